@@ -1,0 +1,134 @@
+//! What the checks return. The module's response and every report of the command are built from this.
+
+use std::fmt::{self, Display};
+
+use crate::grant::Grant;
+use crate::json::{Edit, Path};
+use crate::rule::Rule;
+
+/// One thing that is wrong, at the place where it is written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub rule: Rule,
+    pub path: Path,
+    /// Reads on from the path: `is 65534; allowed: 1000-1999`.
+    pub problem: String,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, path: Path, problem: impl Into<String>) -> Self {
+        Self { rule, path, problem: problem.into() }
+    }
+
+    /// The path and the problem as one sentence.
+    pub fn message(&self) -> String {
+        if self.path.steps().is_empty() { self.problem.clone() } else { format!("{} {}", self.path, self.problem) }
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}", self.rule, self.message())
+    }
+}
+
+/// One way out. Its text starts in lower case, so that it can follow "Either" or "or".
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    Change(String),
+    /// RBAC with which the object passes as it is.
+    Grant(String, Vec<Grant>),
+    /// RBAC that is enough only together with the change in the text.
+    ChangeAndGrant(String, Vec<Grant>),
+}
+
+impl Remedy {
+    pub fn text(&self) -> &str {
+        let (Self::Change(text) | Self::Grant(text, _) | Self::ChangeAndGrant(text, _)) = self;
+        text
+    }
+
+    pub fn grants(&self) -> &[Grant] {
+        match self {
+            Self::Change(_) => &[],
+            Self::Grant(_, grants) | Self::ChangeAndGrant(_, grants) => grants,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Refused,
+    Warned,
+    Repaired(Vec<Edit>),
+}
+
+/// Findings that share a cause and its ways out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub outcome: Outcome,
+    pub headline: String,
+    pub findings: Vec<Finding>,
+    /// How many more findings there were than a report holds.
+    pub unlisted: usize,
+    pub notes: Vec<String>,
+    pub remedies: Vec<Remedy>,
+}
+
+impl Report {
+    pub fn new(outcome: Outcome, headline: String, findings: Vec<Finding>) -> Self {
+        Self { outcome, headline, findings, unlisted: 0, notes: Vec::new(), remedies: Vec::new() }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+
+    pub fn advice(self, text: impl Into<String>) -> Self {
+        self.remedy(Remedy::Change(text.into()))
+    }
+
+    pub fn repairs(&self) -> &[Edit] {
+        match &self.outcome {
+            Outcome::Repaired(edits) => edits,
+            Outcome::Refused | Outcome::Warned => &[],
+        }
+    }
+}
+
+/// The profile that admits a pod.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub profile: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decision {
+    pub reports: Vec<Report>,
+    /// What admission writes besides repairs: a Pod's defaults, a Namespace's range, our annotations.
+    pub defaults: Vec<Edit>,
+    /// One for each admitted pod or template of a manifest. A live request has no place to show it.
+    pub choices: Vec<Choice>,
+}
+
+impl Decision {
+    pub fn is_refused(&self) -> bool {
+        self.reports.iter().any(|report| report.outcome == Outcome::Refused)
+    }
+
+    pub fn repairs(&self) -> impl Iterator<Item = &Edit> {
+        self.reports.iter().flat_map(Report::repairs)
+    }
+
+    /// Every edit, in the order of application: a default may fill the place of a removed value.
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.repairs().chain(&self.defaults)
+    }
+}

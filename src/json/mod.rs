@@ -1,0 +1,19 @@
+//! Reads requests in place and splices edits into their bytes.
+//!
+//! A JSON tree costs more than the checks do, and a typed round trip drops the fields that it does not
+//! know. So the reader borrows what the checks need and skips the rest, and patches copy the original text.
+
+mod path;
+mod raw;
+mod read;
+mod reader;
+mod selector;
+mod splice;
+
+pub use path::{Path, Step};
+pub use raw::Raw;
+pub use read::{Read, Text};
+pub(crate) use read::{read_enum, read_struct};
+pub use reader::{Keys, ReadError, Reader, Shape};
+pub use selector::Selector;
+pub use splice::{Change, Edit, Value, splice};

@@ -1,0 +1,141 @@
+//! The part of JSONPath that locates pod templates: child steps and `[*]`.
+
+use std::str::FromStr;
+
+use super::{Path, Raw, Read, ReadError, Reader, Shape};
+
+const MAX_STEPS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Hop {
+    Child(String),
+    /// Every item of a list, or every member of an object.
+    Each,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selector(Vec<Hop>);
+
+impl Selector {
+    pub fn children(keys: &[&str]) -> Self {
+        Self::default().then(keys)
+    }
+
+    pub fn then(mut self, keys: &[&str]) -> Self {
+        self.0.extend(keys.iter().map(|key| Hop::Child((*key).to_owned())));
+        self
+    }
+
+    pub fn each(mut self) -> Self {
+        self.0.push(Hop::Each);
+        self
+    }
+
+    pub fn parent(mut self) -> Self {
+        self.0.pop();
+        self
+    }
+
+    /// Reads every value that the selector reaches, in one pass. Absent and null values are no match.
+    pub fn select<'a, T: Read<'a>>(&self, root: Raw<'a>) -> Result<Vec<(Path, T)>, ReadError> {
+        let mut found = Vec::new();
+        descend(&mut root.reader(), &self.0, Path::default(), &mut found)?;
+        Ok(found)
+    }
+}
+
+fn descend<'a, T: Read<'a>>(
+    reader: &mut Reader<'a>,
+    hops: &[Hop],
+    path: Path,
+    found: &mut Vec<(Path, T)>,
+) -> Result<(), ReadError> {
+    if reader.null()? {
+        return Ok(());
+    }
+    match hops {
+        [] => T::read(reader).map(|value| found.push((path, value))),
+        [Hop::Each, rest @ ..] if reader.shape()? != Shape::Object => {
+            reader.array(|reader, index| descend(reader, rest, path.clone().index(index), found))
+        }
+        [hop, rest @ ..] => reader.object(|reader, key| match hop {
+            Hop::Child(wanted) if wanted != key => reader.skip(),
+            _ => descend(reader, rest, path.clone().key(key.to_string()), found),
+        }),
+    }
+}
+
+impl FromStr for Selector {
+    type Err = ReadError;
+
+    fn from_str(text: &str) -> Result<Self, ReadError> {
+        let invalid =
+            || ReadError::new("must be a JSONPath of child and [*] steps, such as $.spec.workers[*].template");
+        // kubectl users write `{.spec.template}`, and many leave out the root.
+        let text = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text);
+        let rooted = match text.strip_prefix('$') {
+            Some(rest) => rest.to_owned(),
+            None if text.starts_with(['.', '[']) => text.to_owned(),
+            None => format!(".{text}"),
+        };
+        let mut rest = rooted.as_str();
+        let mut hops = Vec::new();
+        while !rest.is_empty() && hops.len() < MAX_STEPS {
+            let (hop, tail) = first_hop(rest).ok_or_else(invalid)?;
+            hops.push(hop);
+            rest = tail;
+        }
+        if hops.is_empty() || !rest.is_empty() { Err(invalid()) } else { Ok(Self(hops)) }
+    }
+}
+
+fn first_hop(text: &str) -> Option<(Hop, &str)> {
+    if let Some(rest) = text.strip_prefix("[*]").or_else(|| text.strip_prefix(".*")) {
+        return Some((Hop::Each, rest));
+    }
+    let quoted = |open, close| text.strip_prefix(open)?.split_once(close);
+    let (key, rest) = quoted("['", "']").or_else(|| quoted("[\"", "\"]")).or_else(|| {
+        let text = text.strip_prefix('.')?;
+        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+        text.split_at_checked(end.unwrap_or(text.len()))
+    })?;
+    (!key.is_empty() && !key.contains(['\'', '"'])).then(|| (Hop::Child(key.to_owned()), rest))
+}
+
+impl<'a> Read<'a> for Selector {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
+        reader.string()?.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Keys;
+
+    fn paths(selector: &str, json: &str) -> Vec<String> {
+        let root: Raw = Reader::document(json, Keys::SkipUnknown).unwrap();
+        let found: Vec<(Path, Raw)> = selector.parse::<Selector>().unwrap().select(root).unwrap();
+        found.iter().map(|(path, _)| path.to_string()).collect()
+    }
+
+    #[test]
+    fn every_spelling_finds_the_same_values() {
+        let json = r#"{"spec":{"jobs":[{"t":1},{},{"t":null},{"t":2}]}}"#;
+        for selector in ["$.spec.jobs[*].t", "spec.jobs.*.t", "{.spec.jobs[*].t}", "$['spec'][\"jobs\"][*].t"] {
+            assert_eq!(paths(selector, json), ["spec.jobs[0].t", "spec.jobs[3].t"], "{selector}");
+        }
+    }
+
+    #[test]
+    fn a_wildcard_covers_the_members_of_an_object() {
+        assert_eq!(paths("$.a[*]", r#"{"a":{"Master":1,"x.y":2}}"#), ["a.Master", r#"a["x.y"]"#]);
+    }
+
+    #[test]
+    fn other_jsonpath_is_refused() {
+        for selector in ["", "$", "$..a", "$.a[0]", "$.a[?(@.b)]", "$.a.", "$.a b", "$['a','b']", "$a"] {
+            assert!(selector.parse::<Selector>().is_err(), "{selector}");
+        }
+    }
+}

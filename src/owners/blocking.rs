@@ -1,0 +1,74 @@
+//! Which newly blocking references the API server would refuse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::freshness;
+use super::references::References;
+use crate::cluster::{Access, Cause, Lookup, LookupError, Permission, Source};
+use crate::object::OwnerReference;
+
+/// Each owner costs a round trip to the API server, and one for its CRD.
+pub(super) const MAX_OWNERS: usize = 64;
+
+pub(super) enum Problem {
+    UnknownKind,
+    Denied(Access),
+}
+
+pub(super) struct Refused<'r> {
+    pub index: usize,
+    pub owner: &'r OwnerReference<'r>,
+    pub problem: Problem,
+}
+
+impl<'r> References<'r> {
+    /// The stored flag of each owner. Only the uid identifies one, and its last entry decides.
+    pub(super) fn stored_flags(&self) -> BTreeMap<&'r str, Option<bool>> {
+        self.old.iter().map(|owner| (owner.uid.as_ref(), owner.block_owner_deletion)).collect()
+    }
+
+    pub(super) fn allows(&self, access: &Access) -> Lookup<bool> {
+        self.context.authorizer.allows(access, freshness(self.context, self.action))
+    }
+
+    pub(super) fn refused_blocks(&self) -> Lookup<Vec<Refused<'r>>> {
+        let stored = self.stored_flags();
+        let is_newly_blocking = |owner: &OwnerReference<'_>| {
+            owner.block_owner_deletion == Some(true) && stored.get(owner.uid.as_ref()) != Some(&Some(true))
+        };
+        let blocking: Vec<_> = self.new.iter().enumerate().filter(|(_, owner)| is_newly_blocking(owner)).collect();
+        let owners: BTreeSet<[&str; 3]> =
+            blocking.iter().map(|(_, owner)| [&*owner.api_version, &*owner.kind, &*owner.name]).collect();
+
+        // Few requesters may finalize everything, so that is asked first only where it may save questions.
+        let may_finalize_all =
+            || self.allows(&Access::new(self.user, Permission::update_finalizers("*", "*", ""), "*"));
+        if owners.len() > 2 && may_finalize_all()? {
+            return Ok(Vec::new());
+        }
+        if owners.len() > MAX_OWNERS {
+            let subject = format!("about {} newly blocking owners", owners.len());
+            return Err(LookupError::new(Source::Authorizer, subject, Cause::TooMany(MAX_OWNERS)));
+        }
+        let judge = |(index, owner)| Ok(self.problem_with(owner)?.map(|problem| Refused { index, owner, problem }));
+        match blocking.into_iter().map(judge).filter_map(Result::transpose).collect::<Lookup<Vec<_>>>() {
+            Ok(refused) if refused.is_empty() => Ok(refused),
+            Err(error) if error.source == Source::Authorizer => Err(error),
+            _ if may_finalize_all()? => Ok(Vec::new()),
+            refused => refused,
+        }
+    }
+
+    fn problem_with(&self, owner: &OwnerReference<'_>) -> Lookup<Option<Problem>> {
+        let Some(resource) = self.kinds.resource(&owner.api_version, &owner.kind)? else {
+            return Ok(Some(Problem::UnknownKind));
+        };
+        let namespace = if resource.namespaced { self.context.request.namespace.as_ref() } else { "" };
+        let access = Access::new(
+            self.user,
+            Permission::update_finalizers(&resource.group, &resource.plural, namespace),
+            &owner.name,
+        );
+        Ok((!self.allows(&access)?).then_some(Problem::Denied(access)))
+    }
+}

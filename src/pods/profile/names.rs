@@ -1,0 +1,56 @@
+//! A list of names in a profile.
+
+use std::collections::BTreeSet;
+
+use crate::json::{Read, ReadError, Reader};
+use crate::text::{Shown, list};
+
+/// Built-in profiles are made anew for every request, so their lists must cost no allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    fixed: &'static [&'static str],
+    read: Vec<String>,
+}
+
+impl Names {
+    pub const fn fixed(fixed: &'static [&'static str]) -> Self {
+        Self { fixed, read: Vec::new() }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.fixed.iter().copied().chain(self.read.iter().map(String::as_str))
+    }
+
+    pub fn count(&self) -> usize {
+        self.fixed.len().saturating_add(self.read.len())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.iter().any(|listed| listed == name)
+    }
+
+    /// Whether the name or `*` is listed.
+    pub fn covers(&self, name: &str) -> bool {
+        self.iter().any(|listed| listed == name || listed == "*")
+    }
+
+    pub fn shown(&self) -> String {
+        list(self.iter().map(Shown))
+    }
+}
+
+impl PartialEq for Names {
+    fn eq(&self, other: &Self) -> bool {
+        BTreeSet::from_iter(self.iter()) == BTreeSet::from_iter(other.iter())
+    }
+}
+
+impl<'a> Read<'a> for Names {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
+        Vec::read(reader).map(|read| Self { fixed: &[], read })
+    }
+}

@@ -1,0 +1,55 @@
+//! The rule ids. They are part of the public contract.
+
+use std::fmt::{self, Display};
+
+macro_rules! rules {
+    ($($variant:ident = $id:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Rule { $($variant,)+ }
+
+        impl Rule {
+            pub const ALL: &[Rule] = &[$(Rule::$variant,)+];
+
+            pub fn id(self) -> &'static str {
+                match self { $(Rule::$variant => $id,)+ }
+            }
+        }
+    };
+}
+
+rules! {
+    RunAsUser = "run-as-user",
+    RunAsGroup = "run-as-group",
+    FsGroup = "fs-group",
+    SupplementalGroups = "supplemental-groups",
+    SeLinux = "selinux",
+    Privileges = "privileges",
+    Capabilities = "capabilities",
+    HostAccess = "host-access",
+    UserNamespace = "user-namespace",
+    Volumes = "volumes",
+    ReadOnlyRoot = "read-only-root",
+    Seccomp = "seccomp",
+    Sysctls = "sysctls",
+    RequiredScc = "required-scc",
+    NoProfile = "no-profile",
+    NamespaceRange = "namespace-range",
+    WontStart = "wont-start",
+    ImageUidReplaced = "image-uid-replaced",
+    OwnerFinalizers = "owner-finalizers",
+    OwnerDelete = "owner-delete",
+    OwnerUnknownKind = "owner-unknown-kind",
+    OwnerScope = "owner-scope",
+    FinalizerProtected = "finalizer-protected",
+    RbacFinalizers = "rbac-finalizers",
+    SidecarInjection = "sidecar-injection",
+    SccSkipped = "scc-skipped",
+    LookupFailed = "lookup-failed",
+    LimitExceeded = "limit-exceeded",
+}
+
+impl Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}

@@ -1,0 +1,59 @@
+//! Requests that the policy leaves alone.
+
+use crate::json::read_struct;
+use crate::request::{Origin, Request, User};
+use crate::text::matches_prefix_pattern;
+
+/// Requests that are not judged. A trailing * matches a prefix.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
+pub struct Exempt {
+    /// Default: [kube-system].
+    pub namespaces: Option<Vec<String>>,
+    /// Never covers the Pods that Kubernetes' own controllers send.
+    pub users: Vec<String>,
+    /// Never covers the Pods that Kubernetes' own controllers send.
+    pub groups: Vec<String>,
+}
+read_struct!(Exempt { "namespaces" => namespaces, "users" => users, "groups" => groups });
+
+impl Exempt {
+    pub(crate) fn covers_namespace(&self, request: &Request<'_>) -> bool {
+        let name = if request.kind.is_namespace() { &request.object.metadata.name } else { &request.namespace };
+        match &self.namespaces {
+            Some(patterns) => !name.is_empty() && any_matches(patterns, name),
+            // The default keeps the policy out of a control plane's way; a manifest needs no such care.
+            None => name == "kube-system" && request.origin != Origin::Manifest,
+        }
+    }
+
+    pub(crate) fn covers_requester(&self, request: &Request<'_>) -> bool {
+        request.origin != Origin::Audit
+            && names_user(&self.users, &self.groups, &request.user)
+            && !(request.kind.is_pod() && sends_pods_for_others(&request.user))
+    }
+}
+
+fn any_matches(patterns: &[String], text: &str) -> bool {
+    patterns.iter().any(|pattern| matches_prefix_pattern(pattern, text))
+}
+
+pub(super) fn names_user(users: &[String], groups: &[String], user: &User) -> bool {
+    any_matches(users, &user.name) || user.groups.iter().any(|group| any_matches(groups, group))
+}
+
+/// Exempting these would exempt every tenant's workloads.
+fn sends_pods_for_others(user: &User) -> bool {
+    const CONTROLLERS: [&str; 5] = [
+        "daemon-set-controller",
+        "job-controller",
+        "replicaset-controller",
+        "replication-controller",
+        "statefulset-controller",
+    ];
+    match user.as_service_account() {
+        Some(("kube-system", name)) => CONTROLLERS.contains(&name),
+        Some(("openshift-infra", name)) => name.ends_with("-controller"),
+        _ => user.name == "system:kube-controller-manager",
+    }
+}
