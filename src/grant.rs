@@ -121,14 +121,22 @@ impl Grant {
     }
 
     /// The role, unless a stock one exists, and its binding, as YAML documents that each start with `---`.
-    pub fn manifests(&self) -> String {
+    pub fn manifests(&self, annotations: &[(&str, &str)]) -> String {
+        let annotations = annotations.iter().map(|(key, value)| format!("{}: {}", Yaml(key), Yaml(value)));
+        let annotations = match Vec::from_iter(annotations).join(", ") {
+            entries if entries.is_empty() => entries,
+            entries => format!(", annotations: {{{entries}}}"),
+        };
         let name = self.object_name();
         let (scope, namespace) = match &self.permission.namespace {
             Some(namespace) => ("Role", format!(", namespace: {}", Yaml(namespace))),
             None => ("ClusterRole", String::new()),
         };
         let head = |kind: &str| {
-            format!("---\napiVersion: {RBAC_GROUP}/v1\nkind: {kind}\nmetadata: {{name: {}{namespace}}}\n", Yaml(&name))
+            format!(
+                "---\napiVersion: {RBAC_GROUP}/v1\nkind: {kind}\nmetadata: {{name: {}{namespace}{annotations}}}\n",
+                Yaml(&name)
+            )
         };
         let (role, role_kind, role_name) = match self.stock_role() {
             Some(stock) => (String::new(), "ClusterRole", stock),

@@ -19,7 +19,7 @@ pub fn remedy(remedy: &Remedy) -> String {
         [] => text.to_owned(),
         [grant] if grant.command().is_some() => format!("{text}: {grant}"),
         grants => {
-            let manifests: String = grants.iter().map(|grant| grant.manifests()).collect();
+            let manifests: String = grants.iter().map(|grant| grant.manifests(&[])).collect();
             format!("{text}, by applying:\n{}", manifests.trim_end())
         }
     }

@@ -1,1 +1,31 @@
+//! Runs `policy.wasm` as Kubewarden does: a new instance for each request, with host calls answered from files.
 
+pub mod bench;
+mod cluster;
+pub mod generated;
+mod module;
+pub mod requests;
+pub mod story;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clusterfit::source::Source;
+use serde_json::Value;
+
+pub use cluster::{Call, Exchange, FileCluster};
+pub use module::{Module, Verdict};
+
+/// A path in this repository.
+pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The documents of a YAML or JSON text, without the empty ones.
+pub fn documents(source: &Source) -> Result<Vec<Value>> {
+    Ok(clusterfit::yaml::parse(source)?.iter().map(|node| node.to_value()).filter(|value| !value.is_null()).collect())
+}
+
+pub fn read_documents(path: impl AsRef<Path>) -> Result<Vec<Value>> {
+    documents(&Source::read(&in_repository(path))?)
+}

@@ -7,7 +7,7 @@ use crate::rule::Rule;
 pub type Lookup<T> = Result<T, LookupError>;
 
 /// What was being asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     Namespaces,
     Sccs,

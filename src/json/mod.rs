@@ -10,10 +10,11 @@ mod reader;
 mod selector;
 mod splice;
 
+pub use crate::read_struct;
 pub use path::{Path, Step};
 pub use raw::Raw;
+pub(crate) use read::read_enum;
 pub use read::{Read, Text};
-pub(crate) use read::{read_enum, read_struct};
 pub use reader::{Keys, ReadError, Reader, Shape};
 pub use selector::Selector;
 pub use splice::{Change, Edit, Value, splice};

@@ -60,6 +60,7 @@ impl<'a, T: Read<'a>> Read<'a> for BTreeMap<String, T> {
 
 /// Implements [`Read`] for a struct from its `"key" => field` pairs, starting from its default.
 /// Keys in `ignoring` are known but not kept. The function after `then` checks or completes the result.
+#[macro_export]
 macro_rules! read_struct {
     ($name:ident $(<$lifetime:lifetime>)? { $($key:literal => $($field:ident).+),* $(,)? }
      $(ignoring [$($ignored:literal),+])? $(then $finish:path)?) => {
@@ -92,4 +93,4 @@ macro_rules! read_enum {
     };
 }
 
-pub(crate) use {read_enum, read_struct};
+pub(crate) use read_enum;

@@ -1,0 +1,184 @@
+//! Each rule's page. `clusterfit explain`, SARIF and `docs/rules.md` all come from here.
+
+use clusterfit_policy::rule::Rule;
+
+pub struct Page {
+    pub summary: &'static str,
+    pub cause: &'static str,
+    pub cure: &'static str,
+}
+
+pub fn page(rule: Rule) -> String {
+    let Page { summary, cause, cure } = Page::of(rule);
+    format!("## {rule}\n\n{summary}\n\n{cause}\n\nCure: {cure}\n")
+}
+
+pub fn index() -> String {
+    Rule::ALL.iter().map(|rule| format!("{:<20} {}\n", rule.id(), Page::of(*rule).summary)).collect()
+}
+
+impl Page {
+    pub fn of(rule: Rule) -> Self {
+        let (summary, cause, cure) = match rule {
+            Rule::RunAsUser => (
+                "A container's UID is not one that the profile allows.",
+                "A container runs as its own `runAsUser`, or else the pod's. Under `restricted-v2` that must be in the \
+                 namespace's range, which differs for each namespace, so no fixed UID is portable.",
+                "Remove `runAsUser`, and the cluster assigns one; `repair` and `clusterfit fix` do that. If the image needs \
+                 its UID, grant `nonroot-v2`. Only root needs `anyuid`.",
+            ),
+            Rule::RunAsGroup => (
+                "A container's primary group is not one that the ID profile allows.",
+                "Only ID profiles judge `runAsGroup`. SCCs never look at it.",
+                "Use an allowed group, or remove the field. It is not repaired.",
+            ),
+            Rule::FsGroup => (
+                "The pod's `fsGroup` is not one that the profile allows.",
+                "An SCC with no ranges of its own allows exactly one ID: the first of the namespace's groups.",
+                "Remove `fsGroup`, and the cluster assigns one; `repair` does that. Or grant `nonroot-v2`.",
+            ),
+            Rule::SupplementalGroups => (
+                "A supplemental group is not one that the profile allows.",
+                "Each entry of `supplementalGroups` must be in one of the profile's ranges, or the namespace's.",
+                "Remove those entries; `repair` does that. Or grant a profile that allows them.",
+            ),
+            Rule::SeLinux => (
+                "The SELinux options differ from the profile's.",
+                "`user`, `role`, `type` and `level` must equal the SCC's, with the namespace's level if the SCC has none. \
+                 Partial options, even `{}`, are not completed.",
+                "Remove `seLinuxOptions`. `repair` does that if only the level is wrong.",
+            ),
+            Rule::Privileges => (
+                "A container is privileged or may escalate its privileges.",
+                "`privileged: true` needs `allowPrivilegedContainer`, and the v2 SCCs refuse `allowPrivilegeEscalation: true`.",
+                "Turn the field off, or grant the profile that the message names. It is not repaired.",
+            ),
+            Rule::Capabilities => (
+                "A container adds a capability that the profile does not allow.",
+                "Names are compared literally: case and a `CAP_` prefix matter. The v2 SCCs allow only `NET_BIND_SERVICE`.",
+                "Drop the capability, or write an SCC that allows just it; of the built-in ones only `privileged` allows all.",
+            ),
+            Rule::HostAccess => (
+                "The pod uses the node's network, ports, processes or IPC.",
+                "`hostNetwork`, `hostPID`, `hostIPC` and `hostPort` each need their flag in the SCC. Under `hostNetwork` \
+                 every container port is a host port.",
+                "Use a Service instead, or grant the profile that the message names, often `hostnetwork-v2`. It is not repaired.",
+            ),
+            Rule::UserNamespace => (
+                "The profile requires a user namespace.",
+                "`restricted-v3` and `nested-container` admit only pods with `hostUsers: false`.",
+                "Set `hostUsers: false`, or fit another profile.",
+            ),
+            Rule::Volumes => (
+                "A volume's type or flex driver is not one that the profile allows.",
+                "The default SCCs allow neither `hostPath` nor network file systems mounted directly.",
+                "Use a PersistentVolumeClaim or an `emptyDir`, or grant the profile that the message names.",
+            ),
+            Rule::ReadOnlyRoot => (
+                "The profile requires a read-only root file system.",
+                "The container says `readOnlyRootFilesystem: false`.",
+                "Remove the field, and mount an `emptyDir` where the program writes.",
+            ),
+            Rule::Seccomp => (
+                "The seccomp profile is not one that the SCC lists.",
+                "An SCC that lists none, such as `anyuid`, refuses every seccomp profile, even `RuntimeDefault`.",
+                "Use `RuntimeDefault` under the v2 SCCs, and no profile under the older ones. It is not repaired.",
+            ),
+            Rule::Sysctls => (
+                "A sysctl is unsafe or forbidden.",
+                "A sysctl must be on Kubernetes' safe list or match `allowedUnsafeSysctls`, and match no `forbiddenSysctls`.",
+                "Remove it, or write an SCC that allows it.",
+            ),
+            Rule::RequiredScc => (
+                "`openshift.io/required-scc` names a profile that is missing or not usable, or it has changed.",
+                "The annotation narrows the choice to one profile, with no fallback. It grants nothing, and it cannot \
+                 change on a Pod that exists.",
+                "Correct the name, grant that profile, or remove the annotation.",
+            ),
+            Rule::NoProfile => (
+                "No profile is usable.",
+                "Neither the service account nor the requester may use any profile, or an incomplete SCC in the cluster \
+                 blocks every pod, as it does on OpenShift.",
+                "Grant a profile, list one in `pods.usableByAll`, or complete the SCC.",
+            ),
+            Rule::NamespaceRange => (
+                "A namespace's range is missing, malformed, shared, or changed without permission.",
+                "Ranges are the `openshift.io/sa.scc.*` annotations of the Namespace. Changing them needs cluster-wide \
+                 `update` on `rangeallocations.security.openshift.io`, since they decide who may be root.",
+                "Set `namespaces.pool` or `pods.defaultRange`, or have an administrator annotate the namespace.",
+            ),
+            Rule::WontStart => (
+                "The pod is admitted, but the kubelet will not start it.",
+                "With `runAsNonRoot` and no UID, the image's user must be a number other than 0. The command gives a \
+                 warning when it does not know the image's user.",
+                "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; `repair` does the latter.",
+            ),
+            Rule::ImageUidReplaced => (
+                "The winning profile replaces the image's UID, though another usable one would keep it.",
+                "The first usable profile wins, whatever the image needs. Files that belong to the image's user may then \
+                 be unwritable.",
+                "Pin the other profile with `openshift.io/required-scc`; `repair` does that.",
+            ),
+            Rule::OwnerFinalizers => (
+                "A blocking owner reference needs `update` on the owner's `/finalizers`.",
+                "The API server says \"cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set \
+                 finalizers on\". Every verb on the owner itself is not enough.",
+                "Apply the RBAC in the message, or set `blockOwnerDeletion: false`; `repair` does the latter.",
+            ),
+            Rule::OwnerDelete => (
+                "Changing the owner references of an existing object needs `delete` on it.",
+                "The API server says \"cannot set an ownerRef on a resource you can't delete\". Adding, removing, reordering \
+                 and unblocking all count.",
+                "Apply the RBAC in the message. It is not repaired.",
+            ),
+            Rule::OwnerUnknownKind => (
+                "A blocking owner reference names a kind that the cluster does not serve.",
+                "Group, version and kind must match exactly. The API server learns of a new CRD within 30 seconds.",
+                "Correct the reference, install the CRD, or list an aggregated API's kind in `owners.kinds`. RBAC does not help.",
+            ),
+            Rule::OwnerScope => (
+                "The garbage collector cannot find the owner from where the child is.",
+                "A cluster-scoped child of a namespaced owner is never collected. A child whose owner is in another \
+                 namespace is deleted at once.",
+                "Put the child beside its owner, or track it with a label and a finalizer.",
+            ),
+            Rule::FinalizerProtected => (
+                "Someone else's finalizer is being removed.",
+                "A finalizer in `owners.finalizers` may be removed only by its users and groups, or with `update` on the \
+                 object's own `/finalizers`.",
+                "Let its controller finish, or apply the RBAC in the message.",
+            ),
+            Rule::RbacFinalizers => (
+                "An operator lacks `update` on the `/finalizers` of a kind that it reconciles.",
+                "Manifests do not show which owner references an operator sets, so the warning is a guess from its RBAC. \
+                 With `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
+                "Add the rule. If the operator sets no blocking references to that kind, name its real owners with `--owner`.",
+            ),
+            Rule::SidecarInjection => (
+                "An annotation asks for a sidecar that has a fixed UID by default.",
+                "The container is added by a webhook, so the manifest looks clean and the Pod is refused. Only the command \
+                 reports it.",
+                "Configure the injector to set no UID, or to take it from the namespace.",
+            ),
+            Rule::SccSkipped => (
+                "OpenShift applies no SCC in this namespace.",
+                "That holds for `default`, `kube-system`, `kube-public`, `openshift`, `openshift-infra`, `openshift-node`, and \
+                 run levels 0 and 1. Only the command reports it, as a note.",
+                "Render the manifests for an ordinary namespace to have their pods judged.",
+            ),
+            Rule::LookupFailed => (
+                "A fact could not be read from the cluster or a registry.",
+                "A failed look-up grants nothing: the request is refused where the policy enforces, and passes untouched \
+                 with a warning where OpenShift does. An image whose user cannot be read only gives a warning.",
+                "Follow the message. Most often the PolicyServer lacks RBAC, or the policy lacks a `contextAwareResources` entry.",
+            ),
+            Rule::LimitExceeded => (
+                "The object is past one of the policy's limits.",
+                "The host allows about a second, so an object with too many containers, templates or new blocking owners is \
+                 refused at once. The message states the limit.",
+                "Split the object, or add its owners in several updates.",
+            ),
+        };
+        Self { summary, cause, cure }
+    }
+}

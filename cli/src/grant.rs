@@ -1,0 +1,70 @@
+//! `clusterfit grant`: the least RBAC with which the input passes unchanged.
+
+use std::collections::BTreeMap;
+
+use clusterfit_policy::decision::Remedy;
+use clusterfit_policy::grant::{Grant, Subject};
+
+use crate::check::{INSTALLER, Judged};
+use crate::input::Stage;
+use crate::offline::UNNAMED_NAMESPACE;
+use crate::report::Severity;
+
+pub struct Grants {
+    pub yaml: String,
+    /// To be read before the YAML is applied.
+    pub warnings: Vec<String>,
+}
+
+pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
+    let mut earliest: BTreeMap<Grant, Stage> = BTreeMap::new();
+    for object in objects {
+        let remedies =
+            object.reports.iter().filter(|report| Severity::of(report) >= failing).flat_map(|report| &report.remedies);
+        for grant in remedies.filter(|remedy| matches!(remedy, Remedy::Grant(..))).flat_map(Remedy::grants) {
+            let stage = earliest.entry(grant.clone()).or_insert(Stage::Install);
+            *stage = object.manifest.stage.min(*stage);
+        }
+    }
+    let mut by_stage: BTreeMap<Stage, Vec<Grant>> = BTreeMap::new();
+    earliest.into_iter().for_each(|(grant, stage)| by_stage.entry(stage).or_default().push(grant));
+
+    let mut result = Grants { yaml: String::new(), warnings: Vec::new() };
+    for (stage, grants) in by_stage {
+        for grant in Grant::merge(grants) {
+            let warnings = warnings(&grant);
+            let manifests = match stage {
+                // A hook's RBAC must be a hook too, and an earlier one.
+                Stage::PreInstall(weight) => grant.manifests(&[
+                    (Stage::HOOK, "pre-install,pre-upgrade"),
+                    (Stage::HOOK_WEIGHT, &weight.saturating_sub(1).to_string()),
+                ]),
+                Stage::Existing | Stage::Install => grant.manifests(&[]),
+            };
+            let comments: String = warnings.iter().map(|warning| format!("# warning: {warning}\n")).collect();
+            result.yaml += &manifests.replacen("---\n", &format!("---\n{comments}"), 1);
+            result.warnings.extend(warnings);
+        }
+    }
+    result.warnings.sort();
+    result.warnings.dedup();
+    result
+}
+
+fn warnings(grant: &Grant) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if grant.scc() == Some("privileged") {
+        warnings.push(format!("privileged gives {} control of every node that it runs on", grant.subject));
+    }
+    if grant.subject == Subject::User(INSTALLER.into()) {
+        warnings.push(format!("{INSTALLER} stands for whoever sends the objects; name that user with --as"));
+    }
+    let is_unnamed =
+        matches!(&grant.subject, Subject::ServiceAccount { namespace, .. } if namespace == UNNAMED_NAMESPACE);
+    if is_unnamed || grant.permission.namespace.as_deref() == Some(UNNAMED_NAMESPACE) {
+        warnings.push(format!(
+            "{UNNAMED_NAMESPACE} stands for the namespace that you install into; name it with --namespace"
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,153 @@
+//! One object, and where it is written.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
+use clusterfit_policy::owners::split_api_version;
+use clusterfit_policy::text::Shown;
+use serde_json::Value;
+
+use crate::source::Source;
+use crate::yaml::{Data, Node, UNRENDERED};
+
+pub struct Document {
+    pub source: Rc<Source>,
+    pub root: Node,
+    pub(super) is_from_helm: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    /// As written.
+    pub namespace: Option<String>,
+}
+
+impl Identity {
+    fn from(text_at: impl Fn(&[&str]) -> Option<String>) -> Self {
+        let filled = |keys: &[&str]| text_at(keys).filter(|text| !text.is_empty());
+        Self {
+            api_version: filled(&["apiVersion"]).unwrap_or_default(),
+            kind: filled(&["kind"]).unwrap_or_default(),
+            name: filled(&["metadata", "name"]).or_else(|| filled(&["metadata", "generateName"])).unwrap_or_default(),
+            namespace: filled(&["metadata", "namespace"]),
+        }
+    }
+
+    pub(super) fn of(node: &Node) -> Self {
+        Self::from(|keys| node.text_at(keys))
+    }
+
+    pub fn group(&self) -> &str {
+        split_api_version(&self.api_version).0
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} {}", Shown(&self.kind), Shown(&self.name))
+    }
+}
+
+/// When an object comes to exist. A pod can rely only on what is there by its own stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Existing,
+    /// A Helm pre-install hook, with its weight.
+    PreInstall(i64),
+    Install,
+}
+
+impl Stage {
+    pub const HOOK: &str = "helm.sh/hook";
+    pub const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
+
+    fn of(node: &Node) -> Self {
+        let annotation = |key| node.text_at(&["metadata", "annotations", key]).unwrap_or_default();
+        if annotation(Self::HOOK).split(',').any(|hook| hook.trim() == "pre-install") {
+            Self::PreInstall(annotation(Self::HOOK_WEIGHT).trim().parse().unwrap_or(0))
+        } else {
+            Self::Install
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub identity: Identity,
+    pub json: Arc<str>,
+    pub stage: Stage,
+    pub document: Rc<Document>,
+    /// The resource that kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
+    pub resource: Identity,
+    /// From the document to that resource, and from there to this object.
+    pub resource_path: Path,
+    pub inner_path: Path,
+}
+
+impl Manifest {
+    pub(super) fn new(document: Rc<Document>, resource_path: Path, identity: Identity, node: &Node) -> Self {
+        let (json, stage, resource) = (node.to_json().into(), Stage::of(node), identity.clone());
+        Self { identity, json, stage, document, resource, resource_path, inner_path: Path::default() }
+    }
+
+    /// An object that this one gives rise to. Its fields are written below `path`.
+    pub(super) fn derive(&self, path: Path, object: &Value) -> Self {
+        let text_at =
+            |keys: &[&str]| keys.iter().try_fold(object, |value, key| value.get(key))?.as_str().map(str::to_owned);
+        Self { identity: Identity::from(text_at), json: object.to_string().into(), inner_path: path, ..self.clone() }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.document.source
+    }
+
+    /// From the document to this object.
+    pub fn path(&self) -> Path {
+        self.resource_path.clone().join(&self.inner_path)
+    }
+
+    pub fn node(&self) -> &Node {
+        self.document.root.at(&self.path()).expect("the path was taken from this document")
+    }
+
+    pub fn line(&self) -> usize {
+        self.source().line(self.node().span.start)
+    }
+
+    /// Where a field is written; for the object as a whole, its `kind`.
+    pub fn locate(&self, path: &Path) -> Range<usize> {
+        let kind = Path::of(&["kind"]);
+        self.node().locate(if path.steps().is_empty() { &kind } else { path })
+    }
+
+    pub fn is_from_helm(&self) -> bool {
+        self.document.is_from_helm
+            || self.node().text_at(&["metadata", "annotations", "postrenderer.helm.sh/postrender-filename"]).is_some()
+    }
+
+    pub fn parse<'a, T: Read<'a>>(&'a self) -> anyhow::Result<T> {
+        Reader::document(&self.json, Keys::SkipUnknown).map_err(|error| self.error(&error))
+    }
+
+    /// A field of the wrong type, with its file and line.
+    pub fn error(&self, error: &ReadError) -> anyhow::Error {
+        let hint = match self.node().at(error.path()).map(|node| &node.resolved().data) {
+            Some(Data::Text(text)) if text.contains("{{") && !text.contains("${{") => format!("; {UNRENDERED}"),
+            Some(Data::Text(text)) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => {
+                "; remove the quotes".into()
+            }
+            Some(Data::Number(_) | Data::Bool(_)) if error.problem().contains("must be a string") => {
+                "; put it in quotes".into()
+            }
+            _ => String::new(),
+        };
+        self.source().error(self.locate(error.path()).start, format!("{}: {error}{hint}", self.identity.describe()))
+    }
+}

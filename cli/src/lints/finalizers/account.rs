@@ -1,0 +1,196 @@
+//! A service account that runs a workload, and what its rules reveal about it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::{self, Display};
+use std::rc::Rc;
+
+use clusterfit_policy::cluster::Permission;
+use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
+use clusterfit_policy::grant::{Grant, Subject};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::request::User;
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::Shown;
+
+use crate::check::World;
+use crate::input::Stage;
+use crate::lints::pods::pods_of;
+use crate::offline::BoundRule;
+
+/// Creating these says nothing about creating children.
+const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Resource {
+    pub group: String,
+    pub plural: String,
+}
+
+impl Resource {
+    pub fn new(group: &str, plural: &str) -> Self {
+        Self { group: group.to_owned(), plural: plural.to_owned() }
+    }
+
+    pub fn is_custom(&self) -> bool {
+        self.group.contains('.')
+            && !self.group.ends_with(".openshift.io")
+            && built_in_kinds().all(|kind| kind.group != self.group)
+    }
+
+    pub fn sub(&self, subresource: &str) -> Self {
+        Self::new(&self.group, &format!("{}/{subresource}", self.plural))
+    }
+}
+
+impl Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", Shown(&self.plural), Shown(if self.group.is_empty() { "core" } else { &self.group }))
+    }
+}
+
+pub(super) struct Account<'w> {
+    pub world: &'w World<'w>,
+    pub user: User,
+    pub name: String,
+    pub rules: Vec<BoundRule<'w>>,
+    /// The position of the first workload that runs as it.
+    workload: usize,
+    /// Whether each resource that the input or the cluster declares is namespaced.
+    declared: Rc<HashMap<Resource, bool>>,
+}
+
+impl<'w> Account<'w> {
+    pub fn all(world: &'w World<'w>) -> Vec<Self> {
+        let resources = world.placement.resources.iter();
+        let declared = Rc::new(
+            resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced)).collect(),
+        );
+        let mut workloads = BTreeMap::new();
+        for (position, placed) in world.placement.incoming() {
+            let pods = pods_of(placed.manifest, &world.settings);
+            if pods.is_empty() {
+                continue;
+            }
+            // The JSON and not the text as written, since a Template's parameters may name the account.
+            let object: serde_json::Value = serde_json::from_str(&placed.manifest.json).unwrap_or_default();
+            for pod in pods {
+                let text = |key| {
+                    object.pointer(&pod.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty())
+                };
+                let name = text("serviceAccountName").or_else(|| text("serviceAccount")).unwrap_or("default");
+                workloads.entry((placed.namespace.clone().unwrap_or_default(), name.to_owned())).or_insert(position);
+            }
+        }
+        let account = |((namespace, name), workload): ((String, String), usize)| {
+            let user = User::service_account(&namespace, &name).authenticated();
+            Self {
+                world,
+                rules: world.cluster.rbac.rules_of(&user),
+                user,
+                name,
+                workload,
+                declared: Rc::clone(&declared),
+            }
+        };
+        workloads.into_iter().map(account).collect()
+    }
+
+    pub fn is_declared(&self, resource: &Resource) -> bool {
+        self.declared.contains_key(resource)
+    }
+
+    pub fn declared_in(&self, group: &str) -> impl Iterator<Item = &Resource> {
+        self.declared.keys().filter(move |resource| resource.group == group)
+    }
+
+    pub fn is_cluster_scoped(&self, resource: &Resource) -> bool {
+        self.declared.get(resource) == Some(&false)
+    }
+
+    pub fn rules_for(&self, verb: &str, resource: &Resource) -> impl Iterator<Item = &BoundRule<'w>> {
+        self.rules
+            .iter()
+            .filter(move |bound| bound.rule.has_verb(verb) && bound.rule.covers(&resource.group, &resource.plural))
+    }
+
+    pub fn may(&self, verb: &str, resource: &Resource) -> bool {
+        self.rules_for(verb, resource).next().is_some()
+    }
+
+    pub fn may_write(&self, resource: &Resource) -> bool {
+        self.may("update", resource) || self.may("patch", resource)
+    }
+
+    /// A RoleBinding cannot grant this for a cluster-scoped owner.
+    pub fn may_finalize(&self, owner: &Resource) -> bool {
+        self.rules_for("update", &owner.sub("finalizers"))
+            .any(|bound| bound.namespace.is_none() || !self.is_cluster_scoped(owner))
+    }
+
+    /// Each group and resource as its rules spell them, with the rule.
+    pub fn named(&self) -> impl Iterator<Item = (Resource, &BoundRule<'w>)> {
+        self.rules.iter().flat_map(|bound| {
+            let resources =
+                move |group| bound.rule.resources.iter().map(move |resource| (Resource::new(group, resource), bound));
+            bound.rule.groups().flat_map(resources)
+        })
+    }
+
+    /// The owners of the `/finalizers` subresources that its rules name, whatever the verb.
+    pub fn named_finalizers(&self) -> impl Iterator<Item = (Resource, &BoundRule<'w>)> {
+        self.named().filter_map(|(named, bound)| {
+            Some((Resource::new(&named.group, named.plural.strip_suffix("/finalizers")?), bound))
+        })
+    }
+
+    /// What it may create that could be another object's child.
+    pub fn children(&self) -> BTreeSet<Resource> {
+        let is_child =
+            |plural: &str| !NOT_CHILDREN.contains(&plural) && !plural.ends_with("reviews") && !plural.contains('/');
+        // `resourceNames` never matches a create.
+        let creates = self.named().filter(|(named, bound)| {
+            bound.rule.has_verb("create") && bound.rule.names.is_empty() && is_child(&named.plural)
+        });
+        creates.map(|(named, _)| named).collect()
+    }
+
+    /// The rule that lets it see the owner, which is where the missing one belongs.
+    pub fn rule_about(&self, owner: &Resource) -> Option<&BoundRule<'w>> {
+        ["watch", "list", "get"].into_iter().find_map(|verb| self.rules_for(verb, owner).next())
+    }
+
+    /// A report at `rule`, or at the workload if that rule is not in the input.
+    pub fn report(
+        &self,
+        outcome: Outcome,
+        rule: Option<&BoundRule<'_>>,
+        problem: String,
+        owners: &[Resource],
+    ) -> (usize, Report) {
+        let written = rule
+            .and_then(|bound| bound.written)
+            .filter(|(role, _)| self.world.placement.objects[*role].stage != Stage::Existing);
+        let (position, path) =
+            written.map_or((self.workload, Path::default()), |(role, index)| (role, Path::of(&["rules"]).index(index)));
+        let subject = Subject::of(&self.user);
+        let lead = if written.is_some() { "is bound to" } else { "this workload runs as" };
+        let finding = Finding::new(Rule::RbacFinalizers, path, format!("{lead} {subject}, which {problem}"));
+        let verdict = if outcome == Outcome::Refused { "cannot" } else { "may be unable to" };
+        let report = Report::new(outcome, format!("{subject} {verdict} set blocking owner references"), vec![finding]);
+        let grant = |owner: &Resource| {
+            let namespace =
+                self.rule_about(owner).and_then(|bound| bound.namespace).filter(|_| !self.is_cluster_scoped(owner));
+            let permission = Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default());
+            Grant { subject: subject.clone(), permission, names: BTreeSet::new() }
+        };
+        let remedy = (!owners.is_empty())
+            .then(|| Remedy::Grant("add the permission".into(), owners.iter().map(grant).collect()));
+        (position, remedy.into_iter().fold(report, Report::remedy))
+    }
+}
+
+/// `update on a/finalizers (group), b/finalizers (group)`, in full: each is a rule that someone has to add.
+pub(super) fn update_on(owners: &[Resource]) -> String {
+    format!("update on {}", Vec::from_iter(owners.iter().map(|owner| owner.sub("finalizers").to_string())).join(", "))
+}

@@ -1,0 +1,27 @@
+//! `rbac-finalizers`: operators that cannot set a blocking reference to the kinds that they reconcile.
+
+mod account;
+mod baseline;
+mod declared;
+mod guess;
+
+use anyhow::Result;
+
+pub use declared::OwnerName;
+
+use self::account::Account;
+use super::Reports;
+use crate::check::{Options, World};
+
+pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
+    let accounts = Account::all(world);
+    let mut reports = declared::run(world, &accounts, &options.owners);
+    if let Some(previous) = &options.baseline {
+        reports.extend(baseline::run(&World::new(&options.existing, previous, options)?, &accounts));
+    }
+    // Whoever declares the owners has said all there is to guess.
+    if options.owners.is_empty() {
+        reports.extend(accounts.iter().flat_map(guess::run));
+    }
+    Ok(reports)
+}

@@ -1,0 +1,44 @@
+//! An owner in another namespace. The API server accepts it, and the garbage collector then deletes the child.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::object::Object;
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::Shown;
+
+use super::Reports;
+use crate::check::{Judged, World};
+
+pub(super) fn run(world: &World<'_>, judged: &BTreeMap<usize, Judged<'_>>) -> Result<Reports> {
+    let namespaced =
+        world.placement.objects.iter().filter_map(|placed| Some((placed.manifest, placed.namespace.as_deref()?)));
+    let homes: HashMap<String, &str> = namespaced
+        .filter_map(|(manifest, namespace)| Some((manifest.node().text_at(&["metadata", "uid"])?, namespace)))
+        .collect();
+    let mut reports = Reports::new();
+    for (position, Judged { manifest, namespace, .. }) in judged {
+        let Some(namespace) = namespace else { continue };
+        for (index, owner) in manifest.parse::<Object>()?.metadata.owner_references.iter().enumerate() {
+            if let Some(home) = homes.get(owner.uid.as_ref()).filter(|home| *home != namespace) {
+                let (kind, name) = (Shown(&owner.kind), Shown(&owner.name));
+                let problem = format!(
+                    "names {kind} {name}, which is in namespace {} and not in {}",
+                    Shown(home),
+                    Shown(namespace)
+                );
+                let finding =
+                    Finding::new(Rule::OwnerScope, Path::of(&["metadata", "ownerReferences"]).index(index), problem);
+                let headline = format!("{} will be deleted by the garbage collector", manifest.identity.describe());
+                let report = Report::new(Outcome::Warned, headline, vec![finding]);
+                reports.push((
+                    *position,
+                    report.advice("create it beside its owner, or track it with a label and a finalizer"),
+                ));
+            }
+        }
+    }
+    Ok(reports)
+}

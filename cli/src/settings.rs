@@ -1,0 +1,68 @@
+//! The policy's settings, as the command uses them.
+
+use std::path::Path as FilePath;
+
+use anyhow::{Result, bail};
+use clusterfit_policy::json::{Path, Selector};
+use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::settings::{Layout, Phase, Platform, ProfileSource, Settings, TemplateLocation};
+
+use crate::source::Source;
+use crate::yaml::{self, Data};
+
+const PROMETHEUS: &str = "monitoring.coreos.com";
+const IN_SPEC: &[&str] = &["spec", "template"];
+
+/// Kinds whose pods the command finds without being told, among them old spellings of built-in ones.
+const KNOWN_WORKLOADS: [(&str, &str, &[&str], Layout); 11] = [
+    (PROMETHEUS, "Prometheus", &["spec"], Layout::Inline),
+    (PROMETHEUS, "PrometheusAgent", &["spec"], Layout::Inline),
+    (PROMETHEUS, "Alertmanager", &["spec"], Layout::Inline),
+    (PROMETHEUS, "ThanosRuler", &["spec"], Layout::Inline),
+    ("argoproj.io", "Rollout", IN_SPEC, Layout::Template),
+    ("serving.knative.dev", "Service", IN_SPEC, Layout::Template),
+    ("serving.knative.dev", "Configuration", IN_SPEC, Layout::Template),
+    ("extensions", "Deployment", IN_SPEC, Layout::Template),
+    ("extensions", "DaemonSet", IN_SPEC, Layout::Template),
+    ("extensions", "ReplicaSet", IN_SPEC, Layout::Template),
+    ("", "DeploymentConfig", IN_SPEC, Layout::Template),
+];
+
+/// Reads settings, bare or inside a Kubewarden policy.
+pub fn read(path: &FilePath) -> Result<Settings> {
+    let source = Source::read(path)?;
+    let mut documents = yaml::parse(&source)?;
+    documents.retain(|document| !matches!(document.data, Data::Null));
+    let root = match documents.as_slice() {
+        [] => return Ok(Settings::default()),
+        [root] => root,
+        [_, second, ..] => bail!(source.error(second.span.start, "settings must be one document")),
+    };
+    let node = root.at(&Path::of(&["spec", "settings"])).filter(|_| root.get("kind").is_some()).unwrap_or(root);
+    let settings = Settings::parse(&node.to_json()).and_then(|settings| settings.check().map(|()| settings));
+    settings.map_err(|error| source.error(node.locate(error.path()).start, format!("invalid settings: {error}")))
+}
+
+/// The settings under which the engine predicts a default OpenShift cluster.
+pub(crate) fn for_prediction(mut settings: Settings) -> Settings {
+    settings.platform = Platform::OpenShift;
+    settings.phase = Phase::Mutating;
+    let pods = &mut settings.pods;
+    pods.images.lookup = false;
+    pods.usable_by_all.get_or_insert_with(|| builtin::FOR_ALL.map(str::to_owned).into());
+    // SCCs in the input count as installed beside the built-in ones.
+    for source in pods.profiles.iter_mut().flatten().filter(|source| matches!(source, ProfileSource::Defaults)) {
+        *source = ProfileSource::Cluster;
+    }
+    for (group, kind, keys, layout) in KNOWN_WORKLOADS {
+        if !pods.templates.iter().any(|stated| stated.api_group == group && stated.kind == kind) {
+            pods.templates.push(TemplateLocation {
+                api_group: group.into(),
+                kind: kind.into(),
+                path: Selector::children(keys),
+                layout,
+            });
+        }
+    }
+    settings
+}

@@ -1,0 +1,131 @@
+//! The text of one input, and positions in it.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clusterfit_policy::text::is_invisible;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use walkdir::WalkDir;
+
+pub const MAX_BYTES: u64 = 512 << 20;
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    /// None for standard input.
+    pub path: Option<PathBuf>,
+    pub text: String,
+    /// The encoding that a byte-order mark announced, so that a rewrite keeps both.
+    marked_as: Option<&'static Encoding>,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: &str, text: String) -> Self {
+        Self { name: name.replace(is_invisible, "?"), path: None, text, marked_as: None, line_starts: OnceCell::new() }
+    }
+
+    /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
+    pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        let mut seen = std::collections::HashSet::new();
+        let mut sources = Vec::new();
+        for path in paths {
+            for file in files_below(path)? {
+                if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                    sources.push(Self::read(&file)?);
+                }
+            }
+        }
+        Ok(sources)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = read_bytes((!is_stdin).then_some(path)).with_context(|| format!("cannot read {name}"))?;
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        let source = Self {
+            path: (!is_stdin).then(|| path.to_owned()),
+            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
+            ..Self::new(&name, text.into_owned())
+        };
+        if is_malformed {
+            let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+            return Err(source.error(at, "this line is not UTF-8; save the file as UTF-8"));
+        }
+        Ok(source)
+    }
+
+    pub fn with_text(&self, text: String) -> Self {
+        Self { path: self.path.clone(), marked_as: self.marked_as, ..Self::new(&self.name, text) }
+    }
+
+    /// The text in the encoding that it came in.
+    pub fn bytes(&self) -> Vec<u8> {
+        let marked = || format!("\u{feff}{}", self.text);
+        match self.marked_as {
+            None => self.text.clone().into_bytes(),
+            Some(encoding) if encoding == UTF_8 => marked().into_bytes(),
+            Some(encoding) if encoding == UTF_16BE => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(_) => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let breaks = self.text.match_indices(['\n', '\r']).filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
+            [0].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect()
+        })
+    }
+
+    /// The number of the line that holds this byte, from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|start| *start <= offset)
+    }
+
+    /// The line that holds this byte, with its line end.
+    pub fn whole_line(&self, offset: usize) -> Range<usize> {
+        let (starts, line) = (self.line_starts(), self.line(offset));
+        starts[line - 1]..starts.get(line).copied().unwrap_or(self.text.len())
+    }
+
+    pub fn error(&self, offset: usize, problem: impl Display) -> anyhow::Error {
+        anyhow!("{}:{}: {problem}", self.name, self.line(offset))
+    }
+}
+
+fn read_bytes(path: Option<&Path>) -> Result<Vec<u8>> {
+    let too_large = || format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    let reader: Box<dyn Read> = match path {
+        Some(path) if path.metadata()?.len() > MAX_BYTES => bail!(too_large()),
+        Some(path) => Box::new(std::fs::File::open(path)?),
+        None => Box::new(std::io::stdin()),
+    };
+    let mut bytes = Vec::new();
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
+    Ok(bytes)
+}
+
+fn files_below(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let file = entry?.into_path();
+        let is_manifest =
+            file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
+        if is_manifest && file.is_file() {
+            files.push(file);
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,69 @@
+//! The committed files that come from the code. `make generate` writes them, and a test fails if one is stale.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use clusterfit::explain;
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::settings::Settings;
+use serde_json::{Value, json};
+
+use crate::story::{self, Story};
+use crate::{Call, Exchange, Module};
+
+/// By path in the repository.
+pub fn files(module: &Module) -> Result<BTreeMap<String, String>> {
+    let pretty = |value: &Value| format!("{value:#}\n");
+    let pages: String = Rule::ALL.iter().map(|rule| format!("\n{}", explain::page(*rule))).collect();
+    let mut files = BTreeMap::from([
+        ("settings.schema.json".to_owned(), pretty(&schema())),
+        (
+            "docs/rules.md".to_owned(),
+            format!(
+                "# Rules\n\n`clusterfit explain RULE` prints the same pages; `make generate` writes this file.\n{pages}"
+            ),
+        ),
+    ]);
+    for name in story::NAMES {
+        let story = Story::load(name)?;
+        for action in story::ACTIONS {
+            let settings = story.settings(action);
+            files.insert(format!("test_data/stories/{name}/{action}.json"), pretty(&settings));
+            for request in &story.requests {
+                let stem = format!(
+                    "test_data/stories/{name}/{}",
+                    request["kind"]["kind"].as_str().unwrap_or_default().to_lowercase()
+                );
+                let exchanges = module.validate(request, &settings, &story.cluster)?.exchanges;
+                files.insert(format!("{stem}.json"), pretty(request));
+                files.insert(format!("{stem}.{action}.replay.yml"), recording(&exchanges));
+            }
+        }
+    }
+    Ok(files)
+}
+
+pub fn schema() -> Value {
+    schemars::schema_for!(Settings).to_value()
+}
+
+/// The format of kwctl's `--replay-host-capabilities-interactions`.
+fn recording(exchanges: &[Exchange]) -> String {
+    let item = |Exchange { call, answer }: &Exchange| {
+        let (tag, fields) = match call {
+            Call::Get(request) => ("KubernetesGetResource", json!(request)),
+            Call::List(request) => ("KubernetesListResourceAll", json!(request)),
+            Call::CanI(request) => (
+                "KubernetesCanI",
+                json!({ "request": request.subject_access_review, "disable_cache": request.disable_cache }),
+            ),
+            Call::Image(image) => ("OciManifestAndConfig", json!({ "image": image })),
+        };
+        let (outcome, key, text) =
+            answer.as_ref().map_or_else(|error| ("Error", "message", error), |json| ("Success", "payload", json));
+        format!(
+            "- type: Exchange\n  request: |\n    !{tag} {fields}\n  response:\n    type: {outcome}\n    {key}: |\n      {text}\n"
+        )
+    };
+    if exchanges.is_empty() { "[]\n".to_owned() } else { exchanges.iter().map(item).collect() }
+}
