@@ -6,8 +6,8 @@ use std::fmt::{self, Display, Write};
 const SHOWN_BYTES: usize = 253;
 const LISTED_ITEMS: usize = 8;
 
-fn is_word(text: &str, also: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || also.contains(c))
+fn is_word(text: &str, also: &[u8]) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || also.contains(&byte))
 }
 
 /// Text for a message: on one line, bounded, and quoted unless it is a plain word.
@@ -15,8 +15,8 @@ pub struct Shown<'a>(pub &'a str);
 
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = clip(self.0, SHOWN_BYTES);
-        if is_word(&text, "-_.:/@,*") { f.write_str(&text) } else { Quoted(&text).fmt(f) }
+        let text = if self.0.len() > SHOWN_BYTES { &clip(self.0, SHOWN_BYTES) } else { self.0 };
+        if is_word(text, b"-_.:/@,*") { f.write_str(text) } else { Quoted(text).fmt(f) }
     }
 }
 
@@ -51,7 +51,7 @@ impl Display for Yaml<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
         let plain = self.0.starts_with(|c: char| c.is_ascii_alphabetic())
-            && is_word(self.0, "-_./")
+            && is_word(self.0, b"-_./")
             && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(self.0));
         if plain { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
     }
@@ -59,7 +59,7 @@ impl Display for Yaml<'_> {
 
 /// Whether a shell passes this on as one argument that no program takes for a flag.
 pub fn is_shell_word(text: &str) -> bool {
-    is_word(text, "-_.:@") && !text.starts_with('-') && text.len() <= SHOWN_BYTES
+    is_word(text, b"-_.:@") && !text.starts_with('-') && text.len() <= SHOWN_BYTES
 }
 
 /// At most `bytes` bytes of the text, ending in `...` if some was cut.

@@ -121,6 +121,10 @@ impl<'c> Authorizer<'c> {
         Self { cluster, answers: RefCell::default() }
     }
 
+    pub fn has_refused(&self) -> bool {
+        self.answers.borrow().values().any(|(_, allowed)| !allowed)
+    }
+
     pub fn allows(&self, access: &Access, freshness: Freshness) -> Lookup<bool> {
         let mut answers = self.answers.borrow_mut();
         match answers.get(access) {

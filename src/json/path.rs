@@ -80,7 +80,7 @@ impl Display for Path {
             match step {
                 Step::Key(key) if !is_plain(key) => write!(f, "[{}]", Quoted(&clip(key, KEY_BYTES)))?,
                 Step::Key(key) if position == 0 => f.write_str(key)?,
-                Step::Key(key) => write!(f, ".{key}")?,
+                Step::Key(key) => f.write_str(".").and_then(|()| f.write_str(key))?,
                 Step::Index(index) => write!(f, "[{index}]")?,
             }
         }

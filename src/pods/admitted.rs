@@ -53,7 +53,7 @@ impl<'a> Admitted<'a> {
             findings.push(Finding::new(
                 removal.rule(),
                 path,
-                format!("had {value}; removed, so that the cluster assigns its own"),
+                format!("had {value}, now removed: the cluster assigns its own"),
             ));
         }
         let is_argo_cd = self.judge.context.request.object.metadata.annotations.get(ARGO_CD_ANNOTATION).is_some();
@@ -80,7 +80,7 @@ impl<'a> Admitted<'a> {
     }
 
     fn why_it_won(&self) -> String {
-        format!("{} wins: {}.", Shown(self.winner.profile.name), self.selection.reason(self.winner))
+        format!("Profile {} wins: {}.", Shown(self.winner.profile.name), self.selection.reason(self.winner))
     }
 
     /// Reports or replaces a winner that is a poor fit. Returns the reason for a replacement.
@@ -114,7 +114,7 @@ impl<'a> Admitted<'a> {
     fn move_to(&mut self, better: Winner<'a>, findings: Vec<Finding>, why_the_other_won: String) {
         let name = better.profile.name;
         let mut edits = Vec::new();
-        let mut note = format!("{} is taken instead", Shown(name));
+        let mut note = format!("Profile {} is taken instead", Shown(name));
         if self.case.is_template() {
             let path = self.case.pod.annotation_path(REQUIRED_SCC_ANNOTATION);
             note = format!("{note}, by setting {path}");

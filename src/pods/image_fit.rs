@@ -58,8 +58,10 @@ impl<'i> ImageFit<'i> {
                 }
                 _ => return None,
             };
-            let clause =
-                format!("{why}; under {} runAsNonRoot is true, so the kubelet will not start it", Shown(profile.name));
+            let clause = format!(
+                "{why}; under profile {} runAsNonRoot is true, so the kubelet will not start it",
+                Shown(profile.name)
+            );
             Some(self.finding(Rule::WontStart, place, container, clause))
         };
         self.containers(profile).filter_map(refused).collect()
@@ -115,8 +117,8 @@ impl<'i> ImageFit<'i> {
             let finding = |&(place, container, assigned): &(Place, &'i Container<'i>, Option<i64>)| {
                 let uid =
                     replaced_uid(self.users.user(&container.image), assigned).filter(|uid| keeps(container, *uid))?;
-                let assigned = assigned.map_or("one from the namespace's range".to_owned(), |id| id.to_string());
-                let clause = format!("whose UID {uid} {} replaces with {assigned}", Shown(profile.name));
+                let assigned = assigned.map_or("a UID from the namespace's range".to_owned(), |id| id.to_string());
+                let clause = format!("whose UID is {uid}, but profile {} runs it as {assigned}", Shown(profile.name));
                 Some(self.finding(Rule::ImageUidReplaced, place, container, clause))
             };
             let findings: Vec<Finding> = at_stake.into_iter().filter_map(finding).collect();

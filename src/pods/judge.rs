@@ -72,7 +72,11 @@ impl<'j> Judge<'j> {
         let is_order_moot = self.context.settings.phase == Phase::Validating && !self.context.is_audit();
         let find_winner = || if is_order_moot { selection.any_winner(case.pod) } else { selection.winner(case.pod) };
         let mut winner = find_winner()?;
-        if winner.is_none() && self.action.enforces() && !self.context.is_audit() {
+        if winner.is_none()
+            && self.action.enforces()
+            && !self.context.is_audit()
+            && self.context.authorizer.has_refused()
+        {
             // The grant may be a second old: never refuse or repair on a cached no.
             eligibility.freshness.set(Freshness::Current);
             winner = find_winner()?;

@@ -8,7 +8,7 @@ use super::pod::{Place, REQUIRED_SCC_ANNOTATION};
 use super::profile::Profile;
 use super::repair::Repair;
 use super::selection::Selection;
-use super::trial::{Detail, Fit, Removal};
+use super::trial::{Detail, Removal};
 use crate::cluster::Lookup;
 use crate::decision::{Finding, Remedy, Report};
 use crate::grant::{Grant, Subject};
@@ -55,38 +55,38 @@ impl<'r> Refusal<'r> {
         Ok(report)
     }
 
-    /// The usable profiles with their first violation, the closest first. One that would do after a
-    /// removal is closer than one with fewer but lasting violations.
-    fn usable(&self) -> Lookup<Vec<(&'r Profile<'r>, Fit)>> {
+    /// The usable profiles, the closest first. One that would do after a removal is closer than one
+    /// with fewer but lasting violations.
+    fn usable(&self) -> Lookup<Vec<&'r Profile<'r>>> {
         let Self { selection, case, .. } = self;
-        let mut tried: Vec<_> = selection
-            .candidates
-            .iter()
-            .map(|profile| (profile, selection.trial(case.pod, profile, Detail::Findings(1))))
-            .collect();
-        tried.retain(|(_, fit)| fit.violations > 0);
-        tried.sort_by_key(|(_, fit)| (fit.hard_violations, fit.violations));
+        let distance = |profile| {
+            let fit = selection.trial(case.pod, profile, Detail::Findings(0));
+            (fit.violations > 0).then_some(((fit.hard_violations, fit.violations), profile))
+        };
+        let mut failing: Vec<_> = selection.candidates.iter().filter_map(distance).collect();
+        failing.sort_by_key(|(distance, _)| *distance);
         let mut usable = Vec::new();
-        for (rank, (profile, fit)) in tried.into_iter().enumerate() {
+        for (rank, (_, profile)) in failing.into_iter().enumerate() {
             let eligibility = selection.eligibility;
             let via = if rank < EXPLAINED_PROFILES {
                 eligibility.may_use(profile)?
             } else {
                 eligibility.without_asking(profile)
             };
-            usable.extend(via.map(|_| (profile, fit)));
+            usable.extend(via.map(|_| profile));
         }
         Ok(usable)
     }
 
     fn violations(&self) -> Lookup<Report> {
         let usable = self.usable()?;
-        let Some(((closest, _), others)) = usable.split_first() else { return Ok(self.nothing_usable()) };
+        let Some((closest, others)) = usable.split_first() else { return Ok(self.nothing_usable()) };
         let fit = self.selection.trial(self.case.pod, closest, Detail::Findings(LISTED_FINDINGS));
         let mut report = self.judge.violation(self.case, Some(closest), fit.findings);
         report.unlisted = fit.violations.saturating_sub(report.findings.len());
-        for (profile, fit) in others.iter().take(EXPLAINED_PROFILES) {
-            let more = fit.violations.checked_sub(1).filter(|more| *more > 0).map(|more| format!(", and {more} more"));
+        for profile in others.iter().take(EXPLAINED_PROFILES) {
+            let fit = self.selection.trial(self.case.pod, profile, Detail::Findings(1));
+            let more = fit.violations.checked_sub(1).filter(|more| *more > 0).map(|more| format!(" (and {more} more)"));
             let first = fit.findings.first().map(Finding::message).unwrap_or_default();
             report.notes.push(format!("Not {} either: {first}{}", Shown(profile.name), more.unwrap_or_default()));
         }

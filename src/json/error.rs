@@ -1,0 +1,56 @@
+//! What is wrong with a field. An error never quotes a value, which may be a secret.
+
+use std::fmt::{self, Display};
+
+use super::Path;
+
+/// Boxed, so that results on the accepting path stay one word wide.
+#[derive(Debug, PartialEq)]
+pub struct ReadError(Box<(Path, String)>);
+
+impl ReadError {
+    #[cold]
+    pub fn new(problem: impl Into<String>) -> Self {
+        Self::at(Path::default(), problem)
+    }
+
+    #[cold]
+    pub fn at(path: Path, problem: impl Into<String>) -> Self {
+        Self(Box::new((path, problem.into())))
+    }
+
+    pub fn missing(key: &'static str) -> Self {
+        Self::at(Path::of(&[key]), "is missing")
+    }
+
+    /// The same error, seen from an enclosing value.
+    #[cold]
+    pub fn under(mut self, parent: Path) -> Self {
+        self.0.0 = parent.join(&self.0.0);
+        self
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.0
+    }
+
+    pub fn problem(&self) -> &str {
+        &self.0.1
+    }
+
+    #[cold]
+    pub(super) fn syntax() -> Self {
+        Self::new("is not valid JSON")
+    }
+}
+
+impl Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path().steps() {
+            [] => write!(f, "the document {}", self.problem()),
+            _ => write!(f, "{} {}", self.path(), self.problem()),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
