@@ -1,5 +1,19 @@
 //! Tests of the built `policy.wasm`. They share one binary, so that the module is compiled once.
 
+mod cases;
+mod faults;
+mod images;
+mod namespaces;
 mod owner_vectors;
+mod owners;
+mod packaging;
+mod pods;
+mod profiles;
+mod properties;
+mod repair;
+mod robustness;
 mod scc_vectors;
+mod settings;
+mod stories;
 mod support;
+mod templates;

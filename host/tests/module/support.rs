@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 pub use clusterfit_host::requests::{create, merged, update};
 use clusterfit_host::{Call, FileCluster, Module, Verdict, in_repository};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 pub static MODULE: LazyLock<Module> = LazyLock::new(|| Module::load(&in_repository("policy.wasm")).unwrap());
@@ -198,4 +200,14 @@ impl Expect for Verdict {
             many => panic!("{path} matches {many:?}"),
         }
     }
+}
+
+/// Checks a property on the same cases in every run.
+pub fn for_all<S: Strategy>(cases: u32, strategy: S, check: impl Fn(S::Value)) {
+    let config = Config { cases, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() };
+    let checked = TestRunner::new(config).run(&strategy, |value| {
+        check(value);
+        Ok(())
+    });
+    checked.unwrap_or_else(|failure| panic!("{failure}"));
 }
