@@ -1,15 +1,86 @@
-CARGO ?= cargo
-WASM_TARGET := wasm32-wasip1
-TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+# Where `make push` puts the module, and where `make manifests` looks for it. Nothing is published at the default.
+EXAMPLE_REGISTRY := registry.example.com/policies
+REGISTRY ?= $(EXAMPLE_REGISTRY)
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+MODULE := registry://$(REGISTRY)/clusterfit:v$(VERSION)
+PLATFORM ?= kubernetes
 
-.PHONY: wasm-target FORCE
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+WASM_TARGET := wasm32-wasip1
+WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
+WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
+
+.PHONY: demo test lint generate push manifests e2e-tests tool-tests cluster-test bench bench-server fuzz \
+        toolchain FORCE
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
-policy.wasm: FORCE | wasm-target
+policy.wasm: FORCE | toolchain
 	RUSTFLAGS="--remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo" \
-	  $(CARGO) rustc --locked -p clusterfit-policy --lib --crate-type cdylib --profile policy --target $(WASM_TARGET)
-	@cmp -s $(TARGET_DIR)/$(WASM_TARGET)/policy/clusterfit_policy.wasm $@ || \
-	  cp $(TARGET_DIR)/$(WASM_TARGET)/policy/clusterfit_policy.wasm $@
+	  cargo rustc $(WASM_FLAGS) -p clusterfit-policy --lib --crate-type cdylib
+	@cmp -s $(WASM_DIR)/clusterfit_policy.wasm $@ || cp $(WASM_DIR)/clusterfit_policy.wasm $@
 
-wasm-target:
+floor.wasm: FORCE | toolchain
+	cargo build $(WASM_FLAGS) -p clusterfit-floor --target-dir $(TARGET_DIR)/floor
+	@cp $(TARGET_DIR)/floor/$(WASM_TARGET)/policy/clusterfit_floor.wasm $@
+
+toolchain:
 	@test -d "$$(rustc --print target-libdir --target $(WASM_TARGET))" || rustup target add $(WASM_TARGET)
+
+demo: policy.wasm
+	cargo build --locked --workspace
+	@$(TARGET_DIR)/debug/clusterfit-host demo
+	@printf '\n=== The same answer with no cluster: clusterfit check examples/fixed-uid ===\n\n'
+	@$(TARGET_DIR)/debug/clusterfit check examples/fixed-uid; test $$? = 1
+	@printf '\n=== clusterfit fix examples/fixed-uid | clusterfit check - ===\n\n'
+	@$(TARGET_DIR)/debug/clusterfit fix examples/fixed-uid | $(TARGET_DIR)/debug/clusterfit check -
+
+test: lint policy.wasm
+	cargo test --locked --workspace -- $(TEST_FLAGS)
+
+lint: | toolchain
+	@cargo fmt --version >/dev/null 2>&1 && cargo clippy --version >/dev/null 2>&1 || rustup component add rustfmt clippy
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p clusterfit-policy -p clusterfit-floor --target $(WASM_TARGET) -- -D warnings
+
+generate: policy.wasm
+	cargo build --locked --workspace
+	$(TARGET_DIR)/debug/clusterfit-host generate
+
+annotated-policy.wasm: policy.wasm FORCE
+	@mkdir -p $(TARGET_DIR)
+	sed 's|$(EXAMPLE_REGISTRY)|$(REGISTRY)|' metadata.yml >$(TARGET_DIR)/metadata.yml
+	kwctl annotate -m $(TARGET_DIR)/metadata.yml -u README.md -o $@ policy.wasm
+
+push: annotated-policy.wasm
+	@test "$(REGISTRY)" != $(EXAMPLE_REGISTRY) || { echo 'Name a registry: make push REGISTRY=HOST/PATH' >&2; exit 2; }
+	kwctl push $(KWCTL_FLAGS) annotated-policy.wasm $(MODULE)
+
+manifests:
+	@deploy/render.sh $(PLATFORM) $(MODULE) $(if $(filter-out 0 false no,$(ENFORCE)),enforce)
+
+e2e-tests: $(if $(shell command -v kwctl),annotated-policy.wasm)
+	bats e2e.bats
+
+tool-tests:
+	cargo build --locked --workspace
+	PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats cli/tests/tools.bats
+
+cluster-test:
+	@cluster-test/require.sh
+	$(MAKE) policy.wasm
+	bats cluster-test
+
+bench: policy.wasm floor.wasm
+	cargo build --locked --release --workspace
+	$(TARGET_DIR)/release/clusterfit-host bench floor.wasm $(if $(PEER),--peer $(PEER))
+	bench/command.sh $(TARGET_DIR)/release/clusterfit $(CORPUS)
+
+bench-server: policy.wasm floor.wasm
+	bench/server.sh floor.wasm policy.wasm $(PEER)
+
+FUZZ_SECONDS ?= 60
+fuzz:
+	for target in $$(cargo fuzz list); do \
+	  cargo fuzz run --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -dict=fuzz/tokens.dict || exit; \
+	done

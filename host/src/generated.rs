@@ -9,13 +9,17 @@ use clusterfit_policy::settings::Settings;
 use serde_json::{Value, json};
 
 use crate::story::{self, Story};
-use crate::{Call, Exchange, Module};
+use crate::{Call, Exchange, Module, in_repository, read_documents};
+
+/// Artifact Hub requires the date of each version.
+const RELEASED_AT: &str = "2026-12-25T00:00:00Z";
 
 /// By path in the repository.
 pub fn files(module: &Module) -> Result<BTreeMap<String, String>> {
     let pretty = |value: &Value| format!("{value:#}\n");
     let pages: String = Rule::ALL.iter().map(|rule| format!("\n{}", explain::page(*rule))).collect();
     let mut files = BTreeMap::from([
+        ("artifacthub-pkg.yml".to_owned(), artifact_hub_package()?),
         ("settings.schema.json".to_owned(), pretty(&schema())),
         (
             "docs/rules.md".to_owned(),
@@ -45,6 +49,35 @@ pub fn files(module: &Module) -> Result<BTreeMap<String, String>> {
 
 pub fn schema() -> Value {
     schemars::schema_for!(Settings).to_value()
+}
+
+/// The fields that `kwctl scaffold artifacthub` writes, without the time of day and without needing kwctl.
+fn artifact_hub_package() -> Result<String> {
+    let metadata = read_documents("metadata.yml")?.remove(0);
+    let annotation = |key: &str| metadata["annotations"][key].as_str().unwrap_or_default();
+    let policy = |key: &str| annotation(&format!("io.kubewarden.policy.{key}"));
+    let image = format!("{}:v{}", policy("ociUrl"), policy("version"));
+    let package = json!({
+        "version": policy("version"),
+        "name": policy("title"),
+        "displayName": annotation("io.artifacthub.displayName"),
+        "createdAt": RELEASED_AT,
+        "description": policy("description"),
+        "license": policy("license"),
+        "containersImages": [{ "name": "policy", "image": image }],
+        "keywords": Vec::from_iter(annotation("io.artifacthub.keywords").split(", ")),
+        "install": format!("Pull it with `kwctl pull {image}`, or install it as docs/install.md describes."),
+        "annotations": {
+            "kubewarden/mutation": metadata["mutating"].to_string(),
+            "kubewarden/resources": annotation("io.artifacthub.resources"),
+            "kubewarden/rules": metadata["rules"].to_string(),
+            "kubewarden/contextAwareResources": metadata["contextAwareResources"].to_string(),
+            "kubewarden/questions-ui": std::fs::read_to_string(in_repository("questions-ui.yml"))?,
+        },
+    });
+    let lines: String =
+        package.as_object().into_iter().flatten().map(|(key, value)| format!("{key}: {value}\n")).collect();
+    Ok(format!("# `make generate` writes this from metadata.yml and questions-ui.yml.\n{lines}"))
 }
 
 /// The format of kwctl's `--replay-host-capabilities-interactions`.

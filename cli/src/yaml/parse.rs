@@ -22,8 +22,10 @@ pub const UNRENDERED: &str =
 pub fn parse(source: &Source) -> Result<Vec<Node>> {
     let mut documents = Vec::new();
     let mut growth_left = MAX_ALIAS_GROWTH + source.text.len() * 10;
-    for piece in json_values(&source.text).unwrap_or_else(|| Vec::from([0..source.text.len(); 1])) {
-        let parser = Parser::new_from_str(&source.text[piece.clone()]);
+    // Files joined with `cat` keep their byte-order marks. Line breaks of the same length keep every offset.
+    let text = source.text.replace("\n\u{feff}", "\n\n\n\n");
+    for piece in json_values(&text).unwrap_or_else(|| Vec::from_iter(Some(0..text.len()))) {
+        let parser = Parser::new_from_str(&text[piece.clone()]);
         let mut builder = Builder { source, parser, base: piece.start, anchors: HashMap::new(), growth_left };
         builder.documents(&mut documents)?;
         growth_left = builder.growth_left;

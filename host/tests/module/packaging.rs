@@ -1,1 +1,149 @@
-//! x
+//! The files around the module agree with it and with one another.
+
+use std::collections::BTreeSet;
+
+use clusterfit::source::Source;
+use clusterfit_host::{documents, generated, in_repository, read_documents};
+use clusterfit_policy::cluster::Source as Lookup;
+use clusterfit_policy::pods::profile::builtin;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(in_repository(path)).unwrap_or_default()
+}
+
+fn metadata() -> Value {
+    read_documents("metadata.yml").unwrap().remove(0)
+}
+
+fn deployed() -> Vec<Value> {
+    Source::read_all(&[in_repository("deploy")]).unwrap().iter().flat_map(|source| documents(source).unwrap()).collect()
+}
+
+fn policies() -> Vec<Value> {
+    deployed().into_iter().filter(|object| object["kind"] == "ClusterAdmissionPolicy").collect()
+}
+
+#[test]
+fn no_generated_file_is_stale() {
+    for (path, text) in generated::files(&MODULE).unwrap() {
+        assert!(read(&path) == text, "{path} is stale; run `make generate`");
+    }
+}
+
+#[test]
+fn every_version_and_address_is_the_same() {
+    let annotations = &metadata()["annotations"];
+    let (version, address) = (env!("CARGO_PKG_VERSION"), text(&annotations["io.kubewarden.policy.ociUrl"]));
+    assert_eq!(annotations["io.kubewarden.policy.version"], version);
+    assert_eq!(read_documents("helm-plugin/plugin.yaml").unwrap()[0]["version"], version);
+    assert!(
+        read("Makefile").contains(&format!("EXAMPLE_REGISTRY := {}\n", address.strip_suffix("/clusterfit").unwrap()))
+    );
+    policies()
+        .iter()
+        .for_each(|policy| assert_eq!(policy["spec"]["module"], format!("registry://{address}:v{version}")));
+}
+
+#[test]
+fn the_metadata_names_what_the_module_reads_and_has_rules_that_the_audit_can_use() {
+    let metadata = metadata();
+    let read_kinds = [Lookup::Namespaces, Lookup::Crds, Lookup::Sccs]
+        .map(|source| json!({ "apiVersion": source.resource().0, "kind": source.resource().1 }));
+    assert_eq!(items(&metadata["contextAwareResources"]), read_kinds);
+    for rule in items(&metadata["rules"]) {
+        assert!(!rule.to_string().contains('*'));
+        assert!(
+            !items(&rule["operations"]).contains(&json!("CREATE")) || !rule["resources"].to_string().contains('/'),
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn each_deployed_policy_has_valid_settings_for_its_phase_and_agrees_with_its_twin() {
+    let policies = policies();
+    assert_eq!(policies.len(), 6);
+    for policy in &policies {
+        let spec = &policy["spec"];
+        assert_eq!(MODULE.validate_settings(&spec["settings"]).unwrap(), None);
+        assert_eq!(spec["settings"]["phase"] == "validating", spec["mutating"] == false);
+        if let Some(name) = text(&policy["metadata"]["name"]).strip_suffix("-validating") {
+            let twin = &policies.iter().find(|twin| twin["metadata"]["name"] == name).unwrap()["spec"];
+            assert_eq!(
+                *spec,
+                merged(
+                    twin.clone(),
+                    json!({ "mutating": false, "backgroundAudit": false, "settings": { "phase": "validating" } })
+                )
+            );
+        }
+    }
+}
+
+#[test]
+fn deploy_has_a_role_for_each_built_in_scc() {
+    let deployed = deployed();
+    for scc in builtin::NAMES {
+        let role = deployed.iter().find(|object| object["metadata"]["name"] == builtin::cluster_role(scc)).unwrap();
+        assert_eq!(role["rules"][0]["resourceNames"], json!([scc]));
+    }
+}
+
+#[test]
+fn the_settings_in_the_docs_are_valid() {
+    let pages = std::fs::read_dir(in_repository("docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let top_level = generated::schema()["properties"].clone();
+    let mut count = 0;
+    for page in pages.chain(["README.md".to_owned()]) {
+        for block in read(&page).split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            for document in documents(&Source::new(&page, block.to_owned())).unwrap() {
+                if document.as_object().is_some_and(|members| members.keys().any(|key| top_level.get(key).is_some())) {
+                    assert_eq!(MODULE.validate_settings(&document).unwrap(), None, "{page}: {block}");
+                    count += 1;
+                }
+            }
+        }
+    }
+    assert!(count >= 5, "{count}");
+}
+
+#[test]
+fn every_answer_to_a_question_of_the_ui_is_a_valid_setting() {
+    for question in items(&read_documents("questions-ui.yml").unwrap()[0]["questions"]) {
+        for answer in items(&question["options"]).iter().chain([&question["default"]]) {
+            let settings =
+                text(&question["variable"]).rsplit('.').fold(answer.clone(), |inner, key| json!({ key: inner }));
+            assert_eq!(MODULE.validate_settings(&settings).unwrap(), None, "{settings}");
+        }
+    }
+}
+
+/// The schema is derived from the types, but the module reads their keys through a list of its own.
+#[test]
+fn the_schema_has_exactly_the_keys_that_the_module_accepts() {
+    fn compare(root: &Value, schema: &Value, wrap: &dyn Fn(Value) -> Value) -> usize {
+        let mut compared = 0;
+        if let Some(pointer) = text(&schema["$ref"]).strip_prefix('#') {
+            compared += compare(root, root.pointer(pointer).unwrap(), wrap);
+        }
+        compared += items(&schema["anyOf"]).iter().map(|choice| compare(root, choice, wrap)).sum::<usize>();
+        compared += schema.get("items").map_or(0, |item| compare(root, item, &|inner| wrap(json!([inner]))));
+        let Some(properties) = schema["properties"].as_object() else { return compared };
+        let message = MODULE.validate_settings(&wrap(json!({ "nonsense": 1 }))).unwrap().unwrap();
+        let accepted = message.split_once("accepted: ").expect(&message).1.split(", ");
+        assert_eq!(BTreeSet::from_iter(accepted), BTreeSet::from_iter(properties.keys().map(String::as_str)));
+        compared
+            + 1
+            + properties
+                .iter()
+                .map(|(key, member)| compare(root, member, &|inner| wrap(json!({ key: inner }))))
+                .sum::<usize>()
+    }
+    let schema = generated::schema();
+    assert_eq!(compare(&schema, &schema, &|settings| settings), 18);
+}

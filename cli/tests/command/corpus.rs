@@ -1,0 +1,106 @@
+//! Real projects' manifests, many before and after a fix. They are not ours to ship, so `$CORPUS` names their folder.
+
+use crate::support::*;
+
+/// The pairs whose fix added a `/finalizers` rule: the owner as `--owner` takes it, its plural, and whether the guess finds it.
+const FINALIZER_FIXES: [(&str, &str, &str, bool); 14] = [
+    ("argo-cd", "CronJob.batch", "cronjobs", false),
+    ("argo-rollouts", "Rollout.argoproj.io", "rollouts", true),
+    ("barman-cloud-plugin", "Cluster.postgresql.cnpg.io", "clusters", false),
+    ("clickhouse-operator", "ClickHouseInstallation.clickhouse.altinity.com", "clickhouseinstallations", true),
+    ("cluster-api", "Cluster.cluster.x-k8s.io", "clusters", true),
+    ("config-connector", "ConfigConnector.core.cnrm.cloud.google.com", "configconnectors", true),
+    ("gatekeeper", "ConstraintTemplate.templates.gatekeeper.sh", "constrainttemplates", true),
+    ("grafana-operator", "Grafana.grafana.integreatly.org", "grafanas", true),
+    ("kpack", "Namespace", "namespaces", false),
+    ("kruise", "CloneSet.apps.kruise.io", "clonesets", true),
+    ("prometheus-operator-2018", "Prometheus.monitoring.coreos.com", "prometheuses", true),
+    ("redis-operator", "RedisFailover.databases.spotahome.com", "redisfailovers", true),
+    ("rook", "ObjectBucketClaim.objectbucket.io", "objectbucketclaims", true),
+    ("starrocks-operator", "StarRocksCluster.starrocks.com", "starrocksclusters", true),
+];
+
+fn path(name: &str) -> String {
+    format!("{}/{name}.yaml", std::env::var("CORPUS").unwrap())
+}
+
+fn files() -> Vec<(String, String)> {
+    let paths = std::fs::read_dir(std::env::var("CORPUS").unwrap()).unwrap().map(|entry| entry.unwrap().path());
+    let manifests = paths.filter(|path| path.extension().is_some_and(|extension| extension != "md"));
+    let files = Vec::from_iter(
+        manifests.map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), read(path.to_str().unwrap()))),
+    );
+    assert!(files.len() >= 45);
+    files
+}
+
+fn errors(checked: &Checked) -> usize {
+    checked.findings().filter(|found| found["rule"] == "rbac-finalizers" && found["severity"] == "error").count()
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn every_file_is_read_fix_leaves_nothing_repairable_and_grant_nothing_at_all() {
+    for (name, text) in files() {
+        let fixed = run(&["fix", "-"], &text);
+        assert_eq!(fixed.code, 0, "{name}: {}", fixed.stderr);
+        assert!(check(&fixed.stdout, &[]).objects.iter().all(|object| object["verdict"] != "repairable"), "{name}");
+        let mut original = text.lines();
+        assert!(
+            fixed.stdout.lines().filter(|line| !line.ends_with(" {}")).all(|line| original.any(|kept| kept == line)),
+            "{name}"
+        );
+        assert_eq!(check(format!("{text}\n{}", run(&["grant", "-"], &text).stdout), &[]).code, 0, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn the_uid_pairs_fail_before_their_fix_and_pass_after_it() {
+    for name in ["rabbitmq-uid", "rbac-manager-uid", "reloader-chart"] {
+        assert_eq!(
+            ["before", "after"].map(|when| run(&["check", &path(&format!("{name}.{when}"))], "").code),
+            [1, 0],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn the_guess_finds_most_missing_rules_and_raises_few_false_alarms() {
+    let known_broken = ["rbac-manager", "rbac-manager-uid.after", "rbac-manager-uid.before", "superset-operator"];
+    let false_alarms = ["argo-cd-namespace-install", "metallb-native"];
+    for (name, text) in files() {
+        let guesses = check(text, &[]).messages("rbac-finalizers");
+        match FINALIZER_FIXES.iter().find(|(pair, ..)| name == format!("{pair}.before")) {
+            Some((_, _, plural, is_found)) => {
+                assert_eq!(guesses.contains(&format!(" {plural}/finalizers")), *is_found, "{name}")
+            }
+            None => assert_eq!(
+                !guesses.is_empty(),
+                known_broken.contains(&&*name) || false_alarms.contains(&&*name),
+                "{name}"
+            ),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn owner_and_baseline_find_every_missing_rule_and_pass_every_fix() {
+    for (name, owner, ..) in FINALIZER_FIXES {
+        let [before, after] = ["before", "after"].map(|when| path(&format!("{name}.{when}")));
+        let has_errors = |file: &str, flags: &[&str]| errors(&check(read(file), flags)) > 0;
+        assert_eq!(
+            [&before, &after].map(|file| has_errors(file, &["--owner", owner])),
+            [true, false],
+            "{name} with --owner"
+        );
+        assert_eq!(
+            [has_errors(&before, &["--baseline", &after]), has_errors(&after, &["--baseline", &before])],
+            [true, false],
+            "{name}"
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! The output formats of `check`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn output(format: &str, yaml: &str) -> String {
+    run(&["check", "-", "-n", "shop", "--format", format], yaml).stdout
+}
+
+#[test]
+fn text_shows_the_line_the_cause_the_cure_and_a_count_with_no_colour_in_a_pipe() {
+    let expected = "\
+error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allowed: the namespace's range, which is not known until the cluster allocates it
+  --> <stdin>:10:9
+   |
+10 |         runAsUser: 65534
+   |         ^^^^^^^^^^^^^^^^
+   |
+   = note: Deployment web would get no pods in namespace shop (profile restricted-v2)
+   = note: Not restricted-v3 either: spec.template.spec.hostUsers is unset; allowed: false
+   = help: remove that field, and the cluster assigns a UID
+   = help: or keep it: kubectl -n shop create rolebinding web-nonroot-v2 --clusterrole=system:openshift:scc:nonroot-v2 --serviceaccount=shop:web
+   = help: `clusterfit fix` repairs this
+
+admitted: Deployment web (<stdin>:15) under restricted-v2
+  it is the most restrictive usable profile that fits; everyone may use it
+
+2 objects judged: 1 admitted, 1 repairable, 0 refused; 1 error, 0 warnings
+";
+    assert_eq!(output("text", &format!("{}---\n{}", fixed_uid(), deployment(""))), expected);
+}
+
+#[test]
+fn json_has_the_documented_fields() {
+    let mut report: Value = serde_json::from_str(&output("json", &fixed_uid())).unwrap();
+    let finding = &mut report["objects"][0]["findings"][0];
+    assert!(
+        finding["message"].take().as_str().unwrap().contains("65534")
+            && finding["help"].take().to_string().contains("nonroot-v2")
+    );
+    let finding = json!({ "rule": "run-as-user", "severity": "error", "path": "spec.template.spec.securityContext.runAsUser", "line": 10, "message": null, "help": null });
+    let object = json!({
+        "file": "<stdin>", "line": 1, "kind": "Deployment", "namespace": "shop", "name": "web",
+        "verdict": "repairable", "profile": "restricted-v2", "findings": [finding],
+    });
+    assert_eq!(report, json!({ "objects": [object] }));
+}
+
+#[test]
+fn sarif_locates_each_result_and_describes_its_rule() {
+    let log: Value = serde_json::from_str(&output("sarif", &fixed_uid())).unwrap();
+    let (rules, result) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"][0]);
+    assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
+    assert_eq!(result["level"], "error");
+    assert_eq!(
+        result["locations"][0]["physicalLocation"],
+        json!({ "artifactLocation": { "uri": "%3Cstdin%3E" }, "region": { "startLine": 10 } })
+    );
+}
+
+#[test]
+fn junit_counts_objects_and_failures() {
+    let report = output("junit", &format!("{}---\n{}", fixed_uid(), deployment("")));
+    assert!(
+        report.contains(r#"<testsuites name="clusterfit" tests="2""#) && report.contains(r#"failures="1""#),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_name_cannot_become_markup_a_workflow_command_or_a_terminal_code() {
+    let hostile = fixed_uid().replace("  name: web\nspec", "  name: \"<b>%0A\\n::error::x\\e[2J\"\nspec");
+    let github = output("github", &hostile);
+    assert!(
+        github.starts_with("::error file=<stdin>,line=10,title=run-as-user::") && github.lines().count() == 1,
+        "{github}"
+    );
+    assert!(github.contains("%250A"));
+    assert!(!output("junit", &hostile).contains("<b>"));
+    assert!(output("text", &hostile).contains(r"\u000a::error::x\u001b[2J"));
+}

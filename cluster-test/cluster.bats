@@ -1,0 +1,199 @@
+#!/usr/bin/env bats
+# deploy/kubernetes on a real control plane and the real policy-server. The tests build on one another, in order.
+
+load servers
+load control-plane
+load helpers
+
+setup_file() {
+  export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
+  isolate_kubewarden
+  start_registry
+  push_module >"$WORK/module"
+  start_control_plane
+
+  kubectl create namespace kubewarden
+  kubectl apply -f "$ROOT/examples/tenant/cluster.yaml" -f "$ROOT/examples/operator/cluster.yaml"
+  eventually kubectl get tenants,configconnectors
+  printf 'apiVersion: capsule.clastix.io/v1beta2\nkind: Tenant\nmetadata: {name: solar}\n' | kubectl apply -f -
+  printf 'apiVersion: core.example.com/v1beta1\nkind: ConfigConnector\nmetadata: {name: main}\n' | kubectl apply -f -
+  start neighbours python3 "$ROOT/cluster-test/neighbours.py" "$NEIGHBOUR_PORT" "$(kubectl get tenant solar -o jsonpath='{.metadata.uid}')"
+  await neighbours grep -q listening "$WORK/neighbours.log"
+  neighbour capsule-stand-in tenant namespaces
+  neighbour vault-stand-in sidecar pods
+
+  # Workloads that predate the policy, and that it would refuse.
+  new_namespace legacy
+  fixed_uid legacy | kubectl apply -f -
+  kubectl -n legacy create job report --image example.com/report:1
+  kubectl -n legacy run held --image example.com/held:1 \
+    --overrides '{"metadata": {"finalizers": ["example.com/hold"]}, "spec": {"securityContext": {"runAsUser": 0}}}'
+  eventually holds '.items | length == 3' -n legacy pods
+}
+
+teardown_file() {
+  stop policy-server neighbours controllers api-server etcd registry
+}
+
+@test "without the policy, the API server refuses the Tenant and Operator requests with its own error" {
+  eventually refuses "a resource you can't set finalizers on" tenant_request solar-production --dry-run=server
+  eventually refuses "a resource you can't set finalizers on" operator_request --dry-run=server
+}
+
+@test "Kubewarden's CRDs accept the manifests of both platforms" {
+  [ -n "${KUBEWARDEN_CRDS:-}" ] || skip "KUBEWARDEN_CRDS does not name a folder of Kubewarden's CRDs"
+  kubectl apply --server-side -f "$KUBEWARDEN_CRDS"
+  eventually kubectl get clusteradmissionpolicies,policyservers
+  for platform in kubernetes openshift; do
+    for mode in 0 1; do
+      make -s -C "$ROOT" manifests PLATFORM=$platform ENFORCE=$mode >"$WORK/manifests.yaml"
+      kubectl apply --dry-run=server --validate=strict -f "$WORK/manifests.yaml"
+    done
+  done
+}
+
+@test "the policy-server pulls the module and starts with the RBAC of deploy/ alone" {
+  install
+  refuses no kubectl auth can-i --as system:serviceaccount:kubewarden:clusterfit get pods -A
+}
+
+@test "under repair, the Tenant request succeeds and keeps its controller" {
+  run tenant_request solar-production
+  [ "$status" = 0 ]
+  [[ $output == *"foreground deletion"* ]]
+  holds '.metadata.ownerReferences[0] | .controller and .blockOwnerDeletion == false' namespace solar-production
+}
+
+@test "under repair, the Operator request succeeds, and sending it again changes nothing" {
+  operator_request
+  holds '.metadata.ownerReferences[0].blockOwnerDeletion == false' crd buckets.storage.example.com
+  kubectl --as "$OPERATOR" patch crd buckets.storage.example.com --type json \
+    -p '[{"op": "replace", "path": "/metadata/ownerReferences/0/blockOwnerDeletion", "value": true}]'
+  holds '.metadata.ownerReferences[0].blockOwnerDeletion == false' crd buckets.storage.example.com
+  kubectl delete crd buckets.storage.example.com
+}
+
+@test "a new namespace gets a range of its own" {
+  new_namespace shop
+  holds '.metadata.annotations | .["openshift.io/sa.scc.uid-range"] == .["openshift.io/sa.scc.supplemental-groups"]
+    and (.["openshift.io/sa.scc.mcs"] | test("^s0:c[0-9]+,c[0-9]+$"))' namespace shop
+  [ "$(first_uid shop)" -ge 1000000000 ]
+  [ "$(first_uid shop)" != "$(first_uid solar-production)" ]
+}
+
+@test "a Deployment with UID 65534 is repaired, has one ReplicaSet, and its Pods run in the range" {
+  fixed_uid shop | kubectl apply -f -
+  holds '.spec.template.spec.securityContext == {runAsNonRoot: true}' -n shop deployment web
+  eventually holds '.items | length == 1' -n shop pods
+  holds "[.items[].spec.containers[].securityContext.runAsUser] == [$(first_uid shop)]" -n shop pods
+  holds '.items | length == 1' -n shop replicasets
+}
+
+@test "applying it again starts no rollout" {
+  generation=$(kubectl -n shop get deployment web -o jsonpath='{.metadata.generation}')
+  fixed_uid shop | kubectl apply -f -
+  holds ".metadata.generation == $generation" -n shop deployment web
+  fixed_uid shop | kubectl apply --server-side --force-conflicts -f -
+  kubectl -n shop scale deployment web --replicas 2
+  eventually holds '.items | length == 2' -n shop pods
+  holds '.items | length == 1' -n shop replicasets
+}
+
+@test "a debug container gets the range too" {
+  pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
+  kubectl -n shop create rolebinding dana --clusterrole cluster-admin --user dana
+  kubectl --as dana -n shop debug "$pod" --image example.com/shell:1 --profile restricted
+  holds ".spec.ephemeralContainers[0].securityContext.runAsUser == $(first_uid shop)" -n shop pod "$pod"
+}
+
+@test "a misspelt owner kind is looked for in the list of CRDs" {
+  refuses 'Did you mean kind Tenant in capsule.clastix.io/v1beta2?' owned_config_map typo capsule.clastix.io/v1beta2 Tenent --as dana
+}
+
+@test "the audit route fails a Pod that predates the policy and passes one that it admitted" {
+  audit() {
+    kubectl -n "$1" get pods -l app=web -o json | jq '{apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", request: (.items[0] | {
+      uid: .metadata.uid, namespace: .metadata.namespace, operation: "CREATE", userInfo: {}, object: .,
+      kind: {group: "", version: "v1", kind: "Pod"}, resource: {group: "", version: "v1", resource: "Pod"}})}' |
+      fetch --cacert "$WORK/tls.crt" -H 'Content-Type: application/json' --data-binary @- \
+        "https://127.0.0.1:$POLICY_PORT/audit/clusterwide-clusterfit-pods"
+  }
+  audit legacy | jq -e '.response.allowed == false'
+  audit shop | jq -e '.response | .allowed and .patch == null'
+}
+
+@test "the binding that a refusal prints cures it" {
+  root_deployment() { fixed_uid shop | sed 's/65534/0/; /runAsNonRoot/d; s/^  name: web/  name: root/' | kubectl apply --dry-run=server -f -; }
+  run root_deployment
+  [ "$status" != 0 ]
+  read -ra binding <<<"${output##*: kubectl }"
+  kubectl "${binding[@]}"
+  eventually root_deployment
+  kubectl -n shop delete rolebinding web-anyuid
+}
+
+@test "scaling, deleting and finalizer removal work on workloads that predate the policy" {
+  kubectl label namespace legacy allocated=true
+  kubectl -n legacy label deployment web tier=front
+  kubectl -n legacy scale deployment web --replicas 2
+  eventually holds '.items | length == 2' -n legacy pods -l app=web
+  holds '.items | length == 1' -n legacy replicasets
+  holds '.spec.template.spec.securityContext.runAsUser == 65534' -n legacy deployment web
+  kubectl -n legacy delete pod held --wait=false
+  kubectl -n legacy patch pod held --type json -p '[{"op": "remove", "path": "/metadata/finalizers"}]'
+  kubectl -n legacy delete job report
+  kubectl -n legacy delete deployment web --cascade=foreground --timeout 90s
+  eventually holds '.items == []' -n legacy pods
+}
+
+@test "a tenant cannot change its range, not through a subresource either" {
+  before=$(first_uid solar-production)
+  refuses '[namespace-range]' kubectl --as alice annotate --overwrite namespace solar-production openshift.io/sa.scc.uid-range=0/10000
+  kubectl -n solar-production create rolebinding alice --clusterrole cluster-admin --user alice
+  kubectl get namespace solar-production -o json | jq '.metadata.annotations["openshift.io/sa.scc.uid-range"] = "0/10000"' >"$WORK/rooted.json"
+  for subresource in status finalize; do
+    refuses '[namespace-range]' kubectl --as alice replace --raw "/api/v1/namespaces/solar-production/$subresource" -f "$WORK/rooted.json"
+  done
+  kubectl --as alice annotate namespace solar-production openshift.io/sa.scc.uid-range-
+  [ "$(first_uid solar-production)" = "$before" ]
+}
+
+@test "a root sidecar injected after us is caught by the validating policy" {
+  kubectl -n solar-production create role creator --verb create --resource pods
+  kubectl -n solar-production create rolebinding creator --role creator --user erin
+  eventually kubectl --as erin -n solar-production run plain --image example.com/app:1
+  refuses 'clusterfit-pods-validating' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
+  refuses 'runAsUser is 0' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
+}
+
+@test "with the policy-server stopped, kube-system, clean-up and objects with no owner changes are unaffected" {
+  stop policy-server
+  refuses 'failed calling webhook' kubectl -n shop run blocked --image example.com/app:1
+  kubectl -n kube-system run system --image example.com/app:1
+  # The API server logs each call that fails open: none for the first two, and some for the third.
+  owner_calls() { grep -c 'failing open.*clusterfit-owners' "$WORK/api-server.log" || true; }
+  kubectl -n shop create configmap plain --from-literal a=b
+  kubectl -n shop label configmap plain c=d
+  [ "$(owner_calls)" = 0 ]
+  owned_config_map owned v1 Secret
+  [ "$(owner_calls)" -gt 0 ]
+  kubectl -n shop patch deployment web -p '{"spec": {"replicas": 0}}'
+  kubectl delete namespace shop --timeout 90s
+}
+
+@test "with the API server's plugin off, deny refuses the Tenant and Operator requests" {
+  stop api-server
+  start_api_server
+  eventually operator_request --dry-run=server
+  install 'if .metadata.labels["clusterfit/judges"] == "owners" then .spec.settings.owners.action = "deny" else . end'
+  refuses 'lacks update on tenants/finalizers' tenant_request solar-staging
+  refuses 'lacks update on configconnectors/finalizers' operator_request
+}
+
+@test "the RBAC that the refusal prints cures it" {
+  run tenant_request solar-staging
+  sed -n '/^---$/,$p' <<<"$output" | kubectl apply -f -
+  eventually tenant_request solar-staging --dry-run=server
+  tenant_request solar-staging
+  holds '.metadata.ownerReferences[0].blockOwnerDeletion' namespace solar-staging
+}

@@ -1,0 +1,8 @@
+# The policy-server's configuration, as Kubewarden's controller writes it.
+map(select(.kind == "ClusterAdmissionPolicy") | {
+  key: "clusterwide-\(.metadata.name)",
+  value: (.spec | {
+    "module": .["module"], settings, contextAwareResources, timeoutEvalSeconds,
+    allowedToMutate: .mutating, hostCapabilities: ["*"]
+  })
+}) | from_entries

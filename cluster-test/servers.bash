@@ -1,0 +1,72 @@
+# Servers on 127.0.0.1 for the tests and the benchmark. Each keeps its log and its pid in $WORK.
+
+REGISTRY_PORT=${REGISTRY_PORT:-15000}
+POLICY_PORT=${POLICY_PORT:-18443}
+READINESS_PORT=${READINESS_PORT:-18081}
+
+# The empty environment keeps out proxies and any real cluster's KUBECONFIG.
+start() {
+  local name=$1
+  shift
+  (cd "$WORK" && exec env -i PATH="$PATH" HOME="$WORK" "$@") >"$WORK/$name.log" 2>&1 </dev/null 3>&- &
+  echo $! >"$WORK/$name.pid"
+  disown $!
+}
+
+is_running() {
+  [ -f "$WORK/$1.pid" ] && [[ $(ps -o stat= -p "$(cat "$WORK/$1.pid")") == [^Z]* ]]
+}
+
+# Nothing here holds state worth a clean exit.
+stop() {
+  local name
+  for name; do
+    if is_running "$name"; then kill -9 "$(cat "$WORK/$name.pid")"; fi
+    while is_running "$name"; do sleep 0.1; done
+    rm -f "$WORK/$name.pid"
+  done
+}
+
+# await NAME PROBE...: until the probe succeeds, unless the server exits first.
+await() {
+  local name=$1 deadline=$((SECONDS + ${START_TIMEOUT:-300}))
+  shift
+  while sleep 0.5 && is_running "$name" && [ $SECONDS -lt $deadline ]; do
+    if "$@" >/dev/null 2>&1; then return 0; fi
+  done
+  echo "$name did not start:" >&2
+  tail -n 20 "$WORK/$name.log" >&2
+  return 1
+}
+
+fetch() {
+  curl -q -fsS --noproxy '*' --max-time 10 "$@"
+}
+
+# Keeps kwctl from the user's store and cluster. A trust configuration of {} keeps it, and the server, from Sigstore.
+isolate_kubewarden() {
+  export XDG_CACHE_HOME=$WORK/cache XDG_CONFIG_HOME=$WORK/config KUBECONFIG=$WORK/no-cluster
+  echo '{}' >"$WORK/trust.json"
+  echo "insecure_sources: [\"127.0.0.1:$REGISTRY_PORT\"]" >"$WORK/sources.yaml"
+}
+
+start_registry() {
+  printf 'version: 0.1\nstorage: {filesystem: {rootdirectory: "%s"}}\nhttp: {addr: "127.0.0.1:%s"}\n' \
+    "$WORK/registry" "$REGISTRY_PORT" >"$WORK/registry.yaml"
+  start registry docker-registry serve "$WORK/registry.yaml"
+  await registry fetch "http://127.0.0.1:$REGISTRY_PORT/v2/"
+}
+
+# Pushes as a user would, and prints the module's address.
+push_module() {
+  make -s -C "$ROOT" push REGISTRY="127.0.0.1:$REGISTRY_PORT/test" KWCTL_FLAGS="--sources-path $WORK/sources.yaml" >&2
+  echo "registry://127.0.0.1:$REGISTRY_PORT/test/clusterfit:v$(sed -n 's/.*policy.version: //p' "$ROOT/metadata.yml")"
+}
+
+# start_policy_server KUBECONFIG [flags]: serves $WORK/policies.yml.
+start_policy_server() {
+  start policy-server KUBECONFIG="$1" policy-server --addr 127.0.0.1 --port "$POLICY_PORT" \
+    --readiness-probe-port "$READINESS_PORT" --policies policies.yml --sources-path sources.yaml \
+    --sigstore-trust-config trust.json "${@:2}"
+  await policy-server fetch "http://127.0.0.1:$READINESS_PORT/readiness"
+}

@@ -1,0 +1,33 @@
+# It sees every kind, so it must never be needed: failurePolicy stays Ignore.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: clusterfit-owners
+  labels: {clusterfit/judges: owners}
+spec:
+  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  policyServer: clusterfit
+  mutating: true
+  backgroundAudit: false
+  failurePolicy: Ignore
+  timeoutEvalSeconds: 5
+  namespaceSelector:
+    matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+  settings:
+    pods: {action: ignore}
+    owners: {action: warn}
+  contextAwareResources:
+    - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
+  rules:
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: references-or-finalizers-changed
+      expression: |-
+        oldObject == null ? (
+          has(object.metadata.ownerReferences) ||
+          object.?spec.?volumeClaimTemplates.hasValue() && request.kind.kind == 'StatefulSet'
+        ) : (
+          object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
+          object.metadata.?finalizers != oldObject.metadata.?finalizers ||
+          request.kind.kind == 'StatefulSet' && object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates)
