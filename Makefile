@@ -81,6 +81,7 @@ bench-server: policy.wasm floor.wasm
 
 FUZZ_SECONDS ?= 60
 fuzz:
+	fuzz/seed.sh
 	for target in $$(cargo fuzz list); do \
 	  cargo fuzz run --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS) -dict=fuzz/tokens.dict || exit; \
 	done

@@ -8,7 +8,7 @@ use crate::pods::profile::builtin;
 use crate::request::User;
 use crate::text::{Shown, Yaml, is_shell_word, list, stable_hash};
 
-const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {

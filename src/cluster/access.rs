@@ -1,7 +1,7 @@
 //! Questions for the cluster's authorizer.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use super::{Cause, Cluster, Freshness, Lookup, LookupError, Source};
@@ -105,7 +105,7 @@ impl Access {
     pub fn new(user: &User, permission: Permission, name: &str) -> Self {
         let mut user = user.clone();
         // The host's cache is keyed on the order of the groups.
-        user.groups = std::collections::BTreeSet::from_iter(user.groups).into_iter().collect();
+        user.groups = BTreeSet::from_iter(user.groups).into_iter().collect();
         Self { name: filled(name), permission, user }
     }
 }

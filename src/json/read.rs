@@ -81,11 +81,12 @@ macro_rules! read_struct {
 
 /// Implements [`Read`] for an enum from its `"word" => Variant` pairs.
 macro_rules! read_enum {
-    ($name:ident { $($word:literal => $variant:ident),+ $(,)? }) => {
+    ($name:ident { $($word:literal => $variant:ident),+ $(,)? } $(empty => $default:ident)?) => {
         impl<'a> $crate::json::Read<'a> for $name {
             fn read(reader: &mut $crate::json::Reader<'a>) -> Result<Self, $crate::json::ReadError> {
                 match reader.string().as_deref() {
                     $(Ok($word) => Ok(Self::$variant),)+
+                    $(Ok("") => Ok(Self::$default),)?
                     _ => Err($crate::json::ReadError::new(format!("must be one of: {}", [$($word),+].join(", ")))),
                 }
             }

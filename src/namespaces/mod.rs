@@ -6,6 +6,8 @@ mod pool;
 pub use annotations::{RangeAnnotations, RangeKey};
 pub use pool::{Block, Pool};
 
+use std::collections::BTreeSet;
+
 use crate::admission::Context;
 use crate::cluster::{Access, Freshness, Lookup, Namespace, Permission};
 use crate::decision::{Decision, Finding, Outcome, Remedy, Report};
@@ -158,7 +160,7 @@ impl<'c> Ranges<'c> {
                 if others.is_empty() {
                     return Ok(None);
                 }
-                let names = std::collections::BTreeSet::from_iter(others.into_iter().map(|other| other.name));
+                let names = BTreeSet::from_iter(others.into_iter().map(|other| other.name));
                 format!(
                     "is {}, which overlaps the range of: {}",
                     Shown(text),

@@ -11,7 +11,7 @@ use super::pod::{Place, Pod, REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION};
 use super::profile::Profile;
 use super::ranges::{NamespaceIds, Needs, RangeFault};
 use super::refusal::Refusal;
-use super::repair::Repair;
+use super::repair::{Plan, Repair};
 use super::selection::Selection;
 use crate::admission::Context;
 use crate::cluster::{Freshness, Lookup};
@@ -90,8 +90,9 @@ impl<'j> Judge<'j> {
 
     fn repair_or_refuse(&self, case: Case<'_>, selection: Selection<'_>) -> Lookup<Judgement> {
         let refuse = |repair| Refusal { judge: self, case, selection, repair }.report().map(Judgement::from);
-        let Some((repair, winner)) = Repair::smallest(selection, case.pod)? else { return refuse(None) };
-        if let Some(obstacle) = self.obstacle(case, &repair, selection) {
+        let plan = Repair::plan(selection, case.pod, |repair| self.obstacle(case, repair, selection))?;
+        let Some(Plan { repair, winner, obstacle }) = plan else { return refuse(None) };
+        if let Some(obstacle) = obstacle {
             return refuse(Some(Err(obstacle)));
         }
         if self.action != Action::Repair {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::guards::Obstacle;
 use super::pod::{Place, Pod};
 use super::profile::Profile;
 use super::selection::{Selection, Winner};
@@ -14,6 +15,12 @@ use crate::text::Shown;
 
 #[derive(Clone, Default)]
 pub(crate) struct Repair(BTreeSet<Removal>);
+
+pub(crate) struct Plan<'p> {
+    pub repair: Repair,
+    pub winner: Winner<'p>,
+    pub obstacle: Option<Obstacle>,
+}
 
 impl Removal {
     fn is_assigned_by(self, profile: &Profile<'_>) -> bool {
@@ -73,23 +80,28 @@ impl Repair {
         None
     }
 
-    /// The smallest repair after which the profile that wins assigns everything that was removed.
-    pub fn smallest<'s>(selection: Selection<'s>, pod: Pod<'_>) -> Lookup<Option<(Self, Winner<'s>)>> {
-        let repairs = selection
-            .candidates
-            .iter()
-            .filter_map(|profile| Some((Self::for_profile(selection, pod, profile)?, profile)));
-        let mut smallest: Option<(Self, Winner<'s>)> = None;
-        for (repair, profile) in repairs {
-            let is_smaller = smallest.as_ref().is_none_or(|(best, _)| repair.0.len() < best.0.len());
-            if is_smaller && selection.eligibility.may_use(profile)?.is_some() {
+    /// The smallest safe repair after which the profile that wins assigns everything that was removed.
+    /// If none is safe, the smallest with what stands against it.
+    pub fn plan<'s>(
+        selection: Selection<'s>,
+        pod: Pod<'_>,
+        obstacle_to: impl Fn(&Self) -> Option<Obstacle>,
+    ) -> Lookup<Option<Plan<'s>>> {
+        let cost = |repair: &Self, obstacle: &Option<Obstacle>| (obstacle.is_some(), repair.0.len());
+        let mut best: Option<Plan<'s>> = None;
+        for profile in selection.candidates {
+            let Some(repair) = Self::for_profile(selection, pod, profile) else { continue };
+            let obstacle = obstacle_to(&repair);
+            let is_better =
+                best.as_ref().is_none_or(|best| cost(&repair, &obstacle) < cost(&best.repair, &best.obstacle));
+            if is_better && selection.eligibility.may_use(profile)?.is_some() {
                 let winner = selection.winner(Pod { spec: &repair.apply(pod.spec), ..pod })?;
-                let winner =
-                    winner.filter(|winner| repair.removals().all(|removal| removal.is_assigned_by(winner.profile)));
-                smallest = winner.map(|winner| (repair, winner)).or(smallest);
+                let assigns =
+                    |winner: &Winner<'_>| repair.removals().all(|removal| removal.is_assigned_by(winner.profile));
+                best = winner.filter(assigns).map(|winner| Plan { repair, winner, obstacle }).or(best);
             }
         }
-        Ok(smallest)
+        Ok(best)
     }
 
     pub fn removals(&self) -> impl Iterator<Item = Removal> {

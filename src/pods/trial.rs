@@ -9,7 +9,7 @@ use super::ranges::NamespaceIds;
 use crate::decision::Finding;
 use crate::json::{Edit, Path, Text, Value};
 use crate::rule::Rule;
-use crate::text::Shown;
+use crate::text::{Shown, clip};
 
 /// Where a profile's defaults may go. A default that is needed elsewhere is a violation.
 #[derive(Clone, Copy)]
@@ -136,7 +136,7 @@ impl Trial<'_> {
     /// The profile writes a default. Its value is unknown only where the namespace's range is.
     pub fn fill(&mut self, rule: Rule, field: Field<'_>, value: &dyn Fn() -> Option<Value>) {
         if !self.writable.covers(self.pod, field.place()) {
-            let wanted = || value().map_or("assigned".to_owned(), |value| crate::text::clip(&value.to_string(), 200));
+            let wanted = || value().map_or("assigned".to_owned(), |value| clip(&value.to_string(), 200));
             self.violate(rule, field, &|| format!("must be {}, and cannot be filled in now", wanted()));
         } else if self.detail == Detail::Defaults {
             self.fit.defaults.extend(value().map(|value| Edit::set(field.path(self.pod), value)));

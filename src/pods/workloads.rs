@@ -110,7 +110,8 @@ pub(super) fn check(context: &Context<'_>, action: Action, decision: &mut Decisi
         (Err(error), Err(before)) if error == before => return Ok(()),
         (found, stored) => (found?, stored.ok().flatten().unwrap_or_default()),
     };
-    changed.retain(|path, found| stored.get(path).is_none_or(|old| found.raw != old.raw));
+    // The command is asked whether the pods will run, not whether the update goes through.
+    changed.retain(|path, found| context.is_offline() || stored.get(path).is_none_or(|old| found.raw != old.raw));
     if let Some(path) = changed.keys().nth(MAX_TEMPLATES) {
         let problem =
             format!("is one pod template too many; allowed: {MAX_TEMPLATES} new or changed ones in one object");

@@ -5,10 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
-use clusterfit_policy::owners::split_api_version;
-use clusterfit_policy::text::Shown;
 use serde_json::Value;
 
+use super::Identity;
 use crate::source::Source;
 use crate::yaml::{Data, Node, UNRENDERED};
 
@@ -16,43 +15,6 @@ pub struct Document {
     pub source: Rc<Source>,
     pub root: Node,
     pub(super) is_from_helm: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Identity {
-    pub api_version: String,
-    pub kind: String,
-    pub name: String,
-    /// As written.
-    pub namespace: Option<String>,
-}
-
-impl Identity {
-    fn from(text_at: impl Fn(&[&str]) -> Option<String>) -> Self {
-        let filled = |keys: &[&str]| text_at(keys).filter(|text| !text.is_empty());
-        Self {
-            api_version: filled(&["apiVersion"]).unwrap_or_default(),
-            kind: filled(&["kind"]).unwrap_or_default(),
-            name: filled(&["metadata", "name"]).or_else(|| filled(&["metadata", "generateName"])).unwrap_or_default(),
-            namespace: filled(&["metadata", "namespace"]),
-        }
-    }
-
-    pub(super) fn of(node: &Node) -> Self {
-        Self::from(|keys| node.text_at(keys))
-    }
-
-    pub fn group(&self) -> &str {
-        split_api_version(&self.api_version).0
-    }
-
-    pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.kind == kind && self.group() == group
-    }
-
-    pub fn describe(&self) -> String {
-        format!("{} {}", Shown(&self.kind), Shown(&self.name))
-    }
 }
 
 /// When an object comes to exist. A pod can rely only on what is there by its own stage.
@@ -101,7 +63,12 @@ impl Manifest {
     pub(super) fn derive(&self, path: Path, object: &Value) -> Self {
         let text_at =
             |keys: &[&str]| keys.iter().try_fold(object, |value, key| value.get(key))?.as_str().map(str::to_owned);
-        Self { identity: Identity::from(text_at), json: object.to_string().into(), inner_path: path, ..self.clone() }
+        Self {
+            identity: Identity::from_fields(text_at),
+            json: object.to_string().into(),
+            inner_path: path,
+            ..self.clone()
+        }
     }
 
     pub fn source(&self) -> &Source {

@@ -1,5 +1,6 @@
 //! The Kubernetes objects in a set of sources.
 
+mod identity;
 mod manifest;
 mod olm;
 mod template;
@@ -10,7 +11,8 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
 
-pub use manifest::{Document, Identity, Manifest, Stage};
+pub use identity::Identity;
+pub use manifest::{Document, Manifest, Stage};
 
 use crate::source::Source;
 use crate::yaml::{self, Node, UNRENDERED};
@@ -96,6 +98,10 @@ fn collect(
             return Err(document.source.error(node.locate(&Path::of(&["metadata", "name"])).start, UNRENDERED));
         }
         _ => {}
+    }
+    if let Some((key, problem)) = identity.slip() {
+        let at = node.locate(&Path::of(&[key])).start;
+        return Err(document.source.error(at, if problem.contains("{{") { UNRENDERED } else { &problem }));
     }
     let manifest = Manifest::new(document.clone(), path, identity, node);
     if is_template {

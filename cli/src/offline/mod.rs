@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::cluster::{Access, Cause, Cluster, Crd, Freshness, Lookup, LookupError, Namespace, Source};
+use clusterfit_policy::grant::RBAC_GROUP;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::pods::profile::{Scc, builtin};
 
-pub use objects::PolicyRule;
-pub use placement::{Placed, Placement, Resource, UNNAMED_NAMESPACE};
+pub use objects::service_accounts_in;
+pub use placement::{Placed, Placement, UNNAMED_NAMESPACE};
 pub use rbac::{BoundRule, Question, Rbac};
 
-use self::rbac::RBAC_GROUP;
 use crate::input::Stage;
 
 struct Stored<T> {

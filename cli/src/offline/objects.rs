@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use clusterfit_policy::grant::RBAC_GROUP;
 use clusterfit_policy::json::read_struct;
+
+use crate::input::Manifest;
 
 #[derive(Clone, Debug, Default)]
 pub struct PolicyRule {
@@ -97,9 +100,16 @@ impl LabelSelector {
     }
 }
 
+/// The service accounts among a binding's subjects. Other objects have none.
+pub fn service_accounts_in(manifest: &Manifest) -> impl Iterator<Item = Reference> {
+    let is_binding = manifest.identity.group() == RBAC_GROUP && manifest.identity.kind.ends_with("Binding");
+    let binding = is_binding.then(|| manifest.parse::<BindingObject>().ok()).flatten();
+    binding.into_iter().flat_map(|binding| binding.subjects).filter(|subject| subject.kind == "ServiceAccount")
+}
+
 #[derive(Default)]
-pub struct BindingObject {
-    pub(super) role: Reference,
+pub(super) struct BindingObject {
+    pub role: Reference,
     pub subjects: Vec<Reference>,
 }
 read_struct!(BindingObject { "roleRef" => role, "subjects" => subjects });
@@ -111,3 +121,9 @@ pub struct Reference {
     pub namespace: String,
 }
 read_struct!(Reference { "kind" => kind, "name" => name, "namespace" => namespace });
+
+impl Reference {
+    pub fn namespace_or<'n>(&'n self, otherwise: &'n str) -> &'n str {
+        if self.namespace.is_empty() { otherwise } else { &self.namespace }
+    }
+}

@@ -7,8 +7,7 @@ use clusterfit_policy::cluster::Crd;
 use clusterfit_policy::owners::{built_in_kinds, regular_plural};
 use clusterfit_policy::settings::OwnerKind;
 
-use super::objects::BindingObject;
-use super::rbac::RBAC_GROUP;
+use super::service_accounts_in;
 use crate::input::{Input, Manifest, Stage};
 
 /// Stands for the namespace of objects that name none, where nothing hints at one.
@@ -84,15 +83,9 @@ fn implied_namespace(input: &Input) -> Option<String> {
     let homeless = input.manifests().map(|manifest| &manifest.identity).filter(|identity| identity.namespace.is_none());
     let accounts: HashSet<&str> =
         homeless.filter(|identity| identity.is("", "ServiceAccount")).map(|identity| identity.name.as_str()).collect();
-    let bindings = input
-        .manifests()
-        .filter(|manifest| manifest.identity.group() == RBAC_GROUP && manifest.identity.kind.ends_with("Binding"));
     let mut votes: BTreeMap<String, usize> = BTreeMap::new();
-    for subject in
-        bindings.filter_map(|manifest| manifest.parse::<BindingObject>().ok()).flat_map(|binding| binding.subjects)
-    {
-        if subject.kind == "ServiceAccount" && !subject.namespace.is_empty() && accounts.contains(subject.name.as_str())
-        {
+    for subject in input.manifests().flat_map(service_accounts_in) {
+        if !subject.namespace.is_empty() && accounts.contains(subject.name.as_str()) {
             *votes.entry(subject.namespace).or_default() += 1;
         }
     }

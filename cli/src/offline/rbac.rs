@@ -12,8 +12,6 @@ use super::Placed;
 use super::objects::{BindingObject, LabelSelector, Labels, PolicyRule, RoleObject};
 use crate::input::Stage;
 
-pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
-
 /// A namespace, or none for cluster-wide.
 type Scope = Option<String>;
 
@@ -138,11 +136,7 @@ impl Rbac {
             _ => return Ok(()),
         };
         for subject in subjects {
-            let namespace = if subject.namespace.is_empty() {
-                placed.namespace.as_deref().unwrap_or(home)
-            } else {
-                &subject.namespace
-            };
+            let namespace = subject.namespace_or(placed.namespace.as_deref().unwrap_or(home));
             let subject = match subject.kind.as_str() {
                 "ServiceAccount" => Subject::User(User::service_account(namespace, &subject.name).name),
                 "User" => Subject::User(subject.name),

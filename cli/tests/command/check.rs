@@ -114,3 +114,9 @@ fn explain_has_a_page_for_each_rule_that_it_lists() {
     assert_eq!(run(&["--version"], "").stdout, format!("clusterfit {}\n", env!("CARGO_PKG_VERSION")));
     assert!(run(&["completions", "bash"], "").stdout.contains("--as-group"));
 }
+
+#[test]
+fn a_workload_that_exists_already_is_judged_all_the_same() {
+    let folder = Folder::new();
+    assert_eq!(check(fixed_uid(), &["--cluster", &folder.file("cluster.yaml", fixed_uid())]).summary(), [REPAIRABLE]);
+}

@@ -97,3 +97,11 @@ fn a_rule_that_the_baseline_had_must_stay() {
     }
     assert_eq!(since(CHILDREN, &[WIDGETS]), (0, String::new()));
 }
+
+#[test]
+fn rbac_without_its_workload_is_checked_too_and_a_role_alone_is_no_pass() {
+    let rbac = operator(&[WIDGETS, CHILDREN]).replace(&deployment(""), "");
+    assert_eq!(findings(&rbac, &["--owner", "Widget.example.com"]).0, 1);
+    let role = &rbac[..rbac.rfind("---").unwrap()];
+    assert_refused(&["check", "-", "--owner", "Widget.example.com"], role, "need a workload or a binding");
+}

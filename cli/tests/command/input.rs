@@ -79,6 +79,13 @@ fn what_cannot_be_read_is_named_with_its_line_and_cause() {
             format!("{{{{- if .Values.enabled }}}}\n{}{{{{- end }}}}\n", fixed_uid()),
             "<stdin>:1: this is an unrendered template",
         ),
+        (
+            fixed_uid().replace("Deployment", "deployment"),
+            "<stdin>:2: there is no deployment in apps/v1; did you mean Deployment in apps?",
+        ),
+        (fixed_uid().replace("apps/v1", "v1"), "<stdin>:2: there is no Deployment in v1"),
+        (fixed_uid().replace("apps/v1", "Apps/v1"), "<stdin>:1: Apps/v1 is not an apiVersion"),
+        (fixed_uid().replace("Deployment", "'Deployment '"), "<stdin>:2: \"Deployment \" is not the name of a kind"),
         (deployment("a: b: c"), "<stdin>:8: this is not valid YAML"),
         (deployment("securityContext: *missing"), "<stdin>:8: this is not valid YAML"),
         (fixed_uid().replace("kind:", "Kind:"), "<stdin>:1: this object has no kind"),

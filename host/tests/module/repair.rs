@@ -145,3 +145,12 @@ fn the_smallest_profile_that_fits_is_named_whatever_its_priority() {
     assert_eq!(named(json!({ "hostPID": true })), ["hostaccess"]);
     assert_eq!(named(json!({ "volumes": [{ "name": "a", "hostPath": { "path": "/" } }] })), ["hostmount-anyuid"]);
 }
+
+#[test]
+fn a_safe_repair_is_preferred_to_an_earlier_one_that_a_guard_stops() {
+    let only_five = json!({ "rule": "MustRunAs", "ranges": [{ "min": 5, "max": 5 }] });
+    let profiles = json!([{ "name": "users", "runAsUser": only_five }, { "name": "groups", "fsGroup": only_five }]);
+    let request = create(&deployment(security(json!({ "runAsUser": 0, "fsGroup": 1 }))), &dana());
+    let verdict = judge(&request, &json!({ "pods": { "action": "repair", "profiles": profiles } }), &shop([]));
+    assert_eq!(verdict.patched_at(CONTEXT), json!({ "runAsUser": 0 }));
+}

@@ -25,7 +25,7 @@ fn absent_and_empty_keys_mean_the_defaults() {
         json!({}),
         json!(null),
         json!({ "pods": null, "exempt": { "users": null }, "namespaces": { "pool": null } }),
-        profile(scc(json!({}))),
+        profile(scc(json!({ "fsGroup": { "type": "" }, "userNamespaceLevel": "" }))),
     ] {
         assert_eq!(MODULE.validate_settings(&settings).unwrap(), None, "{settings}");
     }

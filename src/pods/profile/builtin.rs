@@ -1,7 +1,9 @@
 //! The 13 SCCs of OpenShift 4.20, each stated as its difference from another.
 
 use super::Names;
-use super::scc::{GroupStrategy, Scc, SccName, SeLinuxStrategy, Strategy, UserNamespaceLevel, UserRule, UserStrategy};
+use super::scc::{
+    GroupRule, GroupStrategy, Scc, SccName, SeLinuxRule, SeLinuxStrategy, UserNamespaceLevel, UserRule, UserStrategy,
+};
 use crate::ids::IdRange;
 use crate::pods::spec::SeLinuxOptions;
 
@@ -47,7 +49,7 @@ pub fn named(name: &'static str) -> Option<Scc> {
             users: Names::fixed(&["system:serviceaccount:openshift-infra:pv-recycler-controller"]),
             ..host_mount()
         },
-        "hostmount-anyuid-v2" => Scc { selinux: selinux(Strategy::RunAsAny), ..host_mount() },
+        "hostmount-anyuid-v2" => Scc { selinux: selinux(SeLinuxRule::RunAsAny), ..host_mount() },
         "hostnetwork" => host_network(),
         "hostnetwork-v2" => v2(host_network()),
         "hostaccess" => host_access(),
@@ -62,12 +64,12 @@ fn user(rule: UserRule) -> UserStrategy {
     UserStrategy { rule: Some(rule), ..UserStrategy::default() }
 }
 
-fn selinux(rule: Strategy) -> SeLinuxStrategy {
+fn selinux(rule: SeLinuxRule) -> SeLinuxStrategy {
     SeLinuxStrategy { rule: Some(rule), ..SeLinuxStrategy::default() }
 }
 
 fn groups_of_namespace() -> GroupStrategy {
-    GroupStrategy { rule: Strategy::MustRunAs, ranges: Vec::new() }
+    GroupStrategy { rule: GroupRule::MustRunAs, ranges: Vec::new() }
 }
 
 /// The volume types that every built-in SCC allows, and some more.
@@ -84,7 +86,7 @@ fn restricted() -> Scc {
     Scc {
         run_as_user: user(UserRule::MustRunAsRange),
         fs_group: groups_of_namespace(),
-        selinux: selinux(Strategy::MustRunAs),
+        selinux: selinux(SeLinuxRule::MustRunAs),
         allow_escalation: Some(true),
         required_drop_capabilities: Names::fixed(&["KILL", "MKNOD", "SETUID", "SETGID"]),
         volumes: volumes![],
@@ -104,7 +106,7 @@ fn v2(scc: Scc) -> Scc {
 
 fn in_user_namespace(min: i64, scc: Scc) -> Scc {
     let max = 65534;
-    let groups = || GroupStrategy { rule: Strategy::MustRunAs, ranges: vec![IdRange { min, max }] };
+    let groups = || GroupStrategy { rule: GroupRule::MustRunAs, ranges: vec![IdRange { min, max }] };
     Scc {
         user_namespace_level: UserNamespaceLevel::RequirePodLevel,
         run_as_user: UserStrategy { min: Some(min), max: Some(max), ..user(UserRule::MustRunAsRange) },
@@ -117,7 +119,7 @@ fn in_user_namespace(min: i64, scc: Scc) -> Scc {
 fn nested_container() -> Scc {
     let options = SeLinuxOptions { kind: "container_engine_t".to_owned(), ..SeLinuxOptions::default() };
     Scc {
-        selinux: SeLinuxStrategy { rule: Some(Strategy::MustRunAs), options },
+        selinux: SeLinuxStrategy { rule: Some(SeLinuxRule::MustRunAs), options },
         required_drop_capabilities: Names::default(),
         allowed_capabilities: Names::fixed(&["SETUID", "SETGID"]),
         seccomp_profiles: Names::fixed(&["*"]),
@@ -159,7 +161,7 @@ fn privileged() -> Scc {
         groups: Names::fixed(&["system:cluster-admins", "system:nodes", "system:masters"]),
         run_as_user: user(UserRule::RunAsAny),
         fs_group: GroupStrategy::default(),
-        selinux: selinux(Strategy::RunAsAny),
+        selinux: selinux(SeLinuxRule::RunAsAny),
         allow_privileged: true,
         required_drop_capabilities: Names::default(),
         allowed_capabilities: everything(),

@@ -14,9 +14,10 @@ pub use names::Names;
 pub use scc::Scc;
 
 use self::id_profile::{IdRuleName, IdSetting};
-use self::scc::{GroupStrategy, Strategy, UserRule};
+use self::scc::{GroupRule, GroupStrategy, SeLinuxRule, UserRule};
 use crate::cluster::{Cluster, Lookup};
 use crate::ids::IdRange;
+use crate::pods::spec::SeLinuxOptions;
 use crate::request::User;
 use crate::settings::ProfileSource;
 
@@ -64,8 +65,8 @@ impl<'p> IdRule<'p> {
 
     fn of_groups(strategy: &'p GroupStrategy, of_namespace: Ids<'p>) -> Self {
         match strategy.rule {
-            Strategy::MustRunAs => Self::MustRunAs(Ids::listed_or(&strategy.ranges, of_namespace)),
-            Strategy::RunAsAny => Self::RunAsAny,
+            GroupRule::MustRunAs => Self::MustRunAs(Ids::listed_or(&strategy.ranges, of_namespace)),
+            GroupRule::RunAsAny => Self::RunAsAny,
         }
     }
 
@@ -154,10 +155,10 @@ impl<'p> Profile<'p> {
     }
 
     /// The SELinux strategy, if it constrains anything.
-    pub fn selinux(&self) -> Option<&'p crate::pods::spec::SeLinuxOptions> {
+    pub fn selinux(&self) -> Option<&'p SeLinuxOptions> {
         self.scc
             .map(|scc| &scc.selinux)
-            .filter(|selinux| selinux.rule == Some(Strategy::MustRunAs))
+            .filter(|selinux| selinux.rule == Some(SeLinuxRule::MustRunAs))
             .map(|selinux| &selinux.options)
     }
 }

@@ -1,6 +1,6 @@
 //! How permissive an SCC is, in OpenShift's points. Of two with equal priority, the one with fewer goes first.
 
-use super::scc::{Scc, Strategy, UserRule};
+use super::scc::{Scc, SeLinuxRule, UserRule};
 
 /// Volume types that score nothing.
 const HARMLESS_VOLUMES: [&str; 6] = ["secret", "configMap", "emptyDir", "downwardAPI", "projected", "none"];
@@ -13,7 +13,7 @@ pub(super) fn points(scc: &Scc) -> i64 {
         Some(UserRule::MustRunAsNonRoot) => 30_000,
         Some(UserRule::RunAsAny) | None => 40_000,
     };
-    let selinux = if scc.selinux.rule == Some(Strategy::MustRunAs) { 10_000 } else { 40_000 };
+    let selinux = if scc.selinux.rule == Some(SeLinuxRule::MustRunAs) { 10_000 } else { 40_000 };
     let is_risky = |volume: &str| volume != "hostPath" && !HARMLESS_VOLUMES.contains(&volume);
     let has_risky_volume = scc.volumes.as_ref().is_none_or(|listed| listed.iter().any(is_risky));
     sum([

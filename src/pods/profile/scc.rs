@@ -109,23 +109,30 @@ pub struct UserStrategy {
 read_struct!(UserStrategy { "type" => rule, "uid" => uid, "uidRangeMin" => min, "uidRangeMax" => max });
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strategy {
+pub enum GroupRule {
     MustRunAs,
     #[default]
     RunAsAny,
 }
-read_enum!(Strategy { "MustRunAs" => MustRunAs, "RunAsAny" => RunAsAny });
+read_enum!(GroupRule { "MustRunAs" => MustRunAs, "RunAsAny" => RunAsAny } empty => RunAsAny);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GroupStrategy {
-    pub rule: Strategy,
+    pub rule: GroupRule,
     pub ranges: Vec<IdRange>,
 }
 read_struct!(GroupStrategy { "type" => rule, "ranges" => ranges });
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeLinuxRule {
+    MustRunAs,
+    RunAsAny,
+}
+read_enum!(SeLinuxRule { "MustRunAs" => MustRunAs, "RunAsAny" => RunAsAny });
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SeLinuxStrategy {
-    pub rule: Option<Strategy>,
+    pub rule: Option<SeLinuxRule>,
     pub options: SeLinuxOptions,
 }
 read_struct!(SeLinuxStrategy { "type" => rule, "seLinuxOptions" => options });
@@ -142,7 +149,7 @@ pub enum UserNamespaceLevel {
     AllowHostLevel,
     RequirePodLevel,
 }
-read_enum!(UserNamespaceLevel { "AllowHostLevel" => AllowHostLevel, "RequirePodLevel" => RequirePodLevel });
+read_enum!(UserNamespaceLevel { "AllowHostLevel" => AllowHostLevel, "RequirePodLevel" => RequirePodLevel } empty => AllowHostLevel);
 
 impl Scc {
     fn complete(&mut self) -> Result<(), ReadError> {

@@ -1,5 +1,6 @@
 //! A service account that runs a workload, and what its rules reveal about it.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Display};
 use std::rc::Rc;
@@ -12,11 +13,12 @@ use clusterfit_policy::owners::built_in_kinds;
 use clusterfit_policy::request::User;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use serde_json::Value;
 
 use crate::check::World;
 use crate::input::Stage;
 use crate::lints::pods::pods_of;
-use crate::offline::BoundRule;
+use crate::offline::{BoundRule, service_accounts_in};
 
 /// Creating these says nothing about creating children.
 const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
@@ -54,7 +56,7 @@ pub(super) struct Account<'w> {
     pub user: User,
     pub name: String,
     pub rules: Vec<BoundRule<'w>>,
-    /// The position of the first workload that runs as it.
+    /// The position of the first workload that runs as it, or else of its first binding.
     workload: usize,
     /// Whether each resource that the input or the cluster declares is namespaced.
     declared: Rc<HashMap<Resource, bool>>,
@@ -66,22 +68,9 @@ impl<'w> Account<'w> {
         let declared = Rc::new(
             resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced)).collect(),
         );
-        let mut workloads = BTreeMap::new();
-        for (position, placed) in world.placement.incoming() {
-            let pods = pods_of(placed.manifest, &world.settings);
-            if pods.is_empty() {
-                continue;
-            }
-            // The JSON and not the text as written, since a Template's parameters may name the account.
-            let object: serde_json::Value = serde_json::from_str(&placed.manifest.json).unwrap_or_default();
-            for pod in pods {
-                let text = |key| {
-                    object.pointer(&pod.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty())
-                };
-                let name = text("serviceAccountName").or_else(|| text("serviceAccount")).unwrap_or("default");
-                workloads.entry((placed.namespace.clone().unwrap_or_default(), name.to_owned())).or_insert(position);
-            }
-        }
+        let running = running_accounts(world);
+        // RBAC is often kept in a file of its own.
+        let workloads = if running.is_empty() { bound_accounts(world) } else { running };
         let account = |((namespace, name), workload): ((String, String), usize)| {
             let user = User::service_account(&namespace, &name).authenticated();
             Self {
@@ -174,7 +163,7 @@ impl<'w> Account<'w> {
         let (position, path) =
             written.map_or((self.workload, Path::default()), |(role, index)| (role, Path::of(&["rules"]).index(index)));
         let subject = Subject::of(&self.user);
-        let lead = if written.is_some() { "is bound to" } else { "this workload runs as" };
+        let lead = if written.is_some() { "is bound to" } else { "this object names" };
         let finding = Finding::new(Rule::RbacFinalizers, path, format!("{lead} {subject}, which {problem}"));
         let verdict = if outcome == Outcome::Refused { "cannot" } else { "may be unable to" };
         let report = Report::new(outcome, format!("{subject} {verdict} set blocking owner references"), vec![finding]);
@@ -188,6 +177,35 @@ impl<'w> Account<'w> {
             .then(|| Remedy::Grant("add the permission".into(), owners.iter().map(grant).collect()));
         (position, remedy.into_iter().fold(report, Report::remedy))
     }
+}
+
+/// By namespace and name, with the position of the first object that mentions the account.
+type Mentions = BTreeMap<(String, String), usize>;
+
+fn running_accounts(world: &World<'_>) -> Mentions {
+    let mut accounts = Mentions::new();
+    for (position, placed) in world.placement.incoming() {
+        // The JSON and not the text as written, since a Template's parameters may name the account.
+        let object = LazyCell::new(|| serde_json::from_str::<Value>(&placed.manifest.json).unwrap_or_default());
+        for pod in pods_of(placed.manifest, &world.settings) {
+            let text =
+                |key| object.pointer(&pod.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty());
+            let name = text("serviceAccountName").or_else(|| text("serviceAccount")).unwrap_or("default");
+            accounts.entry((placed.namespace.clone().unwrap_or_default(), name.to_owned())).or_insert(position);
+        }
+    }
+    accounts
+}
+
+fn bound_accounts(world: &World<'_>) -> Mentions {
+    let mut accounts = Mentions::new();
+    for (position, placed) in world.placement.incoming() {
+        for account in service_accounts_in(placed.manifest) {
+            let namespace = account.namespace_or(placed.namespace.as_ref().unwrap_or(&world.placement.home)).to_owned();
+            accounts.entry((namespace, account.name)).or_insert(position);
+        }
+    }
+    accounts
 }
 
 /// `update on a/finalizers (group), b/finalizers (group)`, in full: each is a rule that someone has to add.

@@ -5,7 +5,7 @@ mod baseline;
 mod declared;
 mod guess;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub use declared::OwnerName;
 
@@ -15,6 +15,11 @@ use crate::check::{Options, World};
 
 pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
     let accounts = Account::all(world);
+    let is_exact = !options.owners.is_empty() || options.baseline.is_some();
+    ensure!(
+        !is_exact || !accounts.is_empty(),
+        "--owner and --baseline need a workload or a binding of a service account in the input"
+    );
     let mut reports = declared::run(world, &accounts, &options.owners);
     if let Some(previous) = &options.baseline {
         reports.extend(baseline::run(&World::new(&options.existing, previous, options)?, &accounts));
