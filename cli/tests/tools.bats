@@ -54,7 +54,7 @@ needs() {
   for platform in kubernetes openshift; do
     make -s -C "$root" manifests PLATFORM=$platform ENFORCE=1 REGISTRY=example.org/own |
       kubectl patch --local -f - --type merge -p '{}' -o json | jq -c 'select(.kind == "ClusterAdmissionPolicy")' >policies.json
-    jq -se --arg platform $platform 'length > 1 and all(.spec; (.["module"] | startswith("registry://example.org/own/clusterfit:v"))
+    jq -se --arg platform $platform 'length > 1 and all(.[].spec; (.["module"] | startswith("registry://example.org/own/clusterfit:v"))
       and (.settings.platform // "kubernetes") == $platform and all(.settings[]; .action? != "warn"))' policies.json
     while read -r policy; do
       clusterfit check --settings - "$root/examples/tenant/cluster.yaml" <<<"$policy"

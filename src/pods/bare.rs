@@ -11,7 +11,7 @@ use crate::decision::{Decision, Finding, Report};
 use crate::json::{Path, Raw, ReadError, Text};
 use crate::object::Object;
 use crate::rule::Rule;
-use crate::settings::{Action, Phase};
+use crate::settings::Action;
 use crate::text::Shown;
 
 const UNJUDGED_SUBRESOURCES: [&str; 8] =
@@ -35,14 +35,15 @@ pub(super) fn check(context: &Context<'_>, action: Action, decision: &mut Decisi
     let writable = match &request.old_object {
         // Under `warn` no phase fills anything in, so missing defaults are nothing to warn of.
         None if context.may_patch() || action == Action::Warn => Writable::Everywhere,
-        None => Writable::Nowhere,
+        None => Writable::NowhereIgnoringAnnotations,
         Some(old) if spec.os.name == "windows" || is_bookkeeping(old, &request.object) => return Ok(()),
         Some(_) if context.cluster_enforces() && !adds_debugger => return Ok(()),
         Some(old) if old.metadata.annotations.filled(REQUIRED_SCC_ANNOTATION) != pod.required_scc() => {
             decision.reports.push(changed_pin(context, action, pod, old));
             return Ok(());
         }
-        Some(old) if adds_debugger && context.settings.phase == Phase::Mutating => {
+        Some(_) if !context.may_patch() => Writable::NowhereIgnoringAnnotations,
+        Some(old) if adds_debugger => {
             existing = ephemeral_names(old);
             Writable::NewEphemeral(&existing)
         }

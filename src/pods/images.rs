@@ -87,7 +87,9 @@ fn stated<'s>(users: &'s BTreeMap<String, ImageUser>, image: &str) -> Option<&'s
     let short = spelled_out(image);
     let matching =
         users.iter().filter(|(pattern, _)| matches_glob(pattern, image) || matches_glob(&spelled_out(pattern), &short));
-    matching.max_by_key(|(pattern, _)| (!pattern.contains('*'), pattern.len())).map(|(_, user)| user)
+    let specificity =
+        |pattern: &str| (pattern == image, !pattern.contains('*'), pattern.split('*').map(str::len).sum::<usize>());
+    matching.max_by_key(|(pattern, _)| specificity(pattern)).map(|(_, user)| user)
 }
 
 /// One spelling for `nginx`, `nginx:latest` and `docker.io/library/nginx`.
@@ -115,6 +117,14 @@ mod tests {
         assert_eq!(ImageUser::parse(""), ImageUser::Uid(0));
         assert_eq!(ImageUser::parse("1001:0"), ImageUser::Uid(1001));
         assert_eq!(ImageUser::parse("nginx:101"), ImageUser::Name("nginx".into()));
+    }
+
+    #[test]
+    fn stars_add_no_specificity_and_the_same_spelling_goes_first() {
+        for (better, worse, image) in [("a:*", "****", "a:1"), ("nginx", "docker.io/library/nginx:latest", "nginx")] {
+            let users = BTreeMap::from([(better.to_owned(), ImageUser::Uid(1)), (worse.to_owned(), ImageUser::Uid(2))]);
+            assert_eq!(stated(&users, image), Some(&ImageUser::Uid(1)));
+        }
     }
 
     #[test]

@@ -18,6 +18,8 @@ pub(crate) enum Writable<'w> {
     /// Only into ephemeral containers other than the ones named here.
     NewEphemeral(&'w BTreeSet<Text<'w>>),
     Nowhere,
+    /// Nothing is written, and the annotations that admission would have added are not missed.
+    NowhereIgnoringAnnotations,
 }
 
 impl Writable<'_> {

@@ -39,12 +39,7 @@ impl Settings {
 
     /// The checks that are made once, when the policy is loaded, and not on every request.
     pub fn check(&self) -> Result<(), ReadError> {
-        self.pods.check().map_err(|error| error.under(Path::of(&["pods"])))?;
-        if self.platform == Platform::OpenShift && self.namespaces.pool.is_some() {
-            let problem = "is accepted only with platform: kubernetes, since OpenShift allocates ranges itself";
-            return Err(ReadError::at(Path::of(&["namespaces", "pool"]), problem));
-        }
-        Ok(())
+        self.pods.check().map_err(|error| error.under(Path::of(&["pods"])))
     }
 }
 

@@ -45,6 +45,7 @@ fn a_namespace_gets_the_free_block_whatever_the_action_and_the_validating_phase_
     );
     send(json!({}), &validating(pooled("deny")), &using(&[])).is_untouched();
     send(json!({}), &pods("deny"), &using(&[])).is_untouched();
+    send(json!({}), &on_openshift(pooled("deny")), &using(&[])).is_untouched();
 }
 
 #[test]

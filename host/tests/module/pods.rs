@@ -64,6 +64,12 @@ fn the_validating_phase_refuses_a_sidecar_that_would_need_defaults() {
 }
 
 #[test]
+fn the_validating_phase_does_not_miss_our_annotations() {
+    let bare = merged(admitted(), json!({ "metadata": { "annotations": null } }));
+    judge(&create(&bare, &dana()), &validating(pods("deny")), &shop([])).is_untouched();
+}
+
+#[test]
 fn on_openshift_a_pod_gets_warnings_only() {
     for action in ["deny", "repair"] {
         judge(&create(&root(), &dana()), &on_openshift(pods(action)), &shop([])).only_warns(&["[run-as-user]"]);

@@ -89,10 +89,6 @@ fn a_wrong_key_or_value_is_refused_with_its_path_and_what_is_accepted() {
         (json!({ "owners": { "kinds": [{ "kind": "A" }] } }), "owners.kinds[0].plural is missing"),
         (json!({ "owners": { "finalizers": [{ "users": [] }] } }), "owners.finalizers[0].name is missing"),
         (json!({ "namespaces": { "pool": "1000/10" } }), "namespaces.pool must be first-last/blockSize"),
-        (
-            json!({ "platform": "openshift", "namespaces": { "pool": "10-99/10" } }),
-            "namespaces.pool is accepted only with platform: kubernetes",
-        ),
     ];
     for (settings, expected) in refusals {
         let message = MODULE.validate_settings(&settings).unwrap().unwrap_or_else(|| panic!("accepted: {settings}"));

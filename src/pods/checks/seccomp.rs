@@ -7,7 +7,7 @@ use crate::json::Value;
 use crate::pods::pod::{Place, Pod};
 use crate::pods::profile::Scc;
 use crate::pods::spec::SeccompProfile;
-use crate::pods::trial::{Field, Trial, is_not_allowed};
+use crate::pods::trial::{Field, Trial, Writable, is_not_allowed};
 use crate::rule::Rule;
 use crate::text::Shown;
 
@@ -55,7 +55,8 @@ pub(super) fn check(trial: &mut Trial<'_>, scc: &Scc) {
     if let Some(name) = annotated.map(Cow::from).or_else(|| written.map(SeccompProfile::name)).or_else(default) {
         let annotation_path = |pod: Pod<'_>| pod.annotation_path(POD_ANNOTATION);
         let annotation = Field::Other(Place::Pod, &annotation_path);
-        if settle(trial, scc, Place::Pod, &name, written, annotation) && annotated.is_none() {
+        let is_missed = annotated.is_none() && !matches!(trial.writable, Writable::NowhereIgnoringAnnotations);
+        if settle(trial, scc, Place::Pod, &name, written, annotation) && is_missed {
             trial.fill(Rule::Seccomp, annotation, &|| Some(name.as_ref().into()));
         }
     }
