@@ -76,6 +76,9 @@ pub struct Report {
 }
 
 impl Report {
+    /// Past this, findings are counted and not worded.
+    pub const MAX_FINDINGS: usize = 200;
+
     pub fn new(outcome: Outcome, headline: String, findings: Vec<Finding>) -> Self {
         Self { outcome, headline, findings, unlisted: 0, notes: Vec::new(), remedies: Vec::new() }
     }

@@ -59,20 +59,14 @@ fn paragraph(report: &Report) -> Vec<String> {
 /// Keeps the parts that fit. A part is never cut: half a command or manifest could grant too much.
 fn within(parts: impl Iterator<Item = String>, bytes: usize) -> Vec<String> {
     let mut bytes_left = bytes.saturating_sub(OMISSION_BYTES);
-    let mut omitted = false;
-    let mut fits = |part: &String| match bytes_left.checked_sub(part.len().saturating_add(1)) {
-        Some(left) if !omitted => {
-            bytes_left = left;
-            true
-        }
-        _ => {
-            omitted = true;
-            false
-        }
-    };
-    let mut kept: Vec<String> = parts.filter(&mut fits).collect();
-    if omitted {
-        kept.push("The rest is left out; `clusterfit check` prints all of it.".to_owned());
+    let mut kept = Vec::new();
+    for part in parts {
+        let Some(left) = bytes_left.checked_sub(part.len().saturating_add(1)) else {
+            kept.push("The rest is left out; `clusterfit check` prints all of it.".to_owned());
+            break;
+        };
+        bytes_left = left;
+        kept.push(part);
     }
     kept
 }

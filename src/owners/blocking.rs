@@ -1,6 +1,7 @@
 //! Which newly blocking references the API server would refuse.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::freshness;
 use super::references::References;
@@ -10,9 +11,24 @@ use crate::object::OwnerReference;
 /// Each owner costs a round trip to the API server, and one for its CRD.
 pub(super) const MAX_OWNERS: usize = 64;
 
+/// What the verdict depends on. Many references may share it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Owner<'o> {
+    api_version: &'o str,
+    kind: &'o str,
+    name: &'o str,
+}
+
+impl<'o> Owner<'o> {
+    fn of(reference: &'o OwnerReference<'_>) -> Self {
+        Self { api_version: &reference.api_version, kind: &reference.kind, name: &reference.name }
+    }
+}
+
+#[derive(Clone)]
 pub(super) enum Problem {
     UnknownKind,
-    Denied(Access),
+    Denied(Rc<Access>),
 }
 
 pub(super) struct Refused<'r> {
@@ -23,7 +39,7 @@ pub(super) struct Refused<'r> {
 
 impl<'r> References<'r> {
     /// The stored flag of each owner. Only the uid identifies one, and its last entry decides.
-    pub(super) fn stored_flags(&self) -> BTreeMap<&'r str, Option<bool>> {
+    fn stored_flags(&self) -> BTreeMap<&'r str, Option<bool>> {
         self.old.iter().map(|owner| (owner.uid.as_ref(), owner.block_owner_deletion)).collect()
     }
 
@@ -37,8 +53,7 @@ impl<'r> References<'r> {
             owner.block_owner_deletion == Some(true) && stored.get(owner.uid.as_ref()) != Some(&Some(true))
         };
         let blocking: Vec<_> = self.new.iter().enumerate().filter(|(_, owner)| is_newly_blocking(owner)).collect();
-        let owners: BTreeSet<[&str; 3]> =
-            blocking.iter().map(|(_, owner)| [&*owner.api_version, &*owner.kind, &*owner.name]).collect();
+        let owners: BTreeSet<Owner<'_>> = blocking.iter().map(|(_, reference)| Owner::of(reference)).collect();
 
         // Few requesters may finalize everything, so that is asked first only where it may save questions.
         let may_finalize_all =
@@ -50,8 +65,13 @@ impl<'r> References<'r> {
             let subject = format!("about {} newly blocking owners", owners.len());
             return Err(LookupError::new(Source::Authorizer, subject, Cause::TooMany(MAX_OWNERS)));
         }
-        let judge = |(index, owner)| Ok(self.problem_with(owner)?.map(|problem| Refused { index, owner, problem }));
-        match blocking.into_iter().map(judge).filter_map(Result::transpose).collect::<Lookup<Vec<_>>>() {
+        let judge = |owner| Ok(self.problem_with(owner)?.map(|problem| (owner, problem)));
+        let mut problems = BTreeMap::new();
+        let judged =
+            owners.into_iter().map(judge).try_for_each(|judged: Lookup<_>| judged.map(|found| problems.extend(found)));
+        let refused =
+            |(index, owner)| Some(Refused { index, owner, problem: problems.get(&Owner::of(owner))?.clone() });
+        match judged.map(|()| Vec::from_iter(blocking.into_iter().filter_map(refused))) {
             Ok(refused) if refused.is_empty() => Ok(refused),
             Err(error) if error.source == Source::Authorizer => Err(error),
             _ if may_finalize_all()? => Ok(Vec::new()),
@@ -59,16 +79,16 @@ impl<'r> References<'r> {
         }
     }
 
-    fn problem_with(&self, owner: &OwnerReference<'_>) -> Lookup<Option<Problem>> {
-        let Some(resource) = self.kinds.resource(&owner.api_version, &owner.kind)? else {
+    fn problem_with(&self, owner: Owner<'_>) -> Lookup<Option<Problem>> {
+        let Some(resource) = self.kinds.resource(owner.api_version, owner.kind)? else {
             return Ok(Some(Problem::UnknownKind));
         };
         let namespace = if resource.namespaced { self.context.request.namespace.as_ref() } else { "" };
         let access = Access::new(
             self.user,
             Permission::update_finalizers(&resource.group, &resource.plural, namespace),
-            &owner.name,
+            owner.name,
         );
-        Ok((!self.allows(&access)?).then_some(Problem::Denied(access)))
+        Ok((!self.allows(&access)?).then(|| Problem::Denied(access.into())))
     }
 }

@@ -102,7 +102,8 @@ impl<'r> References<'r> {
             path => Edit::set(path, Value::Bool(false)),
         };
         let headline = format!("{} was repaired: blockOwnerDeletion is now off", self.context.request.describe());
-        Report::new(Outcome::Repaired(denied.iter().map(edit).collect()), headline, self.findings(denied))
+        let report = Report::new(Outcome::Repaired(denied.iter().map(edit).collect()), headline, self.findings(denied));
+        Report { unlisted: denied.len().saturating_sub(Report::MAX_FINDINGS), ..report }
             .note(format!("The one cost: {COST_OF_UNBLOCKING}."))
             .remedy(Remedy::Grant("to keep it on".to_owned(), grants(denied.iter().filter_map(Refused::access))))
     }
@@ -127,7 +128,7 @@ impl<'r> References<'r> {
                 }
             }
         };
-        refused.iter().map(finding).collect()
+        refused.iter().take(Report::MAX_FINDINGS).map(finding).collect()
     }
 
     fn report(&self, outcome: Outcome, missing_delete: Option<&Access>, refused: &[Refused<'_>]) -> Report {
@@ -145,6 +146,7 @@ impl<'r> References<'r> {
         });
         let findings = delete.into_iter().chain(self.findings(refused)).collect();
         let mut report = Report::new(outcome, format!("{} {verdict}", self.context.request.describe()), findings);
+        report.unlisted = refused.len().saturating_sub(Report::MAX_FINDINGS);
 
         let unknown: BTreeSet<(&str, &str)> = refused
             .iter()

@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::guards::against_move;
 use super::image_fit::{ImageFit, Misfit};
-use super::judge::{Judge, Judgement, LISTED_FINDINGS};
+use super::judge::{Judge, Judgement};
 use super::pod::{Pod, REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION, SUBJECT_TYPE_ANNOTATION};
 use super::profile::Profile;
 use super::repair::Repair;
@@ -47,7 +47,7 @@ impl<'a> Admitted<'a> {
     pub fn record_repair(&mut self, original: Pod<'_>, repair: &Repair) {
         let edits = repair.edits(original);
         let mut findings = Vec::new();
-        for removal in repair.removals().take(LISTED_FINDINGS) {
+        for removal in repair.removals().take(Report::MAX_FINDINGS) {
             let (path, value) = (removal.path(original), removal.value(original));
             self.judgement.record.push(format!("removed {path}={value}"));
             findings.push(Finding::new(

@@ -23,9 +23,6 @@ use crate::rule::Rule;
 use crate::settings::{Action, Phase};
 use crate::text::{Shown, list};
 
-/// The most findings that one report holds.
-pub(super) const LISTED_FINDINGS: usize = 200;
-
 #[derive(Default)]
 pub(crate) struct Judgement {
     pub reports: Vec<Report>,

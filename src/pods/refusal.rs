@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::guards::Obstacle;
 use super::image_fit::ImageFit;
-use super::judge::{Judge, LISTED_FINDINGS};
+use super::judge::Judge;
 use super::pod::{Place, REQUIRED_SCC_ANNOTATION};
 use super::profile::Profile;
 use super::repair::Repair;
@@ -81,7 +81,7 @@ impl<'r> Refusal<'r> {
     fn violations(&self) -> Lookup<Report> {
         let usable = self.usable()?;
         let Some((closest, others)) = usable.split_first() else { return Ok(self.nothing_usable()) };
-        let fit = self.selection.trial(self.case.pod, closest, Detail::Findings(LISTED_FINDINGS));
+        let fit = self.selection.trial(self.case.pod, closest, Detail::Findings(Report::MAX_FINDINGS));
         let mut report = self.judge.violation(self.case, Some(closest), fit.findings);
         report.unlisted = fit.violations.saturating_sub(report.findings.len());
         for profile in others.iter().take(EXPLAINED_PROFILES) {
@@ -104,7 +104,7 @@ impl<'r> Refusal<'r> {
                 let problem = format!("is {}, which is not usable by {subjects}", Shown(required.name));
                 let mut findings =
                     vec![Finding::new(Rule::RequiredScc, pod.annotation_path(REQUIRED_SCC_ANNOTATION), problem)];
-                findings.extend(self.selection.trial(pod, required, Detail::Findings(LISTED_FINDINGS)).findings);
+                findings.extend(self.selection.trial(pod, required, Detail::Findings(Report::MAX_FINDINGS)).findings);
                 findings
             }
             _ => vec![Finding::new(

@@ -111,6 +111,7 @@ fn hundreds_of_owners_are_refused_at_the_limit_unless_one_question_settles_them(
     let same_name = (0..500).map(|index| merged(web(true), json!({ "uid": index.to_string() })));
     let verdict = send(same_name, &owners("repair"), []);
     assert_eq!((verdict.accepted, verdict.exchanges.len()), (true, 2));
+    assert!(verdict.warnings.contains(&"and 492 more".to_owned()), "{:?}", verdict.warnings);
 }
 
 #[test]
