@@ -77,7 +77,12 @@ needs() {
 
 @test "cargo install works from git and from packages, and the command runs outside the checkout" {
   export CARGO_TARGET_DIR=$root/target/install
-  cargo install --quiet --debug --locked --root from-git --git "file://$root" clusterfit
+  # A repository of its own, since cargo cannot fetch from a shallow clone.
+  git init --quiet repository
+  git -C "$root" archive HEAD | tar -x -C repository
+  git -C repository add --all
+  git -C repository -c user.name=test -c user.email=test@example.com commit --quiet --message test
+  cargo install --quiet --debug --locked --root from-git --git "file://$PWD/repository" clusterfit
   (cd "$root" && cargo package --quiet --locked --allow-dirty --no-verify -p clusterfit-policy -p clusterfit)
   for package in "$CARGO_TARGET_DIR"/package/*.crate; do tar -xf "$package"; done
   cargo install --quiet --debug --root from-package --path clusterfit-[0-9]* \
