@@ -20,6 +20,11 @@ impl Display for Shown<'_> {
     }
 }
 
+/// A value that may be absent, for a message.
+pub fn shown_or_unset(value: Option<&str>) -> String {
+    value.map_or("unset".to_owned(), |value| Shown(value).to_string())
+}
+
 /// A double-quoted string that JSON and YAML read alike, with every invisible character escaped.
 pub struct Quoted<'a>(pub &'a str);
 

@@ -11,7 +11,7 @@ use clusterfit_policy::text::is_invisible;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use walkdir::WalkDir;
 
-pub const MAX_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 #[derive(Clone)]

@@ -69,10 +69,6 @@ impl Crd {
     pub(super) const FIELDS: &[&str] =
         &["spec.group", "spec.names", "spec.scope", "spec.versions.name", "spec.versions.served"];
 
-    pub fn name(&self) -> String {
-        format!("{}.{}", self.plural(), self.group())
-    }
-
     pub fn group(&self) -> &str {
         &self.spec.group
     }

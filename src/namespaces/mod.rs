@@ -16,7 +16,7 @@ use crate::ids::IdRange;
 use crate::json::Edit;
 use crate::rule::Rule;
 use crate::settings::{Action, Platform};
-use crate::text::{Shown, list, stable_hash};
+use crate::text::{Shown, list, shown_or_unset, stable_hash};
 
 pub(crate) fn check(context: &Context<'_>, decision: &mut Decision) {
     if !context.request.kind.is_namespace() || context.settings.platform != Platform::Kubernetes {
@@ -122,8 +122,7 @@ impl<'c> Ranges<'c> {
             return Ok(None);
         }
         let finding = |key: RangeKey| {
-            let shown = |value: Option<&str>| value.map_or("unset".to_owned(), |value| Shown(value).to_string());
-            let (new, old) = (shown(self.kept.get(key)), shown(self.stored.get(key)));
+            let (new, old) = (shown_or_unset(self.kept.get(key)), shown_or_unset(self.stored.get(key)));
             Finding::new(
                 Rule::NamespaceRange,
                 key.path(),

@@ -65,18 +65,25 @@ impl<'r> References<'r> {
             let subject = format!("about {} newly blocking owners", owners.len());
             return Err(LookupError::new(Source::Authorizer, subject, Cause::TooMany(MAX_OWNERS)));
         }
-        let judge = |owner| Ok(self.problem_with(owner)?.map(|problem| (owner, problem)));
-        let mut problems = BTreeMap::new();
-        let judged =
-            owners.into_iter().map(judge).try_for_each(|judged: Lookup<_>| judged.map(|found| problems.extend(found)));
-        let refused =
-            |(index, owner)| Some(Refused { index, owner, problem: problems.get(&Owner::of(owner))?.clone() });
-        match judged.map(|()| Vec::from_iter(blocking.into_iter().filter_map(refused))) {
+        let refused = self.problems_with(owners).map(|problems| {
+            let refused =
+                |(index, owner)| Some(Refused { index, owner, problem: problems.get(&Owner::of(owner))?.clone() });
+            Vec::from_iter(blocking.into_iter().filter_map(refused))
+        });
+        match refused {
             Ok(refused) if refused.is_empty() => Ok(refused),
             Err(error) if error.source == Source::Authorizer => Err(error),
             _ if may_finalize_all()? => Ok(Vec::new()),
             refused => refused,
         }
+    }
+
+    fn problems_with<'o>(&self, owners: BTreeSet<Owner<'o>>) -> Lookup<BTreeMap<Owner<'o>, Problem>> {
+        let mut problems = BTreeMap::new();
+        for owner in owners {
+            problems.extend(self.problem_with(owner)?.map(|problem| (owner, problem)));
+        }
+        Ok(problems)
     }
 
     fn problem_with(&self, owner: Owner<'_>) -> Lookup<Option<Problem>> {

@@ -12,7 +12,7 @@ use crate::json::{Path, Raw, ReadError, Text};
 use crate::object::Object;
 use crate::rule::Rule;
 use crate::settings::Action;
-use crate::text::Shown;
+use crate::text::shown_or_unset;
 
 const UNJUDGED_SUBRESOURCES: [&str; 8] =
     ["status", "binding", "eviction", "exec", "attach", "log", "portforward", "proxy"];
@@ -54,8 +54,8 @@ pub(super) fn check(context: &Context<'_>, action: Action, decision: &mut Decisi
 }
 
 fn changed_pin(context: &Context<'_>, action: Action, pod: Pod<'_>, old: &Object<'_>) -> Report {
-    let shown = |value: Option<&str>| value.map_or("unset".to_owned(), |value| Shown(value).to_string());
-    let (new, old) = (shown(pod.required_scc()), shown(old.metadata.annotations.filled(REQUIRED_SCC_ANNOTATION)));
+    let (new, old) =
+        (shown_or_unset(pod.required_scc()), shown_or_unset(old.metadata.annotations.filled(REQUIRED_SCC_ANNOTATION)));
     let problem = format!("is {new} and was {old}; it cannot change on a Pod that exists");
     let finding = Finding::new(Rule::RequiredScc, pod.annotation_path(REQUIRED_SCC_ANNOTATION), problem);
     Report::new(action.on_violation(), format!("{} cannot be updated", context.request.describe()), vec![finding])

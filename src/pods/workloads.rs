@@ -71,10 +71,10 @@ impl<'a> Found<'a> {
     }
 
     fn read(&self, path: &Path) -> Result<(Template<'a>, Site), ReadError> {
-        let at = |keys| path.clone().keys(keys);
-        let (template, metadata, spec) = match self.layout {
-            Layout::Template => (self.raw.parse(), at(&["metadata"]), at(&["spec"])),
-            Layout::Inline => (self.read_inline(), at(&["podMetadata"]), at(&[])),
+        let (metadata, spec) = self.layout.metadata_and_spec(path.clone());
+        let template = match self.layout {
+            Layout::Template => self.raw.parse(),
+            Layout::Inline => self.read_inline(),
         };
         let mut template: Template<'a> = template.map_err(|error| error.under(path.clone()))?;
         // The operator adds a container, which inherits the pod's settings.

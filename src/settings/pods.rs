@@ -175,6 +175,16 @@ pub enum Layout {
     Inline,
 }
 
+impl Layout {
+    /// The paths of the pod's metadata and of its spec, for a pod at `path`.
+    pub fn metadata_and_spec(self, path: Path) -> (Path, Path) {
+        match self {
+            Self::Template => (path.clone().key("metadata"), path.key("spec")),
+            Self::Inline => (path.clone().key("podMetadata"), path),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields, rename_all = "camelCase"))]
 pub struct TemplateLocation {

@@ -13,9 +13,9 @@ pub(super) struct PodPaths {
 }
 
 pub(super) fn pods_of(manifest: &Manifest, settings: &Settings) -> Vec<PodPaths> {
-    let paths = |path: Path, layout| match layout {
-        Layout::Template => PodPaths { metadata: path.clone().key("metadata"), spec: path.key("spec") },
-        Layout::Inline => PodPaths { metadata: path.clone().key("podMetadata"), spec: path },
+    let paths = |path, layout: Layout| {
+        let (metadata, spec) = layout.metadata_and_spec(path);
+        PodPaths { metadata, spec }
     };
     let kind = kind_of(manifest);
     if kind.is_pod() {

@@ -5,4 +5,4 @@ mod parse;
 mod scalar;
 
 pub use node::{Data, Entry, Node, Style};
-pub use parse::{MAX_ALIAS_GROWTH, MAX_DEPTH, UNRENDERED, parse};
+pub use parse::{UNRENDERED, parse};

@@ -12,9 +12,9 @@ use super::{Data, Entry, Node, Style, scalar};
 use crate::source::Source;
 
 /// With aliases followed. Kubewarden's host has the same limit.
-pub const MAX_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 /// How many bytes aliases may add to one file, beyond ten times its size.
-pub const MAX_ALIAS_GROWTH: usize = 32 << 20;
+const MAX_ALIAS_GROWTH: usize = 32 << 20;
 pub const UNRENDERED: &str =
     "this is an unrendered template; render it first: helm template CHART | clusterfit check -";
 

@@ -7,7 +7,7 @@ use crate::pods::profile::Scc;
 use crate::pods::spec::SeLinuxOptions;
 use crate::pods::trial::{Field, Removal, Trial, is_not_allowed};
 use crate::rule::Rule;
-use crate::text::Shown;
+use crate::text::shown_or_unset;
 
 pub(super) fn check(trial: &mut Trial<'_>, _: &Scc) {
     let Some(required) = trial.profile.selinux() else { return };
@@ -34,7 +34,7 @@ fn identity(options: &SeLinuxOptions) -> [(&'static str, &str); 3] {
 }
 
 fn shown(value: &str) -> String {
-    if value.is_empty() { "unset".to_owned() } else { Shown(value).to_string() }
+    shown_or_unset(Some(value).filter(|value| !value.is_empty()))
 }
 
 fn compare(
