@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 
 use crate::grant::Grant;
-use crate::json::{Edit, Path};
+use crate::ids::IdRange;
+use crate::json::{Edit, Path, Value};
 use crate::rule::Rule;
 
 /// One thing that is wrong, at the place where it is written.
@@ -13,11 +14,29 @@ pub struct Finding {
     pub path: Path,
     /// Reads on from the path: `is 65534; allowed: 1000-1999`.
     pub problem: String,
+    /// The value at the path, where one value is the cause.
+    pub found: Option<Value>,
+    /// What the profile would accept there.
+    pub allowed: Option<Allowed>,
+}
+
+/// What may stand in place of a refused value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Allowed {
+    /// An ID in one of these ranges.
+    Ids(Vec<IdRange>),
+    /// An ID from the namespace's range, which is not known yet.
+    NamespaceIds,
+    /// The namespace's SELinux level, which is not known yet.
+    NamespaceLevel,
+    AnyIdButRoot,
+    /// One of these values. With none, the field must be left out.
+    OneOf(Vec<Value>),
 }
 
 impl Finding {
     pub fn new(rule: Rule, path: Path, problem: impl Into<String>) -> Self {
-        Self { rule, path, problem: problem.into() }
+        Self { rule, path, problem: problem.into(), found: None, allowed: None }
     }
 
     /// The path and the problem as one sentence.
@@ -110,6 +129,11 @@ impl Report {
 pub struct Choice {
     pub profile: String,
     pub reason: String,
+    /// Where the pod's spec is in its object.
+    pub spec: Path,
+    /// What the profile fills in. Where the namespace's range is unknown, an example stands in for it.
+    pub defaults: Vec<Edit>,
+    pub is_range_known: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -12,6 +12,7 @@ pub mod grant;
 pub mod ids;
 pub mod json;
 pub mod message;
+pub mod model;
 pub mod namespaces;
 pub mod object;
 pub mod owners;
@@ -26,7 +27,7 @@ pub mod text;
 #[expect(unsafe_code, reason = "the host finds this function by its name")]
 #[unsafe(no_mangle)]
 pub extern "C" fn wapc_init() {
-    use wapc_guest::{host_call, register_function};
+    use kubewarden_policy_sdk::wapc_guest::{host_call, register_function};
 
     register_function("validate", |payload| {
         let cluster = cluster::Kubewarden::new(|namespace, operation, body| {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 macro_rules! rules {
     ($($variant:ident = $id:literal,)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Rule { $($variant,)+ }
 
         impl Rule {
@@ -46,6 +46,16 @@ rules! {
     SccSkipped = "scc-skipped",
     LookupFailed = "lookup-failed",
     LimitExceeded = "limit-exceeded",
+    PodSecurity = "pod-security",
+    CsiVolume = "csi-volume",
+    RbacEscalation = "rbac-escalation",
+    InvalidScc = "invalid-scc",
+    NotJudged = "not-judged",
+    LowPort = "low-port",
+    ImageFiles = "image-files",
+    HostPathSeLinux = "host-path-selinux",
+    TrialFailed = "trial-failed",
+    TrialInconclusive = "trial-inconclusive",
 }
 
 impl Display for Rule {

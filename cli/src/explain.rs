@@ -178,6 +178,67 @@ impl Page {
                  refused at once. The message states the limit.",
                 "Split the object, or add its owners in several updates.",
             ),
+            Rule::PodSecurity => (
+                "Pod Security admission refuses the pod, or warns about it.",
+                "It judges the pod after the SCC has filled in its defaults, at the level in the namespace's \
+                 `pod-security.kubernetes.io` labels. OpenShift sets those labels from the SCCs that the namespace's service \
+                 accounts may use, but leaves a label that someone has set. Only the command reports it.",
+                "Change the fields that the message names, or change the namespace's label.",
+            ),
+            Rule::CsiVolume => (
+                "An inline CSI volume needs a driver that is labelled as safe for the namespace.",
+                "The CSIDriver's label `security.openshift.io/csi-ephemeral-volume-profile` must not exceed the namespace's \
+                 Pod Security level. A driver without the label counts as privileged. Only the command reports it.",
+                "Ask a cluster admin to label the CSIDriver. No SCC helps.",
+            ),
+            Rule::RbacEscalation => (
+                "The sender may not create this role or binding.",
+                "Nobody may grant more than they hold, unless they have the verb `escalate` or `bind`. The refused object \
+                 grants nothing. Only the command reports it, when `--as` or `--live` names the sender.",
+                "Have a cluster admin apply the object, or give the sender the permissions that the message lists.",
+            ),
+            Rule::InvalidScc => (
+                "OpenShift refuses to store this SCC.",
+                "Its fields contradict one another, as when a capability must be dropped and is also allowed. The refused \
+                 SCC admits no pod. Only the command reports it.",
+                "Correct the field that the message names.",
+            ),
+            Rule::NotJudged => (
+                "The object may make pods, and clusterfit cannot tell what they look like.",
+                "A controller makes them from something that is not in the input, such as the chart of a HelmRelease. It is \
+                 a warning, so it fails `--strict`.",
+                "Check the chart or the pods themselves, or say in `pods.templates` where the resource keeps its pod template.",
+            ),
+            Rule::LowPort => (
+                "A process that is not root cannot bind a port below 1024.",
+                "Docker and containerd 2 open those ports to everyone, and OpenShift's runtime does not. Adding \
+                 `NET_BIND_SERVICE` helps only a program whose file carries that capability.",
+                "Listen on a higher port, or set the safe sysctl `net.ipv4.ip_unprivileged_port_start`. The repair \
+                 `low-ports` sets it.",
+            ),
+            Rule::ImageFiles => (
+                "The container loses access to files in its image.",
+                "OpenShift runs it under another UID than the image was built for, in group 0. Files that only the old user \
+                 or group may use are then out of reach. Only the command reports it.",
+                "Mount an `emptyDir` on a folder that starts empty, give the folder to group 0 in the Containerfile, or keep \
+                 the UID with `hostUsers: false`.",
+            ),
+            Rule::HostPathSeLinux => (
+                "SELinux keeps a container from reading most host paths, even as root.",
+                "An SCC such as `hostmount-anyuid` admits the pod, and the node then denies the read. Only the command \
+                 reports it.",
+                "Relabel the path on the nodes, or set `seLinuxOptions.type: spc_t`, which `hostmount-anyuid-v2` allows.",
+            ),
+            Rule::TrialFailed => (
+                "The container starts as plain Kubernetes would run it, and fails under OpenShift's restrictions.",
+                "`clusterfit try` started it both ways. The message has the log lines that say why.",
+                "Apply the cure that the message names, which made it start in a further trial.",
+            ),
+            Rule::TrialInconclusive => (
+                "The trial could not tell whether the container runs on OpenShift.",
+                "It fails without OpenShift's restrictions too, often because a trial has no network.",
+                "Read its log, and give it the configuration that it needs to start.",
+            ),
         };
         Self { summary, cause, cure }
     }

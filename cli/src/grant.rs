@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use clusterfit_policy::decision::Remedy;
 use clusterfit_policy::grant::{Grant, Subject};
 
-use crate::check::{INSTALLER, Judged};
 use crate::input::Stage;
+use crate::judged::Judged;
 use crate::offline::UNNAMED_NAMESPACE;
+use crate::options::INSTALLER;
 use crate::report::Severity;
 
 pub struct Grants {

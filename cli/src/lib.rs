@@ -2,14 +2,33 @@
 //!
 //! The command line is the interface. The library exists for the binary and for this workspace's tests.
 
+pub mod access;
+mod admission;
+pub mod charts;
 pub mod check;
+pub mod config;
+mod custom;
+mod engine;
 pub mod explain;
 pub mod fix;
 pub mod grant;
+pub mod images;
 pub mod input;
+pub mod judged;
 pub mod lints;
+#[cfg(feature = "network")]
+pub mod live;
 pub mod offline;
+pub mod options;
+pub mod owners;
+pub mod pod;
 pub mod report;
+pub mod runtime;
 pub mod settings;
 pub mod source;
+pub mod sources;
+pub mod terminal;
+pub mod trial;
+#[cfg(feature = "network")]
+pub mod why;
 pub mod yaml;

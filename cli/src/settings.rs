@@ -3,30 +3,12 @@
 use std::path::Path as FilePath;
 
 use anyhow::{Result, bail};
-use clusterfit_policy::json::{Path, Selector};
+use clusterfit_policy::json::Path;
 use clusterfit_policy::pods::profile::builtin;
-use clusterfit_policy::settings::{Layout, Phase, Platform, ProfileSource, Settings, TemplateLocation};
+use clusterfit_policy::settings::{Phase, Platform, ProfileSource, Settings};
 
 use crate::source::Source;
 use crate::yaml::{self, Data};
-
-const PROMETHEUS: &str = "monitoring.coreos.com";
-const IN_SPEC: &[&str] = &["spec", "template"];
-
-/// Kinds whose pods the command finds without being told, among them old spellings of built-in ones.
-const KNOWN_WORKLOADS: [(&str, &str, &[&str], Layout); 11] = [
-    (PROMETHEUS, "Prometheus", &["spec"], Layout::Inline),
-    (PROMETHEUS, "PrometheusAgent", &["spec"], Layout::Inline),
-    (PROMETHEUS, "Alertmanager", &["spec"], Layout::Inline),
-    (PROMETHEUS, "ThanosRuler", &["spec"], Layout::Inline),
-    ("argoproj.io", "Rollout", IN_SPEC, Layout::Template),
-    ("serving.knative.dev", "Service", IN_SPEC, Layout::Template),
-    ("serving.knative.dev", "Configuration", IN_SPEC, Layout::Template),
-    ("extensions", "Deployment", IN_SPEC, Layout::Template),
-    ("extensions", "DaemonSet", IN_SPEC, Layout::Template),
-    ("extensions", "ReplicaSet", IN_SPEC, Layout::Template),
-    ("", "DeploymentConfig", IN_SPEC, Layout::Template),
-];
 
 /// Reads settings, bare or inside a Kubewarden policy.
 pub fn read(path: &FilePath) -> Result<Settings> {
@@ -44,8 +26,8 @@ pub fn read(path: &FilePath) -> Result<Settings> {
 }
 
 /// The settings under which the engine predicts a default OpenShift cluster.
-pub(crate) fn for_prediction(mut settings: Settings) -> Settings {
-    settings.platform = Platform::OpenShift;
+pub(crate) fn for_prediction(mut settings: Settings, platform: Platform) -> Settings {
+    settings.platform = platform;
     settings.phase = Phase::Mutating;
     let pods = &mut settings.pods;
     pods.images.lookup = false;
@@ -53,16 +35,6 @@ pub(crate) fn for_prediction(mut settings: Settings) -> Settings {
     // SCCs in the input count as installed beside the built-in ones.
     for source in pods.profiles.iter_mut().flatten().filter(|source| matches!(source, ProfileSource::Defaults)) {
         *source = ProfileSource::Cluster;
-    }
-    for (group, kind, keys, layout) in KNOWN_WORKLOADS {
-        if !pods.templates.iter().any(|stated| stated.api_group == group && stated.kind == kind) {
-            pods.templates.push(TemplateLocation {
-                api_group: group.into(),
-                kind: kind.into(),
-                path: Selector::children(keys),
-                layout,
-            });
-        }
     }
     settings
 }

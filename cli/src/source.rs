@@ -1,10 +1,10 @@
 //! The text of one input, and positions in it.
 
-use std::cell::OnceCell;
 use std::fmt::Display;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clusterfit_policy::text::is_invisible;
@@ -22,12 +22,12 @@ pub struct Source {
     pub text: String,
     /// The encoding that a byte-order mark announced, so that a rewrite keeps both.
     marked_as: Option<&'static Encoding>,
-    line_starts: OnceCell<Vec<usize>>,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
-        Self { name: name.replace(is_invisible, "?"), path: None, text, marked_as: None, line_starts: OnceCell::new() }
+        Self { name: name.replace(is_invisible, "?"), path: None, text, marked_as: None, line_starts: OnceLock::new() }
     }
 
     /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.

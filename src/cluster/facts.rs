@@ -8,6 +8,8 @@ pub struct Namespace {
     pub name: String,
     pub ranges: RangeAnnotations,
     pub run_level: String,
+    /// Whether a label switches SCC admission off.
+    pub is_scc_disabled: bool,
 }
 
 impl<'a> Read<'a> for Namespace {
@@ -17,8 +19,10 @@ impl<'a> Read<'a> for Namespace {
             reader.object(|reader, key| match key.as_ref() {
                 "name" => reader.set(&mut namespace.name),
                 "annotations" => reader.set(&mut namespace.ranges),
-                "labels" => Option::<Labels>::read(reader)
-                    .map(|labels| namespace.run_level = labels.unwrap_or_default().run_level),
+                "labels" => Option::<Labels>::read(reader).map(Option::unwrap_or_default).map(|labels| {
+                    namespace.run_level = labels.run_level;
+                    namespace.is_scc_disabled = labels.disable_sccs == "true";
+                }),
                 _ => reader.skip(),
             })
         };
@@ -30,8 +34,12 @@ impl<'a> Read<'a> for Namespace {
 #[derive(Default)]
 struct Labels {
     run_level: String,
+    disable_sccs: String,
 }
-read_struct!(Labels { "openshift.io/run-level" => run_level });
+read_struct!(Labels {
+    "openshift.io/run-level" => run_level,
+    "security.openshift.io/disable-securitycontextconstraints" => disable_sccs,
+});
 
 #[derive(Clone, Debug, Default)]
 pub struct Crd {

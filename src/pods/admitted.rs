@@ -37,7 +37,17 @@ impl<'a> Admitted<'a> {
         if context.is_offline() {
             self.warn_of_unknown_images()?;
             let reason = reason.unwrap_or_else(|| self.selection.reason(self.winner));
-            self.judgement.choices.push(Choice { profile: self.winner.profile.name.to_owned(), reason });
+            let is_range_known = self.selection.namespace.level().is_some();
+            let example = super::ranges::NamespaceIds::Known {
+                uids: crate::ids::IdRange::parse_block("1000700000/10000"),
+                groups: crate::ids::IdRange::parse_blocks("1000700000/10000").unwrap_or_default(),
+                level: "s0:c26,c25".into(),
+            };
+            let selection =
+                if is_range_known { self.selection } else { Selection { namespace: &example, ..self.selection } };
+            let defaults = selection.trial(self.case.pod, self.winner.profile, Detail::Defaults).defaults;
+            let (profile, spec) = (self.winner.profile.name.to_owned(), self.case.pod.site.spec.clone());
+            self.judgement.choices.push(Choice { profile, reason, spec, defaults, is_range_known });
         } else if !self.case.is_template() && self.judge.action.enforces() && context.may_patch() {
             self.write_defaults();
         }

@@ -43,7 +43,9 @@ const RECORDED_REPAIRS: usize = 64;
 pub fn skips_scc(namespace: &Namespace) -> bool {
     const SKIPPED: [&str; 6] =
         ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
-    SKIPPED.contains(&namespace.name.as_str()) || matches!(namespace.run_level.as_str(), "0" | "1")
+    SKIPPED.contains(&namespace.name.as_str())
+        || matches!(namespace.run_level.as_str(), "0" | "1")
+        || namespace.is_scc_disabled
 }
 
 pub(crate) fn check(context: &Context<'_>, decision: &mut Decision) -> Result<(), ReadError> {

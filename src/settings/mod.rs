@@ -6,17 +6,24 @@ mod pods;
 
 pub use exempt::Exempt;
 pub use owners::{OwnerKind, Owners, ProtectedFinalizer};
-pub use pods::{Images, Layout, Pods, ProfileSource, TemplateLocation};
+pub use pods::{Images, Layout, Pods, ProfileSource, RepairKind, TemplateLocation};
 
 use crate::decision::Outcome;
 use crate::json::{Keys, Path, ReadError, Reader, read_enum, read_struct};
+use crate::model::release::Release;
 use crate::namespaces::Pool;
 
 /// Settings of the clusterfit policy. Every key is optional.
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(default, deny_unknown_fields, rename_all = "camelCase")
+)]
 pub struct Settings {
     pub platform: Platform,
+    /// The OpenShift release whose default SCCs, safe sysctls and admission rules apply.
+    pub openshift_version: Release,
     pub phase: Phase,
     pub exempt: Exempt,
     pub pods: Pods,
@@ -25,6 +32,7 @@ pub struct Settings {
 }
 read_struct!(Settings {
     "platform" => platform,
+    "openshiftVersion" => openshift_version,
     "phase" => phase,
     "exempt" => exempt,
     "pods" => pods,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Platform, check_api_group, require};
-use crate::json::{Path, Read, ReadError, Reader, Selector, Shape, read_struct};
+use crate::json::{Path, Read, ReadError, Reader, Selector, Shape, read_enum, read_struct};
 use crate::namespaces::Block;
 use crate::pods::ImageUser;
 use crate::pods::profile::{IdProfile, Scc, builtin};
@@ -27,6 +27,8 @@ pub struct Pods {
     pub default_range: Option<Block>,
     /// Where custom resources keep their pod templates.
     pub templates: Vec<TemplateLocation>,
+    /// The repairs that may be made, in the order in which they are tried. Default: [drop-ids].
+    pub repairs: Option<Vec<RepairKind>>,
     pub images: Images,
 }
 read_struct!(Pods {
@@ -35,6 +37,7 @@ read_struct!(Pods {
     "usableByAll" => usable_by_all,
     "defaultRange" => default_range,
     "templates" => templates,
+    "repairs" => repairs,
     "images" => images,
 } then Pods::check_families);
 
@@ -165,6 +168,16 @@ impl schemars::JsonSchema for ProfileSource {
     }
 }
 
+/// A kind of change that the action `repair` may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename_all = "kebab-case"))]
+pub enum RepairKind {
+    DropIds,
+    UserNamespace,
+    LowPorts,
+}
+read_enum!(RepairKind { "drop-ids" => DropIds, "user-namespace" => UserNamespace, "low-ports" => LowPorts });
+
 /// How a resource holds its pod.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layout {
@@ -209,14 +222,20 @@ impl TemplateLocation {
 
 /// Where an image's user comes from.
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(default, deny_unknown_fields, rename_all = "camelCase")
+)]
 pub struct Images {
     /// Ask the registry for images that `users` does not cover.
     pub lookup: bool,
     /// The USER of each image, by pattern: {"nginx:*": "0"}.
     pub users: BTreeMap<String, ImageUser>,
+    /// Patterns of images whose UID is never dropped.
+    pub need_own_uid: Vec<String>,
 }
-read_struct!(Images { "lookup" => lookup, "users" => users });
+read_struct!(Images { "lookup" => lookup, "users" => users, "needOwnUid" => need_own_uid });
 
 impl<'a> Read<'a> for ImageUser {
     fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {

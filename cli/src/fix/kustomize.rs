@@ -5,9 +5,14 @@ use clusterfit_policy::owners::split_api_version;
 use clusterfit_policy::text::{Quoted, Yaml};
 
 use super::rewrite::flow;
-use crate::check::Judged;
 use crate::input::{Identity, Manifest};
+use crate::judged::Judged;
 use crate::yaml::Node;
+
+/// Prints the patches, or adds them to a kustomization.
+pub fn deliver(objects: &[Judged<'_>], _into: Option<&std::path::Path>) -> anyhow::Result<()> {
+    crate::terminal::print(patches(objects))
+}
 
 pub fn patches(objects: &[Judged<'_>]) -> String {
     let patch = |object: &Judged<'_>| {

@@ -5,15 +5,15 @@ mod rewrite;
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clusterfit_policy::json::{Edit, Keys, Reader, splice};
 use serde_json::Value;
 
 use self::rewrite::Rewrite;
-use crate::check::Judged;
 use crate::input::{Document, File, Input};
+use crate::judged::Judged;
 use crate::source::Source;
 
 /// The edits of each document, with paths from its root.
@@ -24,13 +24,13 @@ pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Input> {
     let mut edits = Edits::new();
     for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
         let rooted = |edit: &Edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() };
-        edits.entry(Rc::as_ptr(&manifest.document)).or_default().extend(repairs.iter().map(rooted));
+        edits.entry(Arc::as_ptr(&manifest.document)).or_default().extend(repairs.iter().map(rooted));
     }
     Ok(Input { files: input.files.iter().map(|file| repair_file(file, &edits)).collect::<Result<_>>()? })
 }
 
 fn repair_file(file: &File, edits: &Edits) -> Result<File> {
-    let edits_of = |document| edits.get(&Rc::as_ptr(document)).map_or(&[][..], Vec::as_slice);
+    let edits_of = |document| edits.get(&Arc::as_ptr(document)).map_or(&[][..], Vec::as_slice);
     let Some(first_changed) = file.documents.iter().find(|document| !edits_of(document).is_empty()) else {
         return Ok(file.clone());
     };

@@ -1,43 +1,20 @@
 //! One object, and where it is written.
 
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
 use serde_json::Value;
 
-use super::Identity;
+use super::identity::Identity;
+use super::stage::Stage;
 use crate::source::Source;
 use crate::yaml::{Data, Node, UNRENDERED};
 
 pub struct Document {
-    pub source: Rc<Source>,
+    pub source: Arc<Source>,
     pub root: Node,
     pub(super) is_from_helm: bool,
-}
-
-/// When an object comes to exist. A pod can rely only on what is there by its own stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Existing,
-    /// A Helm pre-install hook, with its weight.
-    PreInstall(i64),
-    Install,
-}
-
-impl Stage {
-    pub const HOOK: &str = "helm.sh/hook";
-    pub const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
-
-    fn of(node: &Node) -> Self {
-        let annotation = |key| node.text_at(&["metadata", "annotations", key]).unwrap_or_default();
-        if annotation(Self::HOOK).split(',').any(|hook| hook.trim() == "pre-install") {
-            Self::PreInstall(annotation(Self::HOOK_WEIGHT).trim().parse().unwrap_or(0))
-        } else {
-            Self::Install
-        }
-    }
 }
 
 #[derive(Clone)]
@@ -45,7 +22,7 @@ pub struct Manifest {
     pub identity: Identity,
     pub json: Arc<str>,
     pub stage: Stage,
-    pub document: Rc<Document>,
+    pub document: Arc<Document>,
     /// The resource that kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
     pub resource: Identity,
     /// From the document to that resource, and from there to this object.
@@ -54,7 +31,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn new(document: Rc<Document>, resource_path: Path, identity: Identity, node: &Node) -> Self {
+    pub(super) fn new(document: Arc<Document>, resource_path: Path, identity: Identity, node: &Node) -> Self {
         let (json, stage, resource) = (node.to_json().into(), Stage::of(node), identity.clone());
         Self { identity, json, stage, document, resource, resource_path, inner_path: Path::default() }
     }

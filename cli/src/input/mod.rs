@@ -3,16 +3,18 @@
 mod identity;
 mod manifest;
 mod olm;
+mod stage;
 mod template;
 
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
 
 pub use identity::Identity;
-pub use manifest::{Document, Manifest, Stage};
+pub use manifest::{Document, Manifest};
+pub use stage::*;
 
 use crate::source::Source;
 use crate::yaml::{self, Node, UNRENDERED};
@@ -24,8 +26,8 @@ pub struct Input {
 
 #[derive(Clone)]
 pub struct File {
-    pub source: Rc<Source>,
-    pub documents: Vec<Rc<Document>>,
+    pub source: Arc<Source>,
+    pub documents: Vec<Arc<Document>>,
     pub manifests: Vec<Manifest>,
 }
 
@@ -54,9 +56,9 @@ impl Input {
 
 impl File {
     pub fn parse(source: Source) -> Result<Self> {
-        let source = Rc::new(source);
+        let source = Arc::new(source);
         let is_from_helm = source.text.lines().any(|line| line.starts_with("# Source: "));
-        let document = |root| Rc::new(Document { source: source.clone(), root, is_from_helm });
+        let document = |root| Arc::new(Document { source: source.clone(), root, is_from_helm });
         let documents: Vec<_> = yaml::parse(&source)?.into_iter().map(document).collect();
         let mut manifests = Vec::new();
         for document in &documents {
@@ -68,7 +70,7 @@ impl File {
 
 /// `list` is the typed list around the node, whose items the API server prints without a kind.
 fn collect(
-    document: &Rc<Document>,
+    document: &Arc<Document>,
     node: &Node,
     path: Path,
     list: Option<&Identity>,

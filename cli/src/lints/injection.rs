@@ -1,13 +1,9 @@
 //! Annotations that make a webhook add a container with a fixed UID, which no manifest shows.
 
-use std::collections::BTreeMap;
-
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::rule::Rule;
 
-use super::Reports;
-use super::pods::pods_of;
-use crate::check::{Judged, World};
+use crate::judged::{Judged, JudgedObjects, Reports};
 
 struct Injector {
     name: &'static str,
@@ -37,12 +33,12 @@ const INJECTORS: [Injector; 3] = [
     Injector { name: "Istio", annotation: "sidecar.istio.io/inject", uid: 1337, overrides: &[] },
 ];
 
-pub(super) fn run(world: &World<'_>, judged: &BTreeMap<usize, Judged<'_>>) -> Reports {
+pub(super) fn run(judged: &JudgedObjects<'_>) -> Reports {
     let is_confined =
         |object: &Judged<'_>| object.choice.as_ref().is_some_and(|choice| choice.profile.starts_with("restricted"));
     let mut reports = Reports::new();
-    for (position, Judged { manifest, .. }) in judged.iter().filter(|(_, object)| is_confined(object)) {
-        for pod in pods_of(manifest, &world.settings) {
+    for (position, Judged { manifest, pods, .. }) in judged.iter().filter(|(_, object)| is_confined(object)) {
+        for pod in pods {
             let path = |key: &'static str| pod.metadata.clone().keys(&["annotations", key]);
             let value = |key| manifest.node().at(&path(key)).and_then(|node| node.text());
             for Injector { name, annotation, uid, overrides } in &INJECTORS {

@@ -3,23 +3,17 @@
 mod finalizers;
 mod injection;
 mod owner_home;
-mod pods;
-
-use std::collections::BTreeMap;
 
 use anyhow::Result;
-use clusterfit_policy::decision::Report;
 
-pub use finalizers::OwnerName;
+use crate::judged::{JudgedObjects, Reports};
+use crate::offline::World;
+use crate::options::Options;
+pub use crate::owners::OwnerName;
 
-use crate::check::{Judged, Options, World};
-
-/// Each report with the position of the object that it is about.
-type Reports = Vec<(usize, Report)>;
-
-pub(crate) fn run(world: &World<'_>, options: &Options, judged: &BTreeMap<usize, Judged<'_>>) -> Result<Reports> {
-    let mut reports = injection::run(world, judged);
+pub(crate) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+    let mut reports = injection::run(judged);
     reports.extend(owner_home::run(world, judged)?);
-    reports.extend(finalizers::run(world, options)?);
+    reports.extend(finalizers::run(world, options, judged)?);
     Ok(reports)
 }

@@ -1,6 +1,6 @@
 //! An owner in another namespace. The API server accepts it, and the garbage collector then deletes the child.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use clusterfit_policy::decision::{Finding, Outcome, Report};
@@ -9,10 +9,10 @@ use clusterfit_policy::object::Object;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
-use super::Reports;
-use crate::check::{Judged, World};
+use crate::judged::{Judged, JudgedObjects, Reports};
+use crate::offline::World;
 
-pub(super) fn run(world: &World<'_>, judged: &BTreeMap<usize, Judged<'_>>) -> Result<Reports> {
+pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Reports> {
     let namespaced =
         world.placement.objects.iter().filter_map(|placed| Some((placed.manifest, placed.namespace.as_deref()?)));
     let homes: HashMap<String, &str> = namespaced

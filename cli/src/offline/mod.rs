@@ -3,6 +3,7 @@
 mod objects;
 mod placement;
 mod rbac;
+mod world;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,8 +16,10 @@ use clusterfit_policy::pods::profile::{Scc, builtin};
 
 pub use objects::service_accounts_in;
 pub use placement::{Placed, Placement, UNNAMED_NAMESPACE};
-pub use rbac::{BoundRule, Question, Rbac};
+pub use rbac::{BoundRule, Rbac};
+pub use world::World;
 
+pub use crate::access::Question;
 use crate::input::Stage;
 
 struct Stored<T> {

@@ -10,22 +10,11 @@ use clusterfit_policy::request::User;
 
 use super::Placed;
 use super::objects::{BindingObject, LabelSelector, Labels, PolicyRule, RoleObject};
+use crate::access::Question;
 use crate::input::Stage;
 
 /// A namespace, or none for cluster-wide.
 type Scope = Option<String>;
-
-/// One access question. Empty text stands for no namespace and for no name.
-#[derive(Clone, Copy)]
-pub struct Question<'q> {
-    pub user: &'q User,
-    pub verb: &'q str,
-    pub group: &'q str,
-    /// A plural, or `plural/subresource`.
-    pub resource: &'q str,
-    pub namespace: &'q str,
-    pub name: &'q str,
-}
 
 /// A rule that reaches some user.
 #[derive(Clone, Copy)]

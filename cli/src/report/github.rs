@@ -1,7 +1,7 @@
 //! `--format github`: workflow commands that annotate a pull request.
 
 use super::{Diagnostic, Severity};
-use crate::check::Judged;
+use crate::judged::Judged;
 
 pub(super) fn render(objects: &[Judged<'_>]) -> String {
     let command = |found: Diagnostic<'_>| {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Diagnostic, Severity};
-use crate::check::{Judged, Verdict};
+use crate::judged::{Judged, Verdict};
 
 #[derive(Serialize)]
 pub(super) struct Report<'r> {

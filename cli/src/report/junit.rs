@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Diagnostic, Severity};
-use crate::check::Judged;
+use crate::judged::Judged;
 
 pub(super) fn report(objects: &[Judged<'_>], failing: Severity) -> Report {
     let mut report = Report::new("clusterfit");

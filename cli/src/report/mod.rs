@@ -15,7 +15,7 @@ use clusterfit_policy::message;
 use clusterfit_policy::rule::Rule;
 use serde::Serialize;
 
-use crate::check::Judged;
+use crate::judged::Judged;
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 pub enum Format {

@@ -7,7 +7,7 @@ use clusterfit_policy::message;
 use clusterfit_policy::text::Shown;
 
 use super::{Diagnostic, Severity};
-use crate::check::{Judged, Verdict};
+use crate::judged::{Judged, Verdict};
 
 /// A longer line, such as a whole file of minified JSON, is named but not shown.
 const LINE_BYTES: usize = 200;

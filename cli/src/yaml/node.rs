@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
 use serde::{Serialize, Serializer};
@@ -28,8 +28,8 @@ pub enum Data {
     List(Style, Box<[Node]>),
     Map(Style, Box<[Entry]>),
     /// A value that aliases may refer to, at the place where it is written.
-    Anchored(Rc<Node>),
-    Alias(Rc<Node>),
+    Anchored(Arc<Node>),
+    Alias(Arc<Node>),
 }
 
 #[derive(Debug)]

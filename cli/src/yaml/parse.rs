@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle};
@@ -61,7 +61,7 @@ struct Builder<'s> {
     source: &'s Source,
     parser: Parser<'s, StrInput<'s>>,
     base: usize,
-    anchors: HashMap<usize, (Rc<Node>, Extent)>,
+    anchors: HashMap<usize, (Arc<Node>, Extent)>,
     growth_left: usize,
 }
 
@@ -128,7 +128,7 @@ impl<'s> Builder<'s> {
         };
         let node = Node { span: span.clone(), data };
         let Some(anchor) = anchor else { return Ok((node, extent)) };
-        let node = Rc::new(node);
+        let node = Arc::new(node);
         self.anchors.insert(anchor, (node.clone(), extent));
         Ok((Node { span, data: Data::Anchored(node) }, extent))
     }

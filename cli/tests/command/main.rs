@@ -1,12 +1,20 @@
 //! Tests of the `clusterfit` binary, run as a user runs it.
 
+mod admission;
 mod cases;
+mod charts;
 mod check;
 mod corpus;
+mod custom;
+mod faults;
 mod finalizers;
 mod fix;
 mod formats;
+mod gate;
 mod grant;
+mod images;
 mod input;
+#[cfg(feature = "network")]
+mod live;
 mod rbac_vectors;
 mod support;

@@ -16,13 +16,11 @@ pub fn in_repository(path: &str) -> String {
 }
 
 pub fn run(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clusterfit"));
-    command
-        .args(arguments)
-        .env_remove("CLICOLOR_FORCE")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    run_command(Command::new(env!("CARGO_BIN_EXE_clusterfit")).args(arguments), stdin)
+}
+
+pub fn run_command(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
+    command.env_remove("CLICOLOR_FORCE").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     // A command that refuses its arguments never reads.
     drop(child.stdin.take().unwrap().write_all(stdin.as_ref()));

@@ -5,6 +5,7 @@ use super::scc::{
     GroupRule, GroupStrategy, Scc, SccName, SeLinuxRule, SeLinuxStrategy, UserNamespaceLevel, UserRule, UserStrategy,
 };
 use crate::ids::IdRange;
+use crate::model::release::Release;
 use crate::pods::spec::SeLinuxOptions;
 
 /// In the order of selection.
@@ -30,6 +31,25 @@ pub const FOR_ALL: [&str; 2] = ["restricted-v2", "restricted-v3"];
 /// The stock ClusterRole that grants the use of a built-in SCC.
 pub fn cluster_role(scc: &str) -> String {
     format!("system:openshift:scc:{scc}")
+}
+
+/// The SCCs that this release installs, in the order of selection.
+pub fn of_release(release: Release) -> impl Iterator<Item = Scc> {
+    NAMES.into_iter().filter_map(move |name| in_release(name, release))
+}
+
+/// The SCC as this release installs it, if it does.
+pub fn in_release(name: &'static str, release: Release) -> Option<Scc> {
+    let since = match name {
+        "hostmount-anyuid-v2" => Release::V4_17,
+        "restricted-v3" | "nested-container" => Release::V4_20,
+        _ => Release::V4_16,
+    };
+    let mut scc = named(name).filter(|_| release >= since)?;
+    if release < Release::V4_20 {
+        scc.volumes = scc.volumes.map(|volumes| volumes.iter().filter(|kind| *kind != "image").collect());
+    }
+    Some(scc)
 }
 
 pub fn all() -> impl Iterator<Item = Scc> {

@@ -43,6 +43,12 @@ impl Names {
     }
 }
 
+impl<T: Into<String>> FromIterator<T> for Names {
+    fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
+        Self { fixed: &[], read: names.into_iter().map(Into::into).collect() }
+    }
+}
+
 impl PartialEq for Names {
     fn eq(&self, other: &Self) -> bool {
         BTreeSet::from_iter(self.iter()) == BTreeSet::from_iter(other.iter())

@@ -1,6 +1,5 @@
 //! A service account that runs a workload, and what its rules reveal about it.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Display};
 use std::rc::Rc;
@@ -13,11 +12,11 @@ use clusterfit_policy::owners::built_in_kinds;
 use clusterfit_policy::request::User;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
-use serde_json::Value;
 
-use crate::check::World;
+use crate::engine::pods_of;
 use crate::input::Stage;
-use crate::lints::pods::pods_of;
+use crate::judged::JudgedObjects;
+use crate::offline::World;
 use crate::offline::{BoundRule, service_accounts_in};
 
 /// Creating these says nothing about creating children.
@@ -63,12 +62,12 @@ pub(super) struct Account<'w> {
 }
 
 impl<'w> Account<'w> {
-    pub fn all(world: &'w World<'w>) -> Vec<Self> {
+    pub fn all(world: &'w World<'w>, judged: &JudgedObjects<'_>) -> Vec<Self> {
         let resources = world.placement.resources.iter();
         let declared = Rc::new(
             resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced)).collect(),
         );
-        let running = running_accounts(world);
+        let running = running_accounts(world, judged);
         // RBAC is often kept in a file of its own.
         let workloads = if running.is_empty() { bound_accounts(world) } else { running };
         let account = |((namespace, name), workload): ((String, String), usize)| {
@@ -182,16 +181,15 @@ impl<'w> Account<'w> {
 /// By namespace and name, with the position of the first object that mentions the account.
 type Mentions = BTreeMap<(String, String), usize>;
 
-fn running_accounts(world: &World<'_>) -> Mentions {
+fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
     let mut accounts = Mentions::new();
     for (position, placed) in world.placement.incoming() {
-        // The JSON and not the text as written, since a Template's parameters may name the account.
-        let object = LazyCell::new(|| serde_json::from_str::<Value>(&placed.manifest.json).unwrap_or_default());
-        for pod in pods_of(placed.manifest, &world.settings) {
-            let text =
-                |key| object.pointer(&pod.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty());
-            let name = text("serviceAccountName").or_else(|| text("serviceAccount")).unwrap_or("default");
-            accounts.entry((placed.namespace.clone().unwrap_or_default(), name.to_owned())).or_insert(position);
+        let pods = match judged.get(&position) {
+            Some(object) => object.pods.clone(),
+            None => pods_of(placed.manifest, &placed.manifest.json, &world.settings.pods),
+        };
+        for pod in pods {
+            accounts.entry((placed.namespace.clone().unwrap_or_default(), pod.service_account())).or_insert(position);
         }
     }
     accounts

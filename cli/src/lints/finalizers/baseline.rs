@@ -6,15 +6,15 @@ use clusterfit_policy::decision::Outcome;
 
 use super::account::{Account, Resource, update_on};
 use super::guess::reconciled;
-use crate::check::World;
-use crate::lints::Reports;
+use crate::judged::Reports;
+use crate::offline::World;
 
 pub(super) fn run(previous: &World<'_>, accounts: &[Account<'_>]) -> Reports {
     // By name alone, since two releases are often rendered for different namespaces.
     let mut by_name: HashMap<&str, Vec<&Account<'_>>> = HashMap::new();
     accounts.iter().for_each(|account| by_name.entry(&account.name).or_default().push(account));
     let mut reports = Reports::new();
-    for before in Account::all(previous) {
+    for before in Account::all(previous, &Default::default()) {
         // An account that is gone may have been renamed, so any may stand in for it.
         let heirs = by_name.get(before.name.as_str()).cloned().unwrap_or_else(|| accounts.iter().collect());
         let Some(heir) = heirs.iter().max_by_key(|account| account.rules.len()) else { continue };

@@ -1,32 +1,12 @@
 //! `--owner`: kinds that the maintainer says are owners, for which a missing rule is an error.
 
-use std::str::FromStr;
-
 use clusterfit_policy::decision::Outcome;
 use clusterfit_policy::owners::regular_plural;
 
 use super::account::{Account, Resource, update_on};
-use crate::check::World;
-use crate::lints::Reports;
-
-/// `KIND.GROUP`, or `KIND` alone for the core group.
-#[derive(Clone, Debug)]
-pub struct OwnerName {
-    kind: String,
-    group: String,
-}
-
-impl FromStr for OwnerName {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (kind, group) = text.split_once('.').unwrap_or((text, ""));
-        let is_valid = !kind.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-');
-        is_valid
-            .then(|| Self { kind: kind.into(), group: group.into() })
-            .ok_or("expected KIND.GROUP, such as Tenant.capsule.clastix.io")
-    }
-}
+use crate::judged::Reports;
+use crate::offline::World;
+use crate::owners::OwnerName;
 
 impl OwnerName {
     /// People also write the plural, and the input may hold no CRD.

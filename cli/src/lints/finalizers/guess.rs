@@ -7,7 +7,7 @@ use clusterfit_policy::owners::regular_plural;
 use clusterfit_policy::text::list;
 
 use super::account::{Account, Resource, update_on};
-use crate::lints::Reports;
+use crate::judged::Reports;
 use crate::offline::BoundRule;
 
 const GUESS: &str = "This is a guess from its RBAC: it matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";

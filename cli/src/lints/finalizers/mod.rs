@@ -7,14 +7,13 @@ mod guess;
 
 use anyhow::{Result, ensure};
 
-pub use declared::OwnerName;
-
 use self::account::Account;
-use super::Reports;
-use crate::check::{Options, World};
+use crate::judged::{JudgedObjects, Reports};
+use crate::offline::World;
+use crate::options::Options;
 
-pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
-    let accounts = Account::all(world);
+pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+    let accounts = Account::all(world, judged);
     let is_exact = !options.owners.is_empty() || options.baseline.is_some();
     ensure!(
         !is_exact || !accounts.is_empty(),

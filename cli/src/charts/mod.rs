@@ -1,0 +1,1 @@
+//! Helm charts: rendering them, and answering in their values.

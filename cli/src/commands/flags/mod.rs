@@ -1,0 +1,99 @@
+//! The flags that `check`, `fix`, `grant` and `try` share, and the loading of what they name.
+
+pub mod charts;
+pub mod gate;
+pub mod images;
+#[cfg(feature = "network")]
+pub mod live;
+pub mod owners;
+pub mod target;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use clusterfit::options::Options;
+use clusterfit::sources::Sources;
+use clusterfit::terminal::say;
+use clusterfit_policy::settings::RepairKind;
+
+use super::exit::Exit;
+
+#[derive(Args)]
+pub struct Common {
+    /// Manifests, charts, kustomizations, folders of them, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The repairs that may be made, in order [default: drop-ids, and user-namespace for an image that needs its UID]
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
+    repairs: Option<Vec<Repair>>,
+    #[command(flatten)]
+    pub gate: gate::Gate,
+    #[command(flatten)]
+    target: target::Target,
+    #[command(flatten)]
+    pub charts: charts::ChartFlags,
+    #[command(flatten)]
+    images: images::ImageFlags,
+    #[cfg(feature = "network")]
+    #[command(flatten)]
+    live: live::LiveFlags,
+    #[command(flatten)]
+    owners: owners::OwnerFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Repair {
+    /// Remove fixed IDs, so that the cluster assigns its own
+    DropIds,
+    /// Keep fixed IDs by setting `hostUsers: false`
+    UserNamespace,
+    /// Let a non-root process bind its ports below 1024
+    LowPorts,
+}
+
+impl From<Repair> for RepairKind {
+    fn from(repair: Repair) -> Self {
+        match repair {
+            Repair::DropIds => Self::DropIds,
+            Repair::UserNamespace => Self::UserNamespace,
+            Repair::LowPorts => Self::LowPorts,
+        }
+    }
+}
+
+pub struct Loaded {
+    pub sources: Sources,
+    pub options: Options,
+}
+
+impl Common {
+    pub fn load(&self) -> Result<Loaded> {
+        let read = self.target.paths().chain(self.owners.paths()).chain(self.charts.paths());
+        let is_stdin = |path: &&PathBuf| path.as_os_str() == "-";
+        let readers = read.chain(self.paths.iter().find(is_stdin)).filter(is_stdin).count();
+        ensure!(readers <= 1, "standard input (-) can be used only once");
+
+        let mut options = self.target.options()?;
+        if let Some(repairs) = &self.repairs {
+            options.settings.pods.repairs = Some(repairs.iter().map(|repair| (*repair).into()).collect());
+        }
+        self.owners.apply(&mut options)?;
+        self.images.apply(&mut options)?;
+        // A chart is rendered for the live cluster's release, and then tells which of its facts are needed.
+        #[cfg(feature = "network")]
+        let live = self.live.connect(&mut options)?;
+        let sources = self.charts.gather(&self.paths, &options)?;
+        #[cfg(feature = "network")]
+        live.into_iter().try_for_each(|live| live.add_facts(&sources.input, &mut options))?;
+        Ok(Loaded { sources, options })
+    }
+}
+
+impl Loaded {
+    /// Reports the files that could not be read, which outweigh any verdict.
+    pub fn finish(&self, exit: Exit) -> Exit {
+        self.sources.failures.iter().for_each(|error| say(format_args!("error: {error:#}")));
+        if self.sources.failures.is_empty() { exit } else { Exit::CouldNotRun }
+    }
+}

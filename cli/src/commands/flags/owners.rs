@@ -1,0 +1,32 @@
+//! The flags that say which owners an operator has.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use clusterfit::input::Input;
+use clusterfit::options::Options;
+use clusterfit::owners::OwnerName;
+
+#[derive(Args)]
+#[command(next_help_heading = "Operators")]
+pub struct OwnerFlags {
+    /// A kind that the operator sets as a blocking owner; may be repeated
+    #[arg(long = "owner", value_name = "KIND.GROUP")]
+    owners: Vec<OwnerName>,
+    /// The previous release, whose /finalizers rules must not be lost; may be repeated
+    #[arg(long, value_name = "PATH")]
+    baseline: Vec<PathBuf>,
+}
+
+impl OwnerFlags {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.baseline.iter()
+    }
+
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        options.owners.clone_from(&self.owners);
+        options.baseline = (!self.baseline.is_empty()).then(|| Input::read(&self.baseline)).transpose()?;
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! The flags that describe the cluster and the sender.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+use clusterfit::input::Input;
+use clusterfit::options::Options;
+use clusterfit::settings;
+use clusterfit::source::Source;
+use clusterfit_policy::model::release::Release;
+use clusterfit_policy::settings::Platform;
+
+#[derive(Args)]
+#[command(next_help_heading = "The cluster")]
+pub struct Target {
+    /// The OpenShift release to predict, from 4.16 to 4.22, or 5.0 [default: 4.21]
+    #[arg(long, value_name = "VERSION")]
+    openshift: Option<Release>,
+    #[arg(long, value_enum, default_value_t)]
+    platform: PlatformName,
+    /// The namespace of objects that name none
+    #[arg(long, short, value_parser = NonEmptyStringValueParser::new())]
+    namespace: Option<String>,
+    /// Who sends the objects [default: a user with only what every authenticated user has]
+    #[arg(long = "as", value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
+    user: Option<String>,
+    /// A group of that user; may be repeated
+    #[arg(long = "as-group", value_name = "GROUP")]
+    groups: Vec<String>,
+    /// The policy's settings; their platform, phase and actions are ignored
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    /// Objects that exist already, as `kubectl get -o yaml` prints them; may be repeated
+    #[arg(long, value_name = "PATH")]
+    cluster: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum PlatformName {
+    #[default]
+    Openshift,
+    /// Plain Kubernetes, with the clusterfit policy enforcing
+    Kubernetes,
+}
+
+impl Target {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.cluster.iter().chain(&self.settings)
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let mut settings = self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+        settings.openshift_version = self.openshift.unwrap_or(settings.openshift_version);
+        Ok(Options {
+            settings,
+            platform: match self.platform {
+                PlatformName::Openshift => Platform::OpenShift,
+                PlatformName::Kubernetes => Platform::Kubernetes,
+            },
+            namespace: self.namespace.clone(),
+            user: self.user.clone(),
+            groups: self.groups.clone(),
+            existing: Input::parse(Source::read_all(&self.cluster)?)?,
+            ..Options::default()
+        })
+    }
+}

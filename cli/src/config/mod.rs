@@ -1,0 +1,1 @@
+//! `.clusterfit.yaml`: a project's flags and its accepted exceptions.

@@ -1,0 +1,1 @@
+//! Reads a live cluster through the user's kubeconfig.

@@ -1,0 +1,108 @@
+//! One pod of a judged object: as it is written, and as the cluster would run it.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clusterfit_policy::decision::Choice;
+use clusterfit_policy::json::{Change, Edit, Path, Step};
+use clusterfit_policy::settings::Layout;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug)]
+pub enum Admission {
+    Refused,
+    /// No profile applies, so the pod runs as it is written: its namespace is exempt, or it is a Windows pod.
+    Unconfined,
+    Under(Choice),
+}
+
+#[derive(Clone, Debug)]
+pub struct Pod {
+    /// The JSON of the object that holds the pod. Every path here starts at its root.
+    pub(crate) object: Arc<str>,
+    pub(crate) layout: Layout,
+    pub metadata: Path,
+    pub spec: Path,
+    /// What `fix` changes in this pod.
+    pub repairs: Vec<Edit>,
+    /// What becomes of the pod once it is repaired.
+    pub admission: Admission,
+}
+
+impl Pod {
+    pub fn choice(&self) -> Option<&Choice> {
+        match &self.admission {
+            Admission::Under(choice) => Some(choice),
+            Admission::Refused | Admission::Unconfined => None,
+        }
+    }
+
+    pub fn written(&self) -> Result<PodTemplateSpec> {
+        self.typed(&[])
+    }
+
+    pub fn repaired(&self) -> Result<PodTemplateSpec> {
+        self.typed(&[&self.repairs])
+    }
+
+    /// With its repairs and with what its profile fills in. None if it is refused.
+    pub fn admitted(&self) -> Result<Option<PodTemplateSpec>> {
+        match &self.admission {
+            Admission::Refused => Ok(None),
+            Admission::Unconfined => self.repaired().map(Some),
+            Admission::Under(choice) => self.typed(&[&self.repairs, &choice.defaults]).map(Some),
+        }
+    }
+
+    pub fn service_account(&self) -> String {
+        let object: Value = serde_json::from_str(&self.object).unwrap_or_default();
+        let name =
+            |key| object.pointer(&self.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty());
+        name("serviceAccountName").or_else(|| name("serviceAccount")).unwrap_or("default").to_owned()
+    }
+
+    fn typed(&self, rounds: &[&[Edit]]) -> Result<PodTemplateSpec> {
+        let mut object: Value = serde_json::from_str(&self.object)?;
+        let containers = slot(&mut object, self.spec.clone().key("containers").steps());
+        if let Some(containers) = containers {
+            let mut listed = containers.as_array().cloned().unwrap_or_default();
+            // The engine judges the container that an operator adds, and so its defaults name that one too.
+            if self.layout == Layout::Inline || listed.is_empty() {
+                listed.push(json!({ "name": "" }));
+            }
+            *containers = listed.into();
+        }
+        // From the back, so that removing an item of a list moves none that is still to go.
+        for edit in rounds.iter().flat_map(|edits| edits.iter().rev()) {
+            apply(&mut object, edit);
+        }
+        let mut take = |path: &Path| object.pointer_mut(&path.pointer()).map(Value::take).unwrap_or_default();
+        let template = json!({ "metadata": take(&self.metadata), "spec": take(&self.spec) });
+        serde_path_to_error::deserialize(template).context("this is not a valid pod")
+    }
+}
+
+/// The value at these steps, with absent members created as null.
+fn slot<'v>(root: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
+    steps.iter().try_fold(root, |value, step| match step {
+        Step::Key(key) => (value.is_object() || value.is_null()).then(|| &mut value[key.as_ref()]),
+        Step::Index(index) => value.get_mut(index),
+    })
+}
+
+fn apply(object: &mut Value, Edit { path, change }: &Edit) {
+    match (change, path.steps().split_last()) {
+        (Change::Set(value), _) => {
+            if let (Some(slot), Ok(value)) = (slot(object, path.steps()), serde_json::from_str(&value.to_string())) {
+                *slot = value;
+            }
+        }
+        (Change::Remove, Some((last, parents))) => match (slot(object, parents), last) {
+            (Some(Value::Object(members)), Step::Key(key)) => drop(members.remove(key.as_ref())),
+            (Some(Value::Array(items)), Step::Index(index)) if *index < items.len() => drop(items.remove(*index)),
+            _ => {}
+        },
+        (Change::Remove, None) => {}
+    }
+}

@@ -1,0 +1,29 @@
+//! Writing to standard output and standard error, either of which may be closed or full.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+
+use anyhow::{Context, Result};
+
+/// Prints the result byte for byte.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    write(std::io::stdout(), bytes.as_ref())
+}
+
+/// Prints text with colour codes, which are stripped unless a terminal shows them.
+pub fn print_styled(text: &str) -> Result<()> {
+    write(anstream::stdout(), text.as_bytes())
+}
+
+/// Prints a line on standard error. If that fails there is nowhere left to say so, and the exit code stays the same.
+pub fn say(line: impl Display) {
+    drop(writeln!(std::io::stderr(), "{line}"));
+}
+
+/// A reader that stops early, such as `head`, does not change the exit code.
+fn write(mut out: impl Write, bytes: &[u8]) -> Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}

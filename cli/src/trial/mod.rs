@@ -1,0 +1,1 @@
+//! `clusterfit try`: starts each container as plain Kubernetes would, and as OpenShift would.

@@ -1,0 +1,1 @@
+//! `clusterfit why`: what is stuck on a live cluster, and the cure.

@@ -1,0 +1,1 @@
+//! What refuses a pod besides its SCC, on each release.

@@ -1,0 +1,1 @@
+//! Charts, kustomizations and whole repositories.

@@ -1,0 +1,3 @@
+//! Plain data. Nothing here imports anything of ours but `json` and `text`.
+
+pub mod release;
