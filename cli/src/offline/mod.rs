@@ -1,7 +1,7 @@
 //! A cluster that consists of objects from files. The command judges against it, and `host/` serves it to the module.
 
+mod inventory;
 mod objects;
-mod placement;
 mod rbac;
 mod world;
 
@@ -14,13 +14,19 @@ use clusterfit_policy::grant::RBAC_GROUP;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::pods::profile::{Scc, builtin};
 
+pub use inventory::{ClusterObject, Inventory, UNNAMED_NAMESPACE};
 pub use objects::service_accounts_in;
-pub use placement::{Placed, Placement, UNNAMED_NAMESPACE};
 pub use rbac::{BoundRule, Rbac};
 pub use world::World;
 
 pub use crate::access::Question;
 use crate::input::Stage;
+
+/// The name that [`ClusterObject`] had in 0.1.0.
+pub type Placed<'m> = ClusterObject<'m>;
+
+/// The name that [`Inventory`] had in 0.1.0.
+pub type Placement<'m> = Inventory<'m>;
 
 struct Stored<T> {
     facts: T,
@@ -39,7 +45,7 @@ pub struct OfflineCluster {
 
 impl OfflineCluster {
     /// Of two objects with one name the later wins, but a Namespace keeps a range that it already has.
-    pub fn new(placement: &Placement<'_>) -> Result<Self> {
+    pub fn new(placement: &Inventory<'_>) -> Result<Self> {
         let (namespaces, sccs, crds, json) = Default::default();
         let mut cluster = Self { rbac: Rbac::stock(), namespaces, sccs, crds, json };
         for (position, placed) in placement.objects.iter().enumerate() {
@@ -69,7 +75,7 @@ impl OfflineCluster {
         Ok(cluster)
     }
 
-    fn keep_json(&mut self, source: Source, Placed { manifest, .. }: &Placed<'_>) {
+    fn keep_json(&mut self, source: Source, ClusterObject { manifest, .. }: &ClusterObject<'_>) {
         self.json.entry(source).or_default().insert(manifest.identity.name.clone(), manifest.json.clone());
     }
 
@@ -94,7 +100,7 @@ impl OfflineCluster {
     }
 }
 
-fn store<T>(store: &mut Store<T>, placed: &Placed<'_>, facts: T) {
+fn store<T>(store: &mut Store<T>, placed: &ClusterObject<'_>, facts: T) {
     let name = &placed.manifest.identity.name;
     let stage = store.get(name).map_or(placed.stage, |earlier| earlier.stage.min(placed.stage));
     store.insert(name.clone(), Stored { facts, stage });

@@ -8,7 +8,7 @@ use clusterfit_policy::cluster::Permission;
 use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::request::User;
 
-use super::Placed;
+use super::ClusterObject;
 use super::objects::{BindingObject, LabelSelector, Labels, PolicyRule, RoleObject};
 use crate::access::Question;
 use crate::input::Stage;
@@ -93,7 +93,7 @@ impl Rbac {
         self.bindings.entry(subject).or_default().entry(scope).or_default().push(binding);
     }
 
-    pub(super) fn add_role(&mut self, placed: &Placed<'_>, position: usize) -> Result<()> {
+    pub(super) fn add_role(&mut self, placed: &ClusterObject<'_>, position: usize) -> Result<()> {
         let manifest = placed.manifest;
         let RoleObject { rules, aggregation } = manifest.parse()?;
         let labels =
@@ -117,7 +117,7 @@ impl Rbac {
     }
 
     /// `home` is where a service account with no namespace lives, if the binding has none to lend it.
-    pub(super) fn add_binding(&mut self, placed: &Placed<'_>, home: &str) -> Result<()> {
+    pub(super) fn add_binding(&mut self, placed: &ClusterObject<'_>, home: &str) -> Result<()> {
         let BindingObject { role, subjects } = placed.manifest.parse()?;
         let role = match (role.kind.as_str(), &placed.namespace) {
             ("Role", Some(namespace)) => (Some(namespace.clone()), role.name),

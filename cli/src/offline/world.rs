@@ -5,20 +5,20 @@ use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::request::{AUTHENTICATED, User};
 use clusterfit_policy::settings::{Platform, Settings};
 
-use super::{OfflineCluster, Placed, Placement};
+use super::{ClusterObject, Inventory, OfflineCluster};
 use crate::input::Input;
 use crate::options::{INSTALLER, Options};
 use crate::settings::for_prediction;
 
 pub struct World<'m> {
-    pub placement: Placement<'m>,
+    pub placement: Inventory<'m>,
     pub cluster: OfflineCluster,
     pub settings: Settings,
 }
 
 impl<'m> World<'m> {
     pub fn new(existing: &'m Input, input: &'m Input, options: &Options) -> Result<Self> {
-        let placement = Placement::new(existing, input, options.namespace.as_deref(), &options.settings.owners.kinds)?;
+        let placement = Inventory::new(existing, input, options.namespace.as_deref(), &options.settings.owners.kinds)?;
         Ok(Self {
             cluster: OfflineCluster::new(&placement)?,
             placement,
@@ -27,7 +27,7 @@ impl<'m> World<'m> {
     }
 
     /// Only a namespace that someone chose can be a special one. `helm template` says `default` for none.
-    pub fn skips_scc(&self, placed: &Placed<'_>, options: &Options) -> bool {
+    pub fn skips_scc(&self, placed: &ClusterObject<'_>, options: &Options) -> bool {
         let is_chosen = options.namespace.is_some()
             || placed
                 .manifest

@@ -1,7 +1,7 @@
 //! The answers of kube-apiserver 1.34.3 to 1,500 access questions.
 
 use clusterfit::input::{Input, Stage};
-use clusterfit::offline::{OfflineCluster, Placement, Question};
+use clusterfit::offline::{Inventory, OfflineCluster, Question};
 use clusterfit::source::Source;
 use clusterfit_policy::request::User;
 use serde::Deserialize;
@@ -39,7 +39,7 @@ fn every_question_gets_the_recorded_answer() {
     {
         let (input, nothing) =
             (Input::parse([Source::new(&case.id, case.cluster.to_string())]).unwrap(), Input::default());
-        let cluster = OfflineCluster::new(&Placement::new(&nothing, &input, None, &[]).unwrap()).unwrap();
+        let cluster = OfflineCluster::new(&Inventory::new(&nothing, &input, None, &[]).unwrap()).unwrap();
         for recorded in &case.questions {
             let Recorded { verb, group, namespace, name, .. } = recorded;
             let user = &User { name: recorded.user.clone(), groups: recorded.groups.clone() };

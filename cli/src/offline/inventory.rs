@@ -13,7 +13,7 @@ use crate::input::{Input, Manifest, Stage};
 /// Stands for the namespace of objects that name none, where nothing hints at one.
 pub const UNNAMED_NAMESPACE: &str = "my-namespace";
 
-pub struct Placed<'m> {
+pub struct ClusterObject<'m> {
     pub manifest: &'m Manifest,
     /// None if the object is cluster-scoped.
     pub namespace: Option<String>,
@@ -26,16 +26,16 @@ pub struct Resource {
     pub namespaced: bool,
 }
 
-pub struct Placement<'m> {
+pub struct Inventory<'m> {
     /// Those that exist already, then the input's.
-    pub objects: Vec<Placed<'m>>,
+    pub objects: Vec<ClusterObject<'m>>,
     /// Where objects without a namespace go.
     pub home: String,
     /// By group and kind.
     pub resources: HashMap<(String, String), Resource>,
 }
 
-impl<'m> Placement<'m> {
+impl<'m> Inventory<'m> {
     pub fn new(existing: &'m Input, input: &'m Input, namespace: Option<&str>, stated: &[OwnerKind]) -> Result<Self> {
         let home = namespace.map(str::to_owned).or_else(|| implied_namespace(input));
         let mut placement =
@@ -61,7 +61,7 @@ impl<'m> Placement<'m> {
             let identity = &manifest.identity;
             let namespace = identity.namespace.clone().unwrap_or_else(|| placement.home.clone());
             let namespace = placement.resource(identity.group(), &identity.kind).namespaced.then_some(namespace);
-            placement.objects.push(Placed { manifest, namespace, stage });
+            placement.objects.push(ClusterObject { manifest, namespace, stage });
         }
         Ok(placement)
     }
@@ -73,16 +73,19 @@ impl<'m> Placement<'m> {
     }
 
     /// The input's objects, with their positions.
-    pub fn incoming(&self) -> impl Iterator<Item = (usize, &Placed<'m>)> {
+    pub fn incoming(&self) -> impl Iterator<Item = (usize, &ClusterObject<'m>)> {
         self.objects.iter().enumerate().filter(|(_, placed)| placed.stage != Stage::Existing)
     }
 }
 
 /// Manifests often leave the namespace off a service account, yet must name one where they bind it.
 fn implied_namespace(input: &Input) -> Option<String> {
-    let homeless = input.manifests().map(|manifest| &manifest.identity).filter(|identity| identity.namespace.is_none());
-    let accounts: HashSet<&str> =
-        homeless.filter(|identity| identity.is("", "ServiceAccount")).map(|identity| identity.name.as_str()).collect();
+    let without_namespace =
+        input.manifests().map(|manifest| &manifest.identity).filter(|identity| identity.namespace.is_none());
+    let accounts: HashSet<&str> = without_namespace
+        .filter(|identity| identity.is("", "ServiceAccount"))
+        .map(|identity| identity.name.as_str())
+        .collect();
     let mut votes: BTreeMap<String, usize> = BTreeMap::new();
     for subject in input.manifests().flat_map(service_accounts_in) {
         if !subject.namespace.is_empty() && accounts.contains(subject.name.as_str()) {
