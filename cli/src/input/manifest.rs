@@ -7,6 +7,7 @@ use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
 use serde_json::Value;
 
 use super::identity::Identity;
+use super::provenance::{ChartTemplate, Provenance};
 use super::stage::Stage;
 use crate::source::Source;
 use crate::yaml::{Data, Node, UNRENDERED};
@@ -14,7 +15,19 @@ use crate::yaml::{Data, Node, UNRENDERED};
 pub struct Document {
     pub source: Arc<Source>,
     pub root: Node,
+    /// From the `# Source:` comment above it.
+    pub(super) template: Option<ChartTemplate>,
+    /// Whether any document of its file has such a comment.
     pub(super) is_from_helm: bool,
+}
+
+/// A part of an object that is not known until it is installed.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    /// From the object to that part.
+    pub path: Path,
+    /// What is not known, and what to do about it, in whole sentences.
+    pub message: String,
 }
 
 #[derive(Clone)]
@@ -22,6 +35,9 @@ pub struct Manifest {
     pub identity: Identity,
     pub json: Arc<str>,
     pub stage: Stage,
+    pub provenance: Provenance,
+    /// What could not be judged about this object. Each is reported under the rule `not-judged`.
+    pub remarks: Vec<Remark>,
     pub document: Arc<Document>,
     /// The resource that kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
     pub resource: Identity,
@@ -33,7 +49,10 @@ pub struct Manifest {
 impl Manifest {
     pub(super) fn new(document: Arc<Document>, resource_path: Path, identity: Identity, node: &Node) -> Self {
         let (json, stage, resource) = (node.to_json().into(), Stage::of(node), identity.clone());
-        Self { identity, json, stage, document, resource, resource_path, inner_path: Path::default() }
+        let template = document.template.clone().or_else(|| ChartTemplate::in_annotations(node));
+        let provenance = Provenance { file: document.source.clone(), template };
+        let (remarks, inner_path) = Default::default();
+        Self { identity, json, stage, provenance, remarks, document, resource, resource_path, inner_path }
     }
 
     /// An object that this one gives rise to. Its fields are written below `path`.
@@ -72,8 +91,7 @@ impl Manifest {
     }
 
     pub fn is_from_helm(&self) -> bool {
-        self.document.is_from_helm
-            || self.node().text_at(&["metadata", "annotations", "postrenderer.helm.sh/postrender-filename"]).is_some()
+        self.document.is_from_helm || self.provenance.template.is_some()
     }
 
     pub fn parse<'a, T: Read<'a>>(&'a self) -> anyhow::Result<T> {

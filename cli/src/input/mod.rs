@@ -3,6 +3,7 @@
 mod identity;
 mod manifest;
 mod olm;
+mod provenance;
 mod stage;
 mod template;
 
@@ -13,7 +14,8 @@ use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
 
 pub use identity::Identity;
-pub use manifest::{Document, Manifest};
+pub use manifest::{Document, Manifest, Remark};
+pub use provenance::{ChartTemplate, Provenance};
 pub use stage::*;
 
 use crate::source::Source;
@@ -58,7 +60,13 @@ impl File {
     pub fn parse(source: Source) -> Result<Self> {
         let source = Arc::new(source);
         let is_from_helm = source.text.lines().any(|line| line.starts_with("# Source: "));
-        let document = |root| Arc::new(Document { source: source.clone(), root, is_from_helm });
+        let mut previous_end = 0;
+        let document = |root: Node| {
+            let template =
+                ChartTemplate::in_comments(source.text.get(previous_end..root.span.start).unwrap_or_default());
+            previous_end = root.span.end;
+            Arc::new(Document { source: source.clone(), root, template, is_from_helm })
+        };
         let documents: Vec<_> = yaml::parse(&source)?.into_iter().map(document).collect();
         let mut manifests = Vec::new();
         for document in &documents {
