@@ -67,7 +67,7 @@ tool-tests:
 	PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats cli/tests/tools.bats
 
 cluster-test:
-	@cluster-test/require.sh
+	@cluster-test/require.sh kubernetes kwctl policy-server docker-registry bats curl python3
 	$(MAKE) policy.wasm
 	bats cluster-test
 

@@ -32,7 +32,8 @@ setup_file() {
 }
 
 teardown_file() {
-  stop policy-server neighbours controllers api-server etcd registry
+  stop policy-server neighbours registry
+  stop_control_plane
 }
 
 @test "without the policy, the API server refuses the Tenant and Operator requests with its own error" {

@@ -1,11 +1,6 @@
 # Installing deploy/ without Kubewarden's controller, and the objects that the tests send.
 
-NEIGHBOUR_PORT=${NEIGHBOUR_PORT:-19443}
 OPERATOR=system:serviceaccount:connector:operator
-
-as_json() {
-  kubectl patch --local -f - --type merge -p '{}' -o json | jq -s .
-}
 
 # install [JQ FILTER]: deploy/kubernetes with deploy/enforce, each object changed by the filter.
 install() {
@@ -40,15 +35,6 @@ webhooks:
     objectSelector: {matchLabels: {$2: "true"}}
     rules: [{apiGroups: [""], apiVersions: [v1], resources: [$3], operations: [CREATE]}]
 YAML
-}
-
-eventually() {
-  local deadline=$((SECONDS + 90))
-  while [ $SECONDS -lt $deadline ]; do
-    if "$@" >/dev/null 2>&1; then return 0; fi
-    sleep 1
-  done
-  "$@"
 }
 
 # refuses TEXT COMMAND...: the command fails, and prints the text.
@@ -101,8 +87,4 @@ new_namespace() {
   kubectl create namespace "$1"
   kubectl -n "$1" create serviceaccount web
   eventually kubectl -n "$1" get serviceaccount default
-}
-
-first_uid() {
-  kubectl get namespace "$1" -o json | jq -er '.metadata.annotations["openshift.io/sa.scc.uid-range"] | split("/")[0]'
 }

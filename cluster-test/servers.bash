@@ -1,14 +1,21 @@
 # Servers on 127.0.0.1 for the tests and the benchmark. Each keeps its log and its pid in $WORK.
 
-REGISTRY_PORT=${REGISTRY_PORT:-15000}
-POLICY_PORT=${POLICY_PORT:-18443}
-READINESS_PORT=${READINESS_PORT:-18081}
+# The servers take the ten ports from FIRST_PORT on. Each port also has a variable of its own.
+FIRST_PORT=${FIRST_PORT:-16440}
+API_PORT=${API_PORT:-$FIRST_PORT}
+ETCD_PORT=${ETCD_PORT:-$((FIRST_PORT + 1))}
+ETCD_PEER_PORT=${ETCD_PEER_PORT:-$((FIRST_PORT + 2))}
+POLICY_CONTROLLER_PORT=${POLICY_CONTROLLER_PORT:-$((FIRST_PORT + 3))}
+REGISTRY_PORT=${REGISTRY_PORT:-$((FIRST_PORT + 4))}
+POLICY_PORT=${POLICY_PORT:-$((FIRST_PORT + 5))}
+READINESS_PORT=${READINESS_PORT:-$((FIRST_PORT + 6))}
+NEIGHBOUR_PORT=${NEIGHBOUR_PORT:-$((FIRST_PORT + 7))}
 
 # The empty environment keeps out proxies and any real cluster's KUBECONFIG.
 start() {
   local name=$1
   shift
-  (cd "$WORK" && exec env -i PATH="$PATH" HOME="$WORK" "$@") >"$WORK/$name.log" 2>&1 </dev/null 3>&- &
+  (cd "$WORK" && exec env -i PATH="$PATH" HOME="$WORK" TMPDIR="$WORK" "$@") >"$WORK/$name.log" 2>&1 </dev/null 3>&- &
   echo $! >"$WORK/$name.pid"
   disown $!
 }
@@ -37,6 +44,16 @@ await() {
   echo "$name did not start:" >&2
   tail -n 20 "$WORK/$name.log" >&2
   return 1
+}
+
+# eventually COMMAND...: repeats the command until it succeeds, for at most 90 seconds.
+eventually() {
+  local deadline=$((SECONDS + 90))
+  while [ $SECONDS -lt $deadline ]; do
+    if "$@" >/dev/null 2>&1; then return 0; fi
+    sleep 1
+  done
+  "$@"
 }
 
 fetch() {

@@ -1,0 +1,35 @@
+# MicroShift's configuration of the API server, changed to run from one folder and on loopback only.
+
+# These plugins need servers and resources that only a whole OpenShift has.
+def unavailable_plugins: [
+  "authorization.openshift.io/" + ("RestrictSubjectBindings", "ValidateRoleBindingRestriction"),
+  "autoscaling.openshift.io/ManagementCPUsOverride",
+  "config.openshift.io/DenyDeleteClusterConfiguration",
+  "config.openshift.io/Validate" + ("APIServer", "Authentication", "Console", "FeatureGate", "Image", "OAuth", "Project", "Scheduler"),
+  "image.openshift.io/ImagePolicy",
+  "quota.openshift.io/" + ("ClusterResourceQuota", "ValidateClusterResourceQuota")
+];
+
+.[0] | del(.metadata)
+| .servingInfo.bindAddress = "127.0.0.1:\($port)"
+| .serviceAccountPublicKeyFiles = ["\($work)/accounts.key"]
+| .admission.pluginConfig.PodSecurity.configuration.defaults.enforce = $enforce
+| .admission.pluginConfig["route.openshift.io/RouteHostAssignment"].configuration =
+    {apiVersion: "route.openshift.io/v1", kind: "HostAssignmentAdmissionConfig", domain: "apps.example.com"}
+| .apiServerArguments |= (
+    with_entries(select(.value | any(test("^/(etc|var)/")) | not))
+    | .["enable-admission-plugins"] -= unavailable_plugins
+    | .["disable-admission-plugins"] = unavailable_plugins
+    | . + ({
+        "advertise-address": "127.0.0.1",
+        "audit-log-path": "\($work)/audit.log",
+        "audit-policy-file": "\($work)/audit.yaml",
+        "endpoint-reconciler-type": "none",
+        "etcd-servers": $etcd,
+        "service-account-issuer": "https://127.0.0.1:\($port)",
+        "service-account-signing-key-file": "\($work)/accounts.key",
+        "tls-cert-file": "\($work)/tls.crt",
+        "tls-private-key-file": "\($work)/tls.key",
+        "token-auth-file": "\($work)/tokens.csv"
+      } | map_values([.]))
+  )
