@@ -1,1 +1,4 @@
 //! Reading images, and starting them.
+
+mod manifest_alone;
+mod pods;

@@ -1,0 +1,86 @@
+//! One container in its pod, with the settings that it inherits from the pod.
+
+use clusterfit_policy::settings::Platform;
+use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
+
+use crate::images::Capabilities;
+
+pub const PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
+pub const FIRST_UNPRIVILEGED_PORT: i32 = 1024;
+
+#[derive(Clone, Copy)]
+pub struct InPod<'p> {
+    pub pod: &'p PodSpec,
+    pub container: &'p Container,
+}
+
+impl<'p> InPod<'p> {
+    /// In the order in which they start.
+    pub fn all(pod: &'p PodSpec) -> impl Iterator<Item = Self> {
+        pod.init_containers.iter().flatten().chain(&pod.containers).map(move |container| Self { pod, container })
+    }
+
+    pub fn own<T>(self, field: impl FnOnce(&'p SecurityContext) -> Option<T>) -> Option<T> {
+        self.container.security_context.as_ref().and_then(field)
+    }
+
+    pub fn of_pod<T>(self, field: impl FnOnce(&'p PodSecurityContext) -> Option<T>) -> Option<T> {
+        self.pod.security_context.as_ref().and_then(field)
+    }
+
+    pub fn image(self) -> &'p str {
+        self.container.image.as_deref().unwrap_or_default()
+    }
+
+    pub fn run_as_user(self) -> Option<i64> {
+        self.own(|own| own.run_as_user).or(self.of_pod(|pod| pod.run_as_user))
+    }
+
+    pub fn run_as_group(self) -> Option<i64> {
+        self.own(|own| own.run_as_group).or(self.of_pod(|pod| pod.run_as_group))
+    }
+
+    pub fn must_not_be_root(self) -> bool {
+        self.own(|own| own.run_as_non_root).or(self.of_pod(|pod| pod.run_as_non_root)) == Some(true)
+    }
+
+    pub fn is_privileged(self) -> bool {
+        self.own(|own| own.privileged) == Some(true)
+    }
+
+    /// A container's own options replace the pod's as a whole.
+    pub fn selinux_type(self) -> Option<&'p str> {
+        let options = self.own(|own| own.se_linux_options.as_ref());
+        options.or(self.of_pod(|pod| pod.se_linux_options.as_ref()))?.type_.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The bounding set: root holds these, and no other process can gain more.
+    pub fn capabilities(self, platform: Platform) -> Capabilities {
+        if self.is_privileged() {
+            return Capabilities::ALL;
+        }
+        let written = self.own(|own| own.capabilities.as_ref());
+        let added = Capabilities::named(written.into_iter().flat_map(|list| list.add.iter().flatten()));
+        let dropped = Capabilities::named(written.into_iter().flat_map(|list| list.drop.iter().flatten()));
+        let defaults = match platform {
+            Platform::OpenShift => Capabilities::of_cri_o(),
+            Platform::Kubernetes => Capabilities::of_containerd(),
+        };
+        // `ALL` is dropped first, and a single capability last.
+        if dropped == Capabilities::ALL { added } else { (defaults | added) - dropped }
+    }
+
+    /// The lowest port that needs no capability, if the pod sets it.
+    pub fn unprivileged_port_start(self) -> Option<i32> {
+        let sysctls = self.of_pod(|pod| pod.sysctls.as_ref())?;
+        sysctls.iter().find(|sysctl| sysctl.name.replace('/', ".") == PORT_SYSCTL)?.value.trim().parse().ok()
+    }
+
+    pub fn mounts(self) -> impl Iterator<Item = &'p VolumeMount> {
+        self.container.volume_mounts.iter().flatten()
+    }
+
+    pub fn volumes(self) -> impl Iterator<Item = &'p Volume> {
+        self.pod.volumes.iter().flatten()
+    }
+}

@@ -1,0 +1,29 @@
+//! `run-as-group`: an assigned UID reaches an image's files through group 0, and `runAsGroup` takes that away.
+
+use std::collections::BTreeMap;
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::Value;
+use clusterfit_policy::rule::Rule;
+
+use super::review::Review;
+use super::subject::Subject;
+
+pub(super) fn check(review: &Review<'_>) -> Option<Report> {
+    let left_behind = |subject: &Subject<'_>| {
+        let running = subject.running();
+        let others = running.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten().copied();
+        let is_in_group_0 = others.chain(running.of_pod(|pod| pod.fs_group)).any(|group| group == 0);
+        let group = subject.repaired.run_as_group().filter(|group| *group != 0 && !is_in_group_0)?;
+        subject.is_uid_assigned().then(|| (subject.run_as_group_path(), group))
+    };
+    let finding = |(path, group)| {
+        let problem = format!("is {group}, which takes the assigned UID out of group 0");
+        Finding { found: Some(Value::Int(group)), ..Finding::new(Rule::RunAsGroup, path, problem) }
+    };
+    let by_path: BTreeMap<_, _> = review.subjects.iter().filter_map(left_behind).collect();
+    let findings = by_path.into_iter().map(finding).collect();
+    let report = review.report(Outcome::Warned, "may not be able to write its image's folders", findings)?;
+    let note = "An image that is made for an assigned UID gives its writable folders to group 0.";
+    Some(report.note(note).advice("remove runAsGroup, unless the image's files belong to that group"))
+}

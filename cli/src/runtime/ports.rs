@@ -1,0 +1,64 @@
+//! `low-port`: a port below 1024 needs root with `NET_BIND_SERVICE`, or the sysctl that lowers the bound.
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::{Edit, Value};
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::settings::Platform;
+
+use super::container::{FIRST_UNPRIVILEGED_PORT, PORT_SYSCTL};
+use super::review::Review;
+use super::subject::Subject;
+use crate::images::Capabilities;
+
+pub(super) fn check(review: &Review<'_>) -> Option<Report> {
+    // Elsewhere the runtime is unknown, and Docker and containerd 2 open every port.
+    if review.platform != Platform::OpenShift {
+        return None;
+    }
+    let (ports, findings): (Vec<i32>, Vec<Finding>) = review.subjects.iter().flat_map(closed_ports).unzip();
+    let mut report = review.report(Outcome::Warned, "may not be able to listen on its port", findings)?;
+    let adds_capability = |subject: &Subject<'_>| {
+        let added = subject.written.own(|own| own.capabilities.as_ref()?.add.as_ref());
+        Capabilities::named(added.into_iter().flatten()).contains(Capabilities::NET_BIND_SERVICE)
+    };
+    if review.subjects.iter().any(adds_capability) {
+        report = report.note("NET_BIND_SERVICE helps a process that is not root only if its program file carries it.");
+    }
+    report = report.advice("listen on a port from 1024 up; a Service can still offer the low one");
+
+    let (first, lowest) = (review.subjects.first()?, ports.into_iter().min()?.to_string());
+    if first.written.pod.host_network == Some(true) {
+        return Some(report.note(format!("Kubernetes forbids the sysctl {PORT_SYSCTL} beside hostNetwork.")));
+    }
+    let sysctl = Value::Map(vec![("name", PORT_SYSCTL.into()), ("value", lowest.as_str().into())]);
+    let edit = Edit::set(first.pod_path().keys(&["securityContext", "sysctls"]), Value::List(vec![sysctl]));
+    if review.is_refused() || (review.admits)(&[edit]) {
+        report = report.advice(format!(
+            "set the safe sysctl {PORT_SYSCTL} to \"{lowest}\" in the pod's securityContext.sysctls; \
+             `clusterfit fix --repairs drop-ids,low-ports` does that"
+        ));
+    }
+    Some(report)
+}
+
+fn closed_ports(subject: &Subject<'_>) -> Vec<(i32, Finding)> {
+    let Some(obstacle) = obstacle(subject) else { return Vec::new() };
+    let first_open = subject.written.unprivileged_port_start().unwrap_or(FIRST_UNPRIVILEGED_PORT);
+    let declared = subject.written.container.ports.iter().flatten().map(|port| port.container_port).enumerate();
+    let finding = |(index, port): (usize, i32)| {
+        let path = subject.path.clone().key("ports").index(index).key("containerPort");
+        let problem = format!("is {port}, and {obstacle} cannot bind a port below {first_open} on OpenShift");
+        (port, Finding { found: Some(Value::Int(port.into())), ..Finding::new(Rule::LowPort, path, problem) })
+    };
+    declared.filter(|(_, port)| (1..first_open).contains(port)).map(finding).collect()
+}
+
+/// Who cannot bind a low port. None if the process can, or if that depends on an image that was not read.
+fn obstacle(subject: &Subject<'_>) -> Option<&'static str> {
+    let running = subject.running();
+    if running.run_as_user().map_or(running.must_not_be_root(), |uid| uid != 0) {
+        return Some("a process that is not root");
+    }
+    let has_capability = running.capabilities(Platform::OpenShift).contains(Capabilities::NET_BIND_SERVICE);
+    (!has_capability).then_some("a process without NET_BIND_SERVICE")
+}

@@ -1,0 +1,30 @@
+//! One pod under review, and the means to judge a cure before it is offered.
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::Edit;
+use clusterfit_policy::settings::Platform;
+
+use super::subject::Subject;
+
+pub(super) struct Review<'r> {
+    /// Such as `Deployment web`.
+    pub name: String,
+    pub subjects: Vec<Subject<'r>>,
+    pub platform: Platform,
+    /// Whether the pod would be admitted with its repairs and these edits.
+    pub admits: &'r dyn Fn(&[Edit]) -> bool,
+}
+
+impl Review<'_> {
+    /// None if there are no findings. `predicate` reads on from the object's name.
+    pub fn report(&self, outcome: Outcome, predicate: &str, mut findings: Vec<Finding>) -> Option<Report> {
+        let unlisted = findings.len().saturating_sub(Report::MAX_FINDINGS);
+        findings.truncate(Report::MAX_FINDINGS);
+        let headline = format!("{} {predicate}", self.name);
+        (!findings.is_empty()).then(|| Report { unlisted, ..Report::new(outcome, headline, findings) })
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.subjects.iter().any(|subject| subject.admitted.is_none())
+    }
+}
