@@ -18,7 +18,7 @@ pub use manifest::{Document, Manifest, Remark};
 pub use provenance::{ChartTemplate, Provenance};
 pub use stage::*;
 
-use crate::source::Source;
+use crate::source::{Source, shown_path};
 use crate::yaml::{self, Node, UNRENDERED};
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Input {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
         let input = Self::parse(Source::read_all(paths)?)?;
         if input.manifests().next().is_none() {
-            let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+            let names: Vec<String> = paths.iter().map(|path| shown_path(path)).collect();
             bail!(
                 "no manifests in {}: expected YAML or JSON objects with apiVersion, kind and metadata",
                 names.join(", ")
@@ -48,7 +48,12 @@ impl Input {
     }
 
     pub fn parse(sources: impl IntoIterator<Item = Source>) -> Result<Self> {
-        Ok(Self { files: sources.into_iter().map(File::parse).collect::<Result<_>>()? })
+        Ok(Self::new(sources.into_iter().map(File::parse).collect::<Result<_>>()?))
+    }
+
+    /// The files as they are installed together.
+    pub fn new(files: Vec<File>) -> Self {
+        Self { files }
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Manifest> + Clone {

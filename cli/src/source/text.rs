@@ -9,10 +9,11 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clusterfit_policy::text::is_invisible;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
-use walkdir::WalkDir;
+
+use super::name::shown_path;
+use super::walk::{distinct, files_below};
 
 const MAX_BYTES: u64 = 512 << 20;
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 #[derive(Clone)]
 pub struct Source {
@@ -32,21 +33,14 @@ impl Source {
 
     /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
     pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        let mut seen = std::collections::HashSet::new();
-        let mut sources = Vec::new();
-        for path in paths {
-            for file in files_below(path)? {
-                if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
-                    sources.push(Self::read(&file)?);
-                }
-            }
-        }
-        Ok(sources)
+        let files: Vec<_> = paths.iter().map(|path| files_below(path)).collect::<Result<_>>()?;
+        distinct(files.into_iter().flatten()).iter().map(|file| Self::read(file)).collect()
     }
 
+    /// One file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
         let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let name = if is_stdin { "<stdin>".to_owned() } else { shown_path(path) };
         let bytes = read_bytes((!is_stdin).then_some(path)).with_context(|| format!("cannot read {name}"))?;
         let (text, _, is_malformed) = UTF_8.decode(&bytes);
         let source = Self {
@@ -110,22 +104,4 @@ fn read_bytes(path: Option<&Path>) -> Result<Vec<u8>> {
     reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
     Ok(bytes)
-}
-
-fn files_below(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let file = entry?.into_path();
-        let is_manifest =
-            file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        if is_manifest && file.is_file() {
-            files.push(file);
-        }
-    }
-    Ok(files)
 }
