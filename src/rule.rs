@@ -50,6 +50,7 @@ rules! {
     CsiVolume = "csi-volume",
     RbacEscalation = "rbac-escalation",
     InvalidScc = "invalid-scc",
+    NeedsAdmin = "needs-admin",
     NotJudged = "not-judged",
     LowPort = "low-port",
     ImageFiles = "image-files",

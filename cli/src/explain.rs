@@ -203,6 +203,12 @@ impl Page {
                  SCC admits no pod. Only the command reports it.",
                 "Correct the field that the message names.",
             ),
+            Rule::NeedsAdmin => (
+                "The person who is logged in may not apply this object.",
+                "With `--live`, the cluster is asked whether the sender may create each object of the input, or patch it if it \
+                 exists. Only the command reports it.",
+                "Have a cluster admin apply these objects once, and switch them off in the chart's values.",
+            ),
             Rule::NotJudged => (
                 "The object may make pods, and clusterfit cannot tell what they look like.",
                 "A controller makes them from something that is not in the input, such as the chart of a HelmRelease. It is \

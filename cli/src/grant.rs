@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clusterfit_policy::decision::Remedy;
 use clusterfit_policy::grant::{Grant, Subject};
 
-use crate::input::Stage;
+use crate::input::GrantTiming;
 use crate::judged::Judged;
 use crate::offline::UNNAMED_NAMESPACE;
 use crate::options::INSTALLER;
@@ -18,30 +18,25 @@ pub struct Grants {
 }
 
 pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
-    let mut earliest: BTreeMap<Grant, Stage> = BTreeMap::new();
+    let mut earliest: BTreeMap<Grant, GrantTiming> = BTreeMap::new();
     for object in objects {
         let remedies =
             object.reports.iter().filter(|report| Severity::of(report) >= failing).flat_map(|report| &report.remedies);
         for grant in remedies.filter(|remedy| matches!(remedy, Remedy::Grant(..))).flat_map(Remedy::grants) {
-            let stage = earliest.entry(grant.clone()).or_insert(Stage::Install);
-            *stage = object.manifest.stage.min(*stage);
+            let timing = earliest.entry(grant.clone()).or_insert(GrantTiming::WithRelease);
+            *timing = object.manifest.stage.grant_timing().min(*timing);
         }
     }
-    let mut by_stage: BTreeMap<Stage, Vec<Grant>> = BTreeMap::new();
-    earliest.into_iter().for_each(|(grant, stage)| by_stage.entry(stage).or_default().push(grant));
+    let mut by_timing: BTreeMap<GrantTiming, Vec<Grant>> = BTreeMap::new();
+    earliest.into_iter().for_each(|(grant, timing)| by_timing.entry(timing).or_default().push(grant));
 
     let mut result = Grants { yaml: String::new(), warnings: Vec::new() };
-    for (stage, grants) in by_stage {
+    for (timing, grants) in by_timing {
         for grant in Grant::merge(grants) {
             let warnings = warnings(&grant);
-            let manifests = match stage {
-                // A hook's RBAC must be a hook too, and an earlier one.
-                Stage::PreInstall(weight) => grant.manifests(&[
-                    (Stage::HOOK, "pre-install,pre-upgrade"),
-                    (Stage::HOOK_WEIGHT, &weight.saturating_sub(1).to_string()),
-                ]),
-                Stage::Existing | Stage::Install => grant.manifests(&[]),
-            };
+            let annotations = timing.annotations();
+            let manifests =
+                grant.manifests(&Vec::from_iter(annotations.iter().map(|(key, value)| (*key, value.as_str()))));
             let comments: String = warnings.iter().map(|warning| format!("# warning: {warning}\n")).collect();
             result.yaml += &manifests.replacen("---\n", &format!("---\n{comments}"), 1);
             result.warnings.extend(warnings);

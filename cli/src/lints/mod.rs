@@ -2,6 +2,7 @@
 
 mod finalizers;
 mod injection;
+mod needs_admin;
 mod owner_home;
 
 use anyhow::Result;
@@ -15,5 +16,6 @@ pub(crate) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
     let mut reports = injection::run(judged);
     reports.extend(owner_home::run(world, judged)?);
     reports.extend(finalizers::run(world, options, judged)?);
+    reports.extend(needs_admin::run(world, options)?);
     Ok(reports)
 }

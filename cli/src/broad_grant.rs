@@ -1,0 +1,1 @@
+//! Whether a pod is admitted only through a broad grant.
