@@ -1,1 +1,28 @@
 //! Helm charts: rendering them, and answering in their values.
+//!
+//! Nothing here knows a particular chart. What a values key does is found by changing it and rendering again.
+
+mod api_versions;
+mod chart;
+mod harm;
+mod helm;
+mod lab;
+mod package;
+pub(crate) mod place;
+mod probe;
+pub(crate) mod program;
+mod proposals;
+mod rendering;
+mod search;
+mod switches;
+mod templates;
+mod trace;
+mod trial;
+mod values;
+
+pub use chart::Chart;
+pub use helm::{Assignment, Helm, HelmFlags};
+pub use package::{ChartFolder, is_archive, is_in_registry};
+pub use search::{Cure, cure};
+pub(crate) use trace::trace;
+pub use values::round_trip;

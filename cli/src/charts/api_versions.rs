@@ -1,0 +1,63 @@
+//! What a chart finds in `.Capabilities.APIVersions` on the cluster that is predicted.
+
+use std::collections::BTreeSet;
+
+use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::settings::Platform;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+
+use crate::options::Options;
+
+/// The custom resources of a default OpenShift cluster that charts ask for.
+const OPENSHIFT_RESOURCES: &[(&str, &[&str])] = &[
+    ("config.openshift.io/v1", &["ClusterOperator", "ClusterVersion", "Infrastructure", "Ingress", "Proxy"]),
+    ("console.openshift.io/v1", &["ConsoleLink", "ConsolePlugin"]),
+    ("k8s.cni.cncf.io/v1", &["NetworkAttachmentDefinition"]),
+    ("machineconfiguration.openshift.io/v1", &["MachineConfig", "MachineConfigPool"]),
+    ("monitoring.coreos.com/v1", &["Alertmanager", "PodMonitor", "Probe", "Prometheus", "PrometheusRule"]),
+    ("monitoring.coreos.com/v1", &["ServiceMonitor", "ThanosRuler"]),
+    ("operator.openshift.io/v1", &["IngressController"]),
+    ("operators.coreos.com/v1", &["OperatorGroup"]),
+    ("operators.coreos.com/v1alpha1", &["CatalogSource", "ClusterServiceVersion", "Subscription"]),
+    ("quota.openshift.io/v1", &["ClusterResourceQuota"]),
+    ("security.openshift.io/v1", &["SecurityContextConstraints"]),
+    ("snapshot.storage.k8s.io/v1", &["VolumeSnapshot", "VolumeSnapshotClass"]),
+];
+
+/// Each version alone and with each of its kinds, as a cluster tells Helm. `helm template` knows only the former.
+pub fn served(options: &Options) -> BTreeSet<String> {
+    let is_openshift = options.platform == Platform::OpenShift;
+    let mut served = BTreeSet::new();
+    let mut add = |api_version: &str, kind: &str| served.extend([api_version.into(), format!("{api_version}/{kind}")]);
+    for kind in built_in_kinds().filter(|kind| is_openshift || !kind.group.ends_with(".openshift.io")) {
+        add(format!("{}/{}", kind.group, kind.version.unwrap_or("v1")).trim_start_matches('/'), kind.kind);
+    }
+    for (api_version, kinds) in OPENSHIFT_RESOURCES.iter().filter(|_| is_openshift) {
+        kinds.iter().for_each(|kind| add(api_version, kind));
+    }
+    let definitions = options.existing.manifests().filter(|found| found.identity.kind == "CustomResourceDefinition");
+    for CustomResourceDefinition { spec, .. } in definitions.filter_map(|found| serde_json::from_str(&found.json).ok())
+    {
+        for version in spec.versions.iter().filter(|version| version.served) {
+            add(&format!("{}/{}", spec.group, version.name), &spec.names.kind);
+        }
+    }
+    served
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_openshift_serves_its_own_apis() {
+        let openshift = served(&Options::default());
+        let kubernetes = served(&Options { platform: Platform::Kubernetes, ..Options::default() });
+        for api in ["security.openshift.io/v1", "route.openshift.io/v1/Route", "monitoring.coreos.com/v1"] {
+            assert!(openshift.contains(api) && !kubernetes.contains(api), "{api}");
+        }
+        for api in ["v1/Pod", "policy/v1/PodDisruptionBudget"] {
+            assert!(openshift.contains(api) && kubernetes.contains(api), "{api}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! One chart that the user named, ready to be rendered again with other values.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::helm::{Helm, Mode, next_step};
+use super::package::{Package, is_in_registry};
+use super::rendering::Rendering;
+use super::values::{Change, Values, ValuesFile};
+use crate::input::File;
+use crate::source::{Source, shown_path};
+
+pub struct Chart {
+    /// As the user named it.
+    pub name: String,
+    pub(super) package: Arc<Package>,
+    /// With the user's values alone.
+    pub(super) rendering: Arc<Rendering>,
+    /// The folder or archive that Helm reads.
+    path: PathBuf,
+    helm: Arc<Helm>,
+    mode: Mode,
+    /// The values file that the search has found, which follows the user's own.
+    cure: Option<Arc<ValuesFile>>,
+    values: OnceLock<Values>,
+    renders: AtomicUsize,
+}
+
+impl Chart {
+    /// `named` is a folder, an archive or an `oci://` reference.
+    pub fn open(named: &Path, helm: Arc<Helm>) -> Result<Self> {
+        let name = shown_path(named);
+        let explain = |verb: &str, cause: anyhow::Error| {
+            let step = next_step(&cause.to_string(), &name).map(|step| format!("\n  {step}")).unwrap_or_default();
+            anyhow!("helm cannot {verb} {name}: {cause:#}{step}")
+        };
+        let path = if is_in_registry(named) {
+            helm.pull(named).map_err(|cause| explain("pull", cause))?
+        } else {
+            named.into()
+        };
+        let package = Package::read(&path, named).with_context(|| format!("cannot read the chart {name}"))?;
+        let mode = Mode { includes_crds: true, checks_schema: !package.has_remote_schema() };
+        let text = helm.template(&path, &[], mode).map_err(|cause| explain("render", cause))?;
+        let rendering = Arc::new(parse(&name, text)?);
+        let (package, values, renders) = (Arc::new(package), OnceLock::new(), AtomicUsize::new(1));
+        Ok(Self { name, package, rendering, path, helm, mode, cure: None, values, renders })
+    }
+
+    /// The same chart with one more values file, which `rendering` was made with.
+    pub(super) fn with_values(&self, text: &str, rendering: Arc<Rendering>) -> Result<Self> {
+        Ok(Self {
+            name: self.name.clone(),
+            package: self.package.clone(),
+            rendering,
+            path: self.path.clone(),
+            helm: self.helm.clone(),
+            mode: self.mode,
+            cure: Some(Arc::new(ValuesFile::parse(Arc::new(Source::new("<printed values>", text.into())))?)),
+            values: OnceLock::new(),
+            renders: AtomicUsize::new(0),
+        })
+    }
+
+    /// The objects that the chart renders with the user's values.
+    pub fn file(&self) -> &File {
+        &self.rendering.file
+    }
+
+    /// Whether `values.schema.json` was passed over, because Helm would have downloaded part of it.
+    pub fn skips_schema(&self) -> bool {
+        !self.mode.checks_schema
+    }
+
+    pub(super) fn renders(&self) -> usize {
+        self.renders.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn values(&self) -> &Values {
+        self.values.get_or_init(|| {
+            let files = Vec::from_iter(self.helm.values_files().iter().chain(&self.cure).cloned());
+            Values::new(&self.package, &files, self.helm.assigned().clone())
+        })
+    }
+
+    /// Renders as an installation would, with this text as the last values file.
+    pub(super) fn render(&self, values: &str) -> Result<Rendering> {
+        self.render_in(self.mode, values)
+    }
+
+    /// Renders values that nobody will install, and so need not fit the schema.
+    pub(super) fn render_probe(&self, changes: &[Change]) -> Result<Rendering> {
+        let values = self.values().file_for(changes)?;
+        let probe = |checks_schema| self.render_in(Mode { includes_crds: false, checks_schema }, &values);
+        match probe(!self.package.has_schema()) {
+            // Helm can skip the schema since 3.16.
+            Err(cause) if cause.to_string().contains("unknown flag") => probe(true),
+            result => result,
+        }
+    }
+
+    fn render_in(&self, mode: Mode, values: &str) -> Result<Rendering> {
+        self.renders.fetch_add(1, Ordering::Relaxed);
+        let files = Vec::from_iter(self.cure.iter().map(|cure| cure.source.text.as_str()).chain([values]));
+        parse(&self.name, self.helm.template(&self.path, &files, mode)?)
+    }
+}
+
+fn parse(name: &str, text: String) -> Result<Rendering> {
+    Rendering::parse(Source::new(&format!("{name} (rendered)"), text))
+}

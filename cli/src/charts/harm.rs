@@ -1,0 +1,93 @@
+//! What a change of values costs besides the findings that it cures.
+
+use std::collections::BTreeSet;
+
+use clusterfit_policy::settings::RepairKind;
+use clusterfit_policy::text::{Shown, list};
+
+use super::rendering::ObjectKey;
+use super::trial::{Container, Trial, Workload};
+use crate::judged::Verdict;
+use crate::options::Options;
+
+/// Who suggests a change, which decides how far it may go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suggester {
+    /// We do, so nothing may change but what the engine would repair.
+    Search,
+    /// The chart's authors do, who know what their images and init containers need.
+    Chart,
+}
+
+/// What may be paid when nothing cheaper cures a finding. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Price {
+    Nothing,
+    InitContainer,
+    Hardening,
+    Grant,
+}
+
+/// The highest price of a change, or None if no cure is worth it.
+pub fn price(before: &Trial, after: &Trial, suggester: Suggester, options: &Options) -> Option<Price> {
+    let loses_object = || before.rendering.keys().any(|key| after.rendering.object(key).is_none());
+    let is_tolerable = |(key, old)| after.workloads.get(key).is_some_and(|new| is_kept(old, new, suggester, options));
+    let is_allowed = before.workloads.iter().all(is_tolerable) && (suggester == Suggester::Chart || !loses_object());
+    is_allowed.then(|| costs(before, after).into_iter().map(|(price, _)| price).max().unwrap_or(Price::Nothing))
+}
+
+fn is_kept(old: &Workload, new: &Workload, suggester: Suggester, options: &Options) -> bool {
+    let is_container_kept = |(name, was): (_, &Container)| match new.containers.get(name) {
+        None => was.only_sets_owners || (was.is_init && suggester == Suggester::Chart),
+        Some(now) if was.uid.is_none() || now.uid == was.uid || was.repair_drops_uid => true,
+        Some(_) => suggester == Suggester::Chart && may_switch_drop_uid(old, was, options),
+    };
+    old.containers.iter().all(is_container_kept)
+        && (old.is_scaled_to_zero || !new.is_scaled_to_zero)
+        && (old.errors > 0 || new.errors == 0)
+        && new.claims >= old.claims
+        && new.image_findings <= old.image_findings
+}
+
+/// The engine leaves a UID when it lacks the authors' knowledge, but also when it knows that the UID must stay.
+fn may_switch_drop_uid(workload: &Workload, container: &Container, options: &Options) -> bool {
+    let pods = &options.settings.pods;
+    let is_kept_in_user_namespace = workload.verdict == Verdict::Repairable;
+    pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds))
+        && (pods.images.need_own_uid.is_empty() || container.image.is_empty())
+        && !is_kept_in_user_namespace
+}
+
+/// Each cost as a sentence.
+pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
+    let mut costs = BTreeSet::new();
+    let pairs = || before.workloads.iter().filter_map(|(key, old)| Some((old, after.workloads.get(key)?)));
+    for (old, new) in pairs() {
+        for (key @ (_, name), was) in &old.containers {
+            let (workload, name) = (&old.name, Shown(name));
+            let Some(now) = new.containers.get(key) else {
+                let reason = if was.only_sets_owners { ", which set the owner of files as root" } else { "" };
+                costs.insert((Price::InitContainer, format!("{workload} loses its init container {name}{reason}")));
+                continue;
+            };
+            let lost = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening));
+            if !lost.is_empty() {
+                costs.insert((Price::Hardening, format!("container {name} of {workload} loses {}", list(lost))));
+            }
+        }
+    }
+    let is_new = |key: &ObjectKey| before.grants().all(|(old, _)| old != key);
+    let grants = Vec::from_iter(after.grants().filter(|(key, _)| is_new(key)).map(|(_, new)| new.identity.describe()));
+    if !grants.is_empty() {
+        let moved = pairs().filter(|(old, new)| old.profile != new.profile).filter_map(|(_, new)| new.profile.as_ref());
+        let profiles = BTreeSet::from_iter(moved);
+        let under = format!(", and pods then run under {}", list(profiles.iter().map(|profile| Shown(profile))));
+        let under = if profiles.is_empty() { "" } else { &under };
+        let grants = list(grants);
+        let sentence = format!(
+            "the chart brings its own SCC grant ({grants}){under}; installing that takes a cluster administrator"
+        );
+        costs.insert((Price::Grant, sentence));
+    }
+    costs
+}

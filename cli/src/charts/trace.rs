@@ -1,0 +1,138 @@
+//! Leads the findings in a chart's output back to its values and templates.
+
+use std::collections::BTreeSet;
+
+use clusterfit_policy::decision::{Outcome, Remedy};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::text::is_shell_word;
+
+use super::chart::Chart;
+use super::harm::{Price, Suggester, price};
+use super::lab::Lab;
+use super::package::Package;
+use super::place::Place;
+use super::probe::{Origin, Probe};
+use super::rendering::{Field, ObjectKey};
+use super::switches;
+use super::templates::Author;
+use super::values::spelled;
+use crate::input::File;
+use crate::judged::{Judged, Trace};
+use crate::options::Options;
+
+/// Each takes a rendering, and `check` has to stay quick.
+const SWITCHES_TRIED: usize = 3;
+
+/// `objects` are the chart's own, and `context` holds the manifests that are installed with it.
+pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], options: &Options) {
+    let key_of = |object: &Judged<'_>| chart.rendering.key_of(object.manifest);
+    let fields =
+        Vec::from_iter(objects.iter().flat_map(|object| key_of(object).map(|key| fields(key, object))).flatten());
+    // A finding about a whole pod or container has no one value behind it.
+    let is_narrow = |field: &&Field| {
+        let value = chart.rendering.value(&field.object, &field.path).unwrap_or_default();
+        !field.path.steps().is_empty() && ["containers", "image", "spec"].iter().all(|key| value.get(key).is_none())
+    };
+    let narrow = Vec::from_iter(fields.iter().filter(is_narrow).cloned());
+    let probe = Probe { chart, changes: &[], rendering: &chart.rendering };
+    let origins = if narrow.is_empty() { Default::default() } else { probe.origins(&narrow) };
+
+    for object in objects.iter_mut() {
+        let Some(key) = key_of(object) else { continue };
+        let author = Author::of(&chart.package, key);
+        for field in fields.iter().filter(|field| field.object == *key) {
+            let trace = match origins.get(field) {
+                Some(origin) => in_values(chart, &author, origin, object),
+                None => in_template(chart, &author, &field.path, object),
+            };
+            object.traces.insert(field.path.clone(), trace);
+        }
+        let place = author.package.required_at.clone().unwrap_or_else(|| author.object_place());
+        object.traces.insert(Path::default(), place.into_trace(None, None));
+    }
+    if objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
+        && let Ok(lab) = Lab::new(chart, context, options)
+    {
+        name_switch(lab, objects);
+    }
+}
+
+fn fields(key: &ObjectKey, object: &Judged<'_>) -> BTreeSet<Field> {
+    let findings = object.reports.iter().flat_map(|report| &report.findings);
+    findings.map(|finding| Field { object: key.clone(), path: finding.path.clone() }).collect()
+}
+
+fn values_command(chart: &Chart) -> String {
+    format!("`clusterfit fix --format values {}`", shlex::try_quote(&chart.name).unwrap_or_default())
+}
+
+fn in_values(chart: &Chart, author: &Author<'_>, origin: &Origin, object: &Judged<'_>) -> Trace {
+    let values = chart.values();
+    let (mut place, required_at) =
+        values.place(&origin.key).unwrap_or_else(|| (author.object_place(), author.package.required_at.as_ref()));
+    if let Some(line) = &origin.line {
+        let inside = Place::lines(&place.source).find(|(at, written)| place.span.contains(at) && written == line);
+        place = inside.map_or(place.clone(), |line| Place::of_line(&place.source, line));
+    }
+    let advice = if values.is_assigned(&origin.key) {
+        Some("This value is given with --set, which overrides every values file, so change it there.".into())
+    } else {
+        let command = values_command(chart);
+        (!object.repairs.is_empty())
+            .then(|| format!("Run {command}, with the same flags, for the values that repair this."))
+    };
+    in_repository(place, required_at, Some(spelled(&origin.key)), advice)
+}
+
+fn in_template(chart: &Chart, author: &Author<'_>, path: &Path, object: &Judged<'_>) -> Trace {
+    let literal = author.literal_place(object.manifest, path);
+    let is_repaired = object.repairs.iter().any(|edit| edit.path == *path);
+    let is_value = object.manifest.node().at(path).is_some_and(|node| node.text().is_some());
+    let way_out = "If the chart is not yours to edit, install it with `clusterfit fix -` as Helm's post-renderer";
+    let advice = match (&literal, is_repaired) {
+        (Some(_), true) => Some(format!("This value is written into the template. {way_out}.")),
+        (Some(_), false) => is_value.then(|| "This value is written into the template.".into()),
+        (None, true) => Some(format!("No values key was found behind this; try {}. {way_out}.", values_command(chart))),
+        (None, false) => None,
+    };
+    let place = literal.or_else(|| author.key_place(path)).unwrap_or_else(|| author.object_place());
+    // A helper may be in a library that is packed, though the chart that uses it is not.
+    let holds_place = |package: &&Package| package.templates.values().any(|own| own.name == place.source.name);
+    let holder = author.package.family().into_iter().map(|(_, member)| member).find(holds_place);
+    in_repository(place, holder.unwrap_or(author.package).required_at.as_ref(), None, advice)
+}
+
+/// A line inside a packed subchart is named in the advice, and the trace leads to the line that asks for the subchart.
+fn in_repository(place: Place, required_at: Option<&Place>, key: Option<String>, advice: Option<String>) -> Trace {
+    let Some(required_at) = required_at else { return place.into_trace(key, advice) };
+    let advice = format!("It comes from this subchart, at {place}. {}", advice.unwrap_or_default());
+    required_at.clone().into_trace(key, Some(advice.trim_end().into()))
+}
+
+/// Offers the chart's own switch as the first way out, for each object that passes with it.
+fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
+    let (chart, baseline) = (lab.chart, lab.baseline.clone());
+    let mut failing = BTreeSet::from_iter(baseline.failing());
+    for switch in switches::candidates(chart, &baseline).iter().take(SWITCHES_TRIED) {
+        let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()])).flatten() else { continue };
+        let Some(price) = price(&baseline, &trial, Suggester::Chart, lab.options) else { continue };
+        let assignment = switch.assignment();
+        let is_plain = is_shell_word(&assignment.replace('=', ""));
+        let quoted =
+            if is_plain { assignment.as_str().into() } else { shlex::try_quote(&assignment).unwrap_or_default() };
+        let flag = format!("--set {quoted}");
+        let remedy = Remedy::Change(match price {
+            Price::Grant => format!("use the chart's own OpenShift switch, which brings its own SCC grant: {flag}"),
+            _ => format!("use the chart's own OpenShift switch: {flag}"),
+        });
+        for object in objects.iter_mut() {
+            let is_cured = |key: &&ObjectKey| trial.workloads.get(key).is_some_and(|now| now.errors == 0);
+            if chart.rendering.key_of(object.manifest).filter(is_cured).is_some_and(|key| failing.remove(key)) {
+                for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
+                    let position = if price == Price::Grant { report.remedies.len().min(1) } else { 0 };
+                    report.remedies.insert(position, remedy.clone());
+                }
+            }
+        }
+    }
+}

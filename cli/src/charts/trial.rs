@@ -1,0 +1,208 @@
+//! One rendering of a chart, judged: what the search for values compares.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::decision::{Allowed, Outcome};
+use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::rule::Rule;
+use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
+
+use super::rendering::{ObjectKey, Rendering};
+use crate::check::{Judged, Verdict, check};
+use crate::input::{File, Input, Manifest};
+use crate::options::Options;
+use crate::pod::Pod;
+
+pub struct Trial {
+    pub rendering: Arc<Rendering>,
+    pub workloads: BTreeMap<ObjectKey, Workload>,
+}
+
+/// What is left to cure. Less is better, and the first member counts most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    refused: usize,
+    errors: usize,
+    repairs: usize,
+}
+
+pub struct Workload {
+    pub name: String,
+    pub verdict: Verdict,
+    pub errors: usize,
+    pub repairs: Vec<Edit>,
+    /// For each refused ID whose allowed range is known, the first ID in it.
+    pub allowed_ids: BTreeMap<Path, i64>,
+    /// How many findings say that an image will not run as it is admitted.
+    pub image_findings: usize,
+    pub profile: Option<String>,
+    /// By the path of their pod's spec, and their name.
+    pub containers: BTreeMap<(Path, String), Container>,
+    pub claims: usize,
+    pub is_scaled_to_zero: bool,
+}
+
+pub struct Container {
+    pub path: Path,
+    pub image: String,
+    /// Whether it ends before the pod's other containers start.
+    pub is_init: bool,
+    /// Whether it is an init container that asks for root in order to set the owner of files.
+    pub only_sets_owners: bool,
+    pub uid: Option<i64>,
+    pub repair_drops_uid: bool,
+    pub written_hardening: BTreeSet<Hardening>,
+    /// With what the SCC fills in.
+    pub admitted_hardening: BTreeSet<Hardening>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hardening {
+    ReadOnlyRoot,
+    NoEscalation,
+    NoCapabilities,
+    NonRoot,
+    Seccomp,
+}
+
+impl Display for Hardening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ReadOnlyRoot => "readOnlyRootFilesystem: true",
+            Self::NoEscalation => "allowPrivilegeEscalation: false",
+            Self::NoCapabilities => "capabilities.drop: [ALL]",
+            Self::NonRoot => "runAsNonRoot: true",
+            Self::Seccomp => "its seccompProfile",
+        })
+    }
+}
+
+impl Trial {
+    /// `context` holds the other manifests that are installed with the chart.
+    pub fn judge(rendering: Arc<Rendering>, context: &[File], options: &Options) -> Result<Self> {
+        let input = Input::new(context.iter().chain([&rendering.file]).cloned().collect());
+        let mut workloads = BTreeMap::new();
+        for object in check(&input, options)? {
+            if let Some(key) = rendering.key_of(object.manifest) {
+                workloads.insert(key.clone(), Workload::new(&object)?);
+            }
+        }
+        Ok(Self { rendering, workloads })
+    }
+
+    pub fn score(&self) -> Score {
+        let all = || self.workloads.values();
+        Score {
+            refused: all().filter(|workload| workload.verdict == Verdict::Refused).count(),
+            errors: all().map(|workload| workload.errors).sum(),
+            repairs: all().map(|workload| workload.repairs.len()).sum(),
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        self.score() == Score::default()
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &ObjectKey> {
+        let is_failing = |workload: &Workload| workload.errors > 0 || !workload.repairs.is_empty();
+        self.workloads.iter().filter(move |(_, workload)| is_failing(workload)).map(|(key, _)| key)
+    }
+
+    /// The SCCs that the chart creates, and the RBAC with which it hands out any.
+    pub fn grants(&self) -> impl Iterator<Item = (&ObjectKey, &Manifest)> {
+        let is_grant = |Manifest { identity, json, .. }: &Manifest| {
+            let is_rbac = matches!(identity.group(), RBAC_GROUP | "authorization.openshift.io");
+            let names_scc = || json.contains("securitycontextconstraints") || json.contains("system:openshift:scc:");
+            identity.kind == "SecurityContextConstraints" || (is_rbac && names_scc())
+        };
+        let objects = self.rendering.keys().filter_map(|key| Some((key, self.rendering.object(key)?)));
+        objects.filter(move |(_, manifest)| is_grant(manifest))
+    }
+}
+
+impl Workload {
+    fn new(object: &Judged<'_>) -> Result<Self> {
+        let findings = || object.reports.iter().flat_map(|report| &report.findings);
+        let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
+            Some(Allowed::Ids(ranges)) => Some((finding.path.clone(), ranges.first()?.min)),
+            _ => None,
+        });
+        let image_rules = [Rule::ImageFiles, Rule::WontStart];
+        let spec = |key| object.manifest.node().at(&Path::of(&["spec", key]));
+        let mut workload = Self {
+            name: object.manifest.identity.describe(),
+            verdict: object.verdict,
+            errors: refusals.map(|report| report.findings.len() + report.unlisted).sum(),
+            repairs: object.repairs.clone(),
+            allowed_ids: allowed_ids.collect(),
+            image_findings: findings().filter(|finding| image_rules.contains(&finding.rule)).count(),
+            profile: object.choice.as_ref().map(|choice| choice.profile.clone()),
+            containers: BTreeMap::new(),
+            claims: spec("volumeClaimTemplates").map_or(0, |templates| templates.items().len()),
+            is_scaled_to_zero: spec("replicas").and_then(|replicas| replicas.text()).is_some_and(|count| count == "0"),
+        };
+        object.pods.iter().try_for_each(|pod| workload.add(pod))?;
+        Ok(workload)
+    }
+
+    fn add(&mut self, pod: &Pod) -> Result<()> {
+        let spec = |template: PodTemplateSpec| template.spec.unwrap_or_default();
+        let (written, repaired) = (spec(pod.written()?), spec(pod.repaired()?));
+        let admitted = pod.admitted()?.map_or_else(|| written.clone(), spec);
+        let volumes = written.volumes.iter().flatten();
+        self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
+        let versions = containers(&written).zip(containers(&repaired)).zip(containers(&admitted));
+        for (((list, index, own), (.., after_repair)), (.., after_admission)) in versions {
+            let is_init = list == "initContainers" && own.restart_policy.is_none();
+            let mut words = own.command.iter().chain(&own.args).flatten();
+            let sets_owners = words.any(|word| word.contains("chown") || word.contains("chmod"));
+            let container = Container {
+                path: pod.spec.clone().key(list).index(index),
+                image: own.image.clone().unwrap_or_default(),
+                is_init,
+                only_sets_owners: is_init && sets_owners && uid(&written, own) == Some(0),
+                uid: uid(&written, own),
+                repair_drops_uid: uid(&repaired, after_repair).is_none(),
+                written_hardening: hardening(&written, own),
+                admitted_hardening: hardening(&admitted, after_admission),
+            };
+            self.containers.insert((pod.spec.clone(), own.name.clone()), container);
+        }
+        Ok(())
+    }
+}
+
+fn containers(spec: &PodSpec) -> impl Iterator<Item = (&'static str, usize, &core::Container)> {
+    let lists =
+        [("initContainers", spec.init_containers.as_deref().unwrap_or_default()), ("containers", &spec.containers)];
+    lists.into_iter().flat_map(|(list, items)| items.iter().enumerate().map(move |(index, item)| (list, index, item)))
+}
+
+fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
+    container
+        .security_context
+        .as_ref()
+        .and_then(|own| own.run_as_user)
+        .or(spec.security_context.as_ref().and_then(|pod| pod.run_as_user))
+}
+
+fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {
+    let own = container.security_context.clone().unwrap_or_default();
+    let pod = spec.security_context.clone().unwrap_or_default();
+    let dropped = own.capabilities.and_then(|capabilities| capabilities.drop).unwrap_or_default();
+    let is_non_root = own.run_as_non_root.or(pod.run_as_non_root) == Some(true);
+    let seccomp = own.seccomp_profile.or(pod.seccomp_profile);
+    let kinds = [
+        (Hardening::ReadOnlyRoot, own.read_only_root_filesystem == Some(true)),
+        (Hardening::NoEscalation, own.allow_privilege_escalation == Some(false)),
+        (Hardening::NoCapabilities, dropped.iter().any(|name| name == "ALL")),
+        (Hardening::NonRoot, is_non_root || uid(spec, container).is_some_and(|uid| uid != 0)),
+        (Hardening::Seccomp, seccomp.is_some_and(|profile| profile.type_ != "Unconfined")),
+    ];
+    kinds.into_iter().filter(|(_, is_set)| *is_set).map(|(kind, _)| kind).collect()
+}
