@@ -76,6 +76,20 @@ impl Manifest {
         self.resource_path.clone().join(&self.inner_path)
     }
 
+    /// What kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
+    pub fn resource(&self) -> &Identity {
+        &self.resource
+    }
+
+    pub fn resource_mut(&mut self) -> &mut Identity {
+        &mut self.resource
+    }
+
+    /// From that resource to this object.
+    pub fn inner_path(&self) -> Path {
+        self.inner_path.clone()
+    }
+
     pub fn node(&self) -> &Node {
         self.document.root.at(&self.path()).expect("the path was taken from this document")
     }
