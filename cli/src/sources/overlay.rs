@@ -28,7 +28,7 @@ impl Builder {
         let text = output_of(Command::new(&self.program).arg(self.verb).arg(folder))
             .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}"))?;
         let mut file = File::parse(Source::new(&format!("{name} (built)"), text))?;
-        file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(&mut manifest.resource, &kustomization));
+        file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), &kustomization));
         Ok(Overlay { name, kustomization, file })
     }
 }

@@ -106,14 +106,14 @@ fn patches_of(layer: &Kustomization) -> Vec<Patch<'_>> {
 impl Patch<'_> {
     /// Where this patch gives a field the value that it has in the built object.
     fn place_of(&self, built: &Manifest, path: &Path) -> Option<Place> {
-        self.may_apply_to(&built.resource).then_some(())?;
+        self.may_apply_to(built.resource()).then_some(())?;
         let object = built.node();
         let value = object.at(path).filter(|_| !path.steps().is_empty())?.to_value();
         let within =
             |root: &Node, path: Path| root.at(&path).filter(|set| set.to_value() == value).map(|_| root.locate(&path));
         let by_operation = |operation: &Node| {
             let pointer = operation.text_at(&["path"])?;
-            let (whole, parts) = (built.inner_path.clone().join(path), Vec::from_iter(pointer.split('/').skip(1)));
+            let (whole, parts) = (built.inner_path().join(path), Vec::from_iter(pointer.split('/').skip(1)));
             let is_same =
                 |(step, part): (&Step, &&str)| *part == "-" || Path::from_iter([step.clone()]).pointer()[1..] == **part;
             whole.steps().iter().zip(&parts).all(is_same).then_some(())?;
