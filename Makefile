@@ -6,6 +6,8 @@ MODULE := registry://$(REGISTRY)/clusterfit:v$(VERSION)
 PLATFORM ?= kubernetes
 
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+HOST_TARGET = $(shell rustc --print host-tuple)
+DEMO_DIR = $(TARGET_DIR)/$(HOST_TARGET)/demo
 WASM_TARGET := wasm32-wasip1
 WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
 WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
@@ -17,7 +19,7 @@ WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 policy.wasm: FORCE | toolchain
 	RUSTFLAGS="--remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo" \
 	  cargo rustc $(WASM_FLAGS) -p clusterfit-policy --lib --crate-type cdylib
-	@cmp -s $(WASM_DIR)/clusterfit_policy.wasm $@ || cp $(WASM_DIR)/clusterfit_policy.wasm $@
+	@cp $(WASM_DIR)/clusterfit_policy.wasm $@
 
 floor.wasm: FORCE | toolchain
 	cargo build $(WASM_FLAGS) -p clusterfit-floor --target-dir $(TARGET_DIR)/floor
@@ -26,13 +28,16 @@ floor.wasm: FORCE | toolchain
 toolchain:
 	@test -d "$$(rustc --print target-libdir --target $(WASM_TARGET))" || rustup target add $(WASM_TARGET)
 
-demo: policy.wasm
-	cargo build --locked --workspace
-	@$(TARGET_DIR)/debug/clusterfit-host demo
+# The demo builds as little as it can: the module unoptimised, an interpreter for it, and the command without a network.
+# With a --target in both builds, they share their derive macros.
+demo: | toolchain
+	cargo rustc --locked --profile demo --target $(WASM_TARGET) -p clusterfit-policy --lib --crate-type cdylib
+	cargo build --locked --profile demo --target $(HOST_TARGET) --no-default-features -p clusterfit-host -p clusterfit
+	@$(DEMO_DIR)/clusterfit-demo $(TARGET_DIR)/$(WASM_TARGET)/demo/clusterfit_policy.wasm
 	@printf '\n=== The same answer with no cluster: clusterfit check examples/fixed-uid ===\n\n'
-	@$(TARGET_DIR)/debug/clusterfit check examples/fixed-uid; test $$? = 1
+	@$(DEMO_DIR)/clusterfit check examples/fixed-uid; test $$? = 1
 	@printf '\n=== clusterfit fix examples/fixed-uid | clusterfit check - ===\n\n'
-	@$(TARGET_DIR)/debug/clusterfit fix examples/fixed-uid | $(TARGET_DIR)/debug/clusterfit check -
+	@$(DEMO_DIR)/clusterfit fix examples/fixed-uid | $(DEMO_DIR)/clusterfit check -
 
 test: lint policy.wasm
 	cargo test --locked --workspace -- $(TEST_FLAGS)

@@ -1,31 +1,18 @@
 //! Runs `policy.wasm` as Kubewarden does: a new instance for each request, with host calls answered from files.
 
+#[cfg(feature = "wasmtime")]
 pub mod bench;
 mod cluster;
+#[cfg(feature = "wasmtime")]
+mod freshness;
+#[cfg(feature = "wasmtime")]
 pub mod generated;
+mod interpreter;
 mod module;
+mod repository;
 pub mod requests;
 pub mod story;
 
-use std::path::{Path, PathBuf};
-
-use anyhow::Result;
-use clusterfit::source::Source;
-use serde_json::Value;
-
 pub use cluster::{Call, Exchange, FileCluster};
 pub use module::{Module, Verdict};
-
-/// A path in this repository.
-pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
-
-/// The documents of a YAML or JSON text, without the empty ones.
-pub fn documents(source: &Source) -> Result<Vec<Value>> {
-    Ok(clusterfit::yaml::parse(source)?.iter().map(|node| node.to_value()).filter(|value| !value.is_null()).collect())
-}
-
-pub fn read_documents(path: impl AsRef<Path>) -> Result<Vec<Value>> {
-    documents(&Source::read(&in_repository(path))?)
-}
+pub use repository::{documents, in_repository, read_documents};

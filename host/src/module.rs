@@ -7,12 +7,14 @@ use anyhow::{Context, Result};
 use kubewarden_policy_sdk::response::ValidationResponse;
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use serde_json::{Value, json};
-use wapc::{WapcHost, WasiParams};
-use wasmtime_provider::{WasmtimeEngineProviderBuilder, WasmtimeEngineProviderPre};
+use wapc::{WapcHost, WebAssemblyEngineProvider};
 
-use crate::{Call, Exchange, FileCluster};
+use crate::cluster::{Call, Exchange, FileCluster};
+use crate::interpreter::Interpreter;
 
-pub struct Module(WasmtimeEngineProviderPre);
+type Instantiate = dyn Fn() -> Result<Box<dyn WebAssemblyEngineProvider>> + Send + Sync;
+
+pub struct Module(Box<Instantiate>);
 
 /// The module's answer to one request, and the host calls that it took.
 #[derive(Debug)]
@@ -25,12 +27,24 @@ pub struct Verdict {
 }
 
 impl Module {
+    /// Compiles a module with wasmtime. The repository's own `policy.wasm` is refused if its sources are newer.
+    #[cfg(feature = "wasmtime")]
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes =
-            std::fs::read(path).with_context(|| format!("cannot read {}; run `make policy.wasm`", path.display()))?;
-        Ok(Self(
-            WasmtimeEngineProviderBuilder::new().module_bytes(&bytes).wasi_params(WasiParams::default()).build_pre()?,
-        ))
+        use crate::repository::in_repository;
+
+        let bytes = read(path)?;
+        if path == in_repository("policy.wasm") {
+            crate::freshness::ensure_fresh(path, &in_repository(""))?;
+        }
+        let builder = wasmtime_provider::WasmtimeEngineProviderBuilder::new().module_bytes(&bytes);
+        let compiled = builder.wasi_params(wapc::WasiParams::default()).build_pre()?;
+        Ok(Self(Box::new(move || Ok(Box::new(compiled.rehydrate(None)?)))))
+    }
+
+    /// Runs a module in an interpreter, for the demo.
+    pub fn interpret(path: &Path) -> Result<Self> {
+        let interpreter = Interpreter::new(&read(path)?)?;
+        Ok(Self(Box::new(move || Ok(interpreter.instance()))))
     }
 
     /// Calls a new instance. An error is a trap or a guest error, which the real host turns into a rejection.
@@ -43,8 +57,7 @@ impl Module {
             log.lock().expect("no holder panics").push(Exchange { call, answer: answer.clone() });
             Ok(answer?.into_bytes())
         };
-        let reply =
-            WapcHost::new(Box::new(self.0.rehydrate(None)?), Some(Box::new(host_call)))?.call(function, payload)?;
+        let reply = WapcHost::new(self.0()?, Some(Box::new(host_call)))?.call(function, payload)?;
         Ok((reply, std::mem::take(&mut exchanges.lock().expect("no holder panics"))))
     }
 
@@ -73,6 +86,10 @@ impl Module {
         let SettingsValidationResponse { valid, message } = serde_json::from_slice(&reply)?;
         Ok((!valid).then(|| message.unwrap_or_default()))
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}; run `make policy.wasm`", path.display()))
 }
 
 pub(crate) fn payload(request: &Value, settings: &Value) -> String {

@@ -4,8 +4,10 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::cluster::FileCluster;
+use crate::module::Module;
+use crate::repository::read_documents;
 use crate::requests::{create, merged};
-use crate::{FileCluster, Module, read_documents};
 
 pub const NAMES: [&str; 5] = ["fixed-uid", "stolen-pod", "operator", "wrong-profile", "tenant"];
 pub const ACTIONS: [&str; 2] = ["deny", "repair"];
