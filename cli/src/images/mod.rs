@@ -1,8 +1,29 @@
 //! Container images: where they come from, and what they hold.
 
+mod accounts;
+mod cache;
 mod capabilities;
+mod catalog;
+#[cfg(feature = "network")]
+mod credentials;
+mod file;
+mod image;
+mod layer;
+mod limits;
+mod local;
+mod location;
+mod permissions;
+#[cfg(feature = "network")]
+mod registry;
+mod store;
+mod stream;
+mod table;
 
 pub use self::capabilities::Capabilities;
-
-#[derive(Default)]
-pub struct Images {}
+pub use self::catalog::{Images, Reading};
+pub use self::file::{File, Kind};
+pub(crate) use self::file::{base_name, is_shell};
+pub use self::image::Image;
+pub use self::location::{Location, Packaging};
+pub use self::permissions::{Access, Process};
+pub use self::table::{FileId, FileTable, Resolved};

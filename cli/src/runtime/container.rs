@@ -3,7 +3,7 @@
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
 
-use crate::images::Capabilities;
+use crate::images::{Capabilities, Image};
 
 pub const PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
 pub const FIRST_UNPRIVILEGED_PORT: i32 = 1024;
@@ -40,6 +40,31 @@ impl<'p> InPod<'p> {
         self.own(|own| own.run_as_group).or(self.of_pod(|pod| pod.run_as_group))
     }
 
+    /// With `fsGroup`.
+    pub fn supplemental_groups(self) -> impl Iterator<Item = i64> {
+        let listed = self.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten().copied();
+        listed.chain(self.of_pod(|pod| pod.fs_group))
+    }
+
+    /// A `command` replaces both `ENTRYPOINT` and `CMD`, and `args` replace `CMD`.
+    pub fn command(self, image: &'p Image) -> Vec<&'p str> {
+        let written = |words: &'p Option<Vec<String>>| words.as_deref().filter(|words| !words.is_empty());
+        let (program, arguments) = match (written(&self.container.command), written(&self.container.args)) {
+            (Some(command), arguments) => (command, arguments.unwrap_or_default()),
+            (None, arguments) => (image.entrypoint(), arguments.unwrap_or(image.cmd())),
+        };
+        program.iter().chain(arguments).map(String::as_str).collect()
+    }
+
+    pub fn working_folder(self, image: &'p Image) -> &'p str {
+        let own = self.container.working_dir.as_deref().filter(|path| !path.is_empty());
+        own.or(image.working_folder()).unwrap_or("/")
+    }
+
+    pub fn added_capabilities(self) -> Capabilities {
+        Capabilities::named(self.own(|own| own.capabilities.as_ref()?.add.as_ref()).into_iter().flatten())
+    }
+
     pub fn must_not_be_root(self) -> bool {
         self.own(|own| own.run_as_non_root).or(self.of_pod(|pod| pod.run_as_non_root)) == Some(true)
     }
@@ -59,9 +84,9 @@ impl<'p> InPod<'p> {
         if self.is_privileged() {
             return Capabilities::ALL;
         }
-        let written = self.own(|own| own.capabilities.as_ref());
-        let added = Capabilities::named(written.into_iter().flat_map(|list| list.add.iter().flatten()));
-        let dropped = Capabilities::named(written.into_iter().flat_map(|list| list.drop.iter().flatten()));
+        let added = self.added_capabilities();
+        let dropped =
+            Capabilities::named(self.own(|own| own.capabilities.as_ref()?.drop.as_ref()).into_iter().flatten());
         let defaults = match platform {
             Platform::OpenShift => Capabilities::of_cri_o(),
             Platform::Kubernetes => Capabilities::of_containerd(),

@@ -11,11 +11,10 @@ use super::subject::Subject;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let left_behind = |subject: &Subject<'_>| {
-        let running = subject.running();
-        let others = running.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten().copied();
-        let is_in_group_0 = others.chain(running.of_pod(|pod| pod.fs_group)).any(|group| group == 0);
+        let is_in_group_0 = subject.running().supplemental_groups().any(|group| group == 0);
         let group = subject.repaired.run_as_group().filter(|group| *group != 0 && !is_in_group_0)?;
-        subject.is_uid_assigned().then(|| (subject.run_as_group_path(), group))
+        // Where the image has been read, `image-files` says what is really lost.
+        (subject.is_uid_assigned() && subject.fit.is_none()).then(|| (subject.run_as_group_path(), group))
     };
     let finding = |(path, group)| {
         let problem = format!("is {group}, which takes the assigned UID out of group 0");

@@ -2,81 +2,143 @@
 
 mod caveats;
 pub(crate) mod container;
+pub(crate) mod cures;
+pub(crate) mod fit;
 mod groups;
 mod host_paths;
+mod image_reports;
 mod ports;
+pub(crate) mod process;
+mod recheck;
 mod review;
 pub(crate) mod subject;
+mod unknown;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::decision::{Outcome, Report};
-use clusterfit_policy::json::{Change, Edit, Keys, Reader, splice};
 use rayon::prelude::*;
 
+use self::container::InPod;
+use self::image_reports::ImageReports;
+use self::recheck::Again;
 use self::review::Review;
-use self::subject::Stages;
+use self::subject::{Stages, Subject};
 use crate::engine::Hints;
 use crate::judged::{Judged, JudgedObjects, Verdict};
 use crate::options::Options;
-use crate::pod::{Admission, Pod};
 
 /// Judges the object at a position again, with what has been learnt about its images.
 pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);
 
 pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, rejudge: Rejudge<'_, 'm>) -> Result<()> {
-    judged.par_iter_mut().for_each(|(position, object)| {
-        let rejudge = |hints: &Hints| rejudge(*position, hints);
-        let mut reports = Vec::new();
-        let mut notes = Vec::new();
-        for pod in &object.pods {
-            // The engine has judged the fields that it reads. A mistake in another is for schema checkers to find.
-            let Ok(stages) = Stages::of(pod) else { continue };
-            let review = Review {
-                name: object.manifest.identity.describe(),
-                subjects: stages.subjects(),
-                platform: options.platform,
-                admits: &|edits| admits(pod, edits, &Hints::default(), &rejudge),
-            };
-            reports.extend([ports::check, groups::check, host_paths::check].iter().filter_map(|check| check(&review)));
-            notes.extend(caveats::of(&review.subjects));
-        }
-        let is_repairable = object.verdict == Verdict::Repairable;
-        if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
-            refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
-        }
-        reports.into_iter().for_each(|report| add_new(object, report));
-    });
-    Ok(())
+    if options.images.has_sources() {
+        let references: BTreeSet<String> = judged.values().flat_map(image_references).collect();
+        options.images.read_all(references.iter().map(String::as_str))?;
+    }
+    let results: Vec<Result<()>> = judged
+        .par_iter_mut()
+        .map(|(position, object)| review_object(object, options, &|hints| rejudge(*position, hints)))
+        .collect();
+    results.into_iter().collect()
 }
 
 /// What `fix` should say about an object that it repairs, as whole sentences: whether the repair was checked
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
-pub fn repair_caveats(object: &Judged<'_>, _: &Options) -> Vec<String> {
-    object.pods.iter().flat_map(Stages::of).flat_map(|stages| caveats::of(&stages.subjects())).collect()
+pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Vec<String> {
+    stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))).collect()
 }
 
-/// Leaves out what the engine has said about the same field already.
+/// Whether one of the object's images works less well as it is admitted than under its own UID.
+pub fn misses_its_uid(object: &Judged<'_>, options: &Options) -> bool {
+    stages(object).any(|stages| stages.subjects(options).iter().any(Subject::misses_its_uid))
+}
+
+/// The engine has judged the fields that it reads. A pod with a mistake in another is for schema checkers.
+fn stages(object: &Judged<'_>) -> impl Iterator<Item = Stages> {
+    object.pods.iter().flat_map(Stages::of)
+}
+
+fn image_references(object: &Judged<'_>) -> Vec<String> {
+    let specs: Vec<_> = object.pods.iter().filter_map(|pod| pod.written().ok()?.spec).collect();
+    specs.iter().flat_map(InPod::all).map(|container| container.image().to_owned()).collect()
+}
+
+fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_, 'm>) -> Result<()> {
+    let mut hints = Hints::default();
+    let mut reports = Vec::new();
+    if options.images.has_sources() {
+        reports = learn_from_images(object, options, &mut hints, again)?;
+    }
+    let mut notes = Vec::new();
+    for_each_pod(object, options, &hints, again, |review| {
+        reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
+        let checks = [unknown::check, ports::check, groups::check, host_paths::check];
+        reports.extend(checks.iter().filter_map(|check| check(review)));
+        notes.extend(caveats::of(&review.subjects));
+    });
+    if options.images.has_sources() {
+        reports.extend(unknown::malformed_pods(object));
+    }
+    let is_repairable = object.verdict == Verdict::Repairable;
+    if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
+        refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
+    }
+    reports.into_iter().for_each(|report| add_new(object, report));
+    Ok(())
+}
+
+/// Judges the object again with its images' users, and once more if a repair would drop a UID that an image needs.
+/// Returns the reports that say why such a UID stays.
+fn learn_from_images<'m>(
+    object: &mut Judged<'m>,
+    options: &Options,
+    hints: &mut Hints,
+    again: Again<'_, 'm>,
+) -> Result<Vec<Report>> {
+    let user = |name: String| options.images.image(&name).map(|image| (name, image.user_for_kubelet()));
+    hints.image_users = image_references(object).into_iter().filter_map(user).collect();
+    let mut reasons = Vec::new();
+    let mut has_learnt = !hints.image_users.is_empty();
+    while has_learnt && let Some(judged) = again(hints)? {
+        *object = judged;
+        let mut needy = BTreeSet::new();
+        for_each_pod(object, options, hints, again, |review| {
+            reasons.extend(ImageReports::all(review).filter_map(|image| image.against_dropping_the_uid()));
+            let harmed = review.subjects.iter().filter(|it| it.dropped_uid().is_some() && it.misses_its_uid());
+            needy.extend(harmed.map(|subject| subject.written.image().to_owned()));
+        });
+        needy.retain(|name| !hints.need_own_uid.contains(name));
+        has_learnt = !needy.is_empty();
+        hints.need_own_uid.extend(needy);
+    }
+    Ok(reasons)
+}
+
+fn for_each_pod(
+    object: &Judged<'_>,
+    options: &Options,
+    hints: &Hints,
+    again: Again<'_, '_>,
+    mut visit: impl FnMut(&Review<'_>),
+) {
+    for pod in &object.pods {
+        let Ok(stages) = Stages::of(pod) else { continue };
+        visit(&Review {
+            name: object.manifest.identity.describe(),
+            subjects: stages.subjects(options),
+            platform: options.platform,
+            admits: &|edits| recheck::admits(pod, edits, hints, again),
+        });
+    }
+}
+
+/// Leaves out what has been said about the same field already.
 fn add_new(object: &mut Judged<'_>, mut report: Report) {
     let earlier = || object.reports.iter().flat_map(|report| &report.findings);
     report.findings.retain(|new| !earlier().any(|old| (old.rule, &old.path) == (new.rule, &new.path)));
     if !report.findings.is_empty() {
         object.add(report);
     }
-}
-
-/// Whether the pod, with its repairs and these edits, is admitted without losing a further field.
-fn admits<'m>(
-    pod: &Pod,
-    edits: &[Edit],
-    hints: &Hints,
-    rejudge: &dyn Fn(&Hints) -> Result<Option<Judged<'m>>>,
-) -> bool {
-    let mut edited = String::new();
-    let spliced = Reader::document(&pod.object, Keys::SkipUnknown)
-        .and_then(|object| splice(object, pod.repairs.iter().chain(edits), &mut edited));
-    let again = spliced.ok().and_then(|()| rejudge(&Hints { stand_in: Some(edited.into()), ..hints.clone() }).ok()?);
-    again.iter().flat_map(|object| &object.pods).any(|edited| {
-        let loses_a_field = edited.repairs.iter().any(|edit| edit.change == Change::Remove);
-        edited.spec == pod.spec && !matches!(edited.admission, Admission::Refused) && !loses_a_field
-    })
 }

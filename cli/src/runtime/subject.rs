@@ -1,10 +1,15 @@
 //! What the checks look at: each container of a pod as it is written, repaired and admitted.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use clusterfit_policy::json::Path;
+use clusterfit_policy::json::{Edit, Path, Value};
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::container::InPod;
+use super::fit::Fit;
+use crate::images::{Capabilities, Image};
+use crate::options::Options;
 use crate::pod::Pod;
 
 pub struct Stages {
@@ -22,6 +27,10 @@ pub struct Subject<'p> {
     pub written: InPod<'p>,
     pub repaired: InPod<'p>,
     pub admitted: Option<InPod<'p>>,
+    pub image: Option<Arc<Image>>,
+    /// Why the image is unknown, if it was to be read.
+    pub why_unread: Option<String>,
+    pub fit: Option<Fit>,
 }
 
 impl Stages {
@@ -33,18 +42,23 @@ impl Stages {
     }
 
     /// A Windows pod has none, since nothing that is checked here holds for it.
-    pub fn subjects(&self) -> Vec<Subject<'_>> {
+    pub fn subjects<'s>(&'s self, options: &Options) -> Vec<Subject<'s>> {
         if self.written.os.as_ref().is_some_and(|os| os.name == "windows") {
             return Vec::new();
         }
         let init_containers = self.written.init_containers.as_ref().map_or(0, Vec::len);
         let mut admitted = self.admitted.iter().flat_map(InPod::all);
-        let subject = |(index, (written, repaired)): (usize, _)| {
+        let subject = |(index, (written, repaired)): (usize, (InPod<'s>, InPod<'s>))| {
             let path = match index.checked_sub(init_containers) {
                 Some(index) => self.path.clone().key("containers").index(index),
                 None => self.path.clone().key("initContainers").index(index),
             };
-            Subject { path, written, repaired, admitted: admitted.next() }
+            let admitted = admitted.next();
+            let reading = options.images.reading(written.image());
+            let (image, why_unread) = (reading.clone().and_then(Result::ok), reading.and_then(Result::err));
+            let fit =
+                image.as_ref().and_then(|image| Fit::of(written, admitted.unwrap_or(written), image, options.platform));
+            Subject { path, written, repaired, admitted, image, why_unread, fit }
         };
         InPod::all(&self.written).zip(InPod::all(&self.repaired)).enumerate().map(subject).collect()
     }
@@ -63,6 +77,16 @@ impl<'p> Subject<'p> {
 
     pub fn is_uid_assigned(&self) -> bool {
         self.repaired.run_as_user().is_none() && self.admitted.and_then(InPod::run_as_user).is_some()
+    }
+
+    pub fn misses_its_uid(&self) -> bool {
+        self.fit.as_ref().is_some_and(Fit::misses_its_uid)
+    }
+
+    /// The edit that gives the container these capabilities too.
+    pub fn adding(&self, capabilities: Capabilities) -> Edit {
+        let names = (self.written.added_capabilities() | capabilities).names().map(Value::from).collect();
+        Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names))
     }
 
     /// The path of the pod's spec.

@@ -1,4 +1,10 @@
 //! Reading images, and starting them.
 
+mod access;
+mod layers;
+mod made_up;
 mod manifest_alone;
 mod pods;
+#[cfg(feature = "network")]
+mod pulling;
+mod sources;

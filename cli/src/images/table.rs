@@ -1,0 +1,200 @@
+//! The files of an image once all its layers are applied.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use clusterfit_policy::text::Shown;
+
+use super::file::{File, Kind};
+use super::layer::{Change, Layer};
+use super::limits::{FILES, LINKS};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(usize);
+
+struct Node {
+    parent: FileId,
+    name: Box<str>,
+    file: File,
+    children: BTreeMap<Box<str>, FileId>,
+}
+
+pub struct FileTable(Vec<Node>);
+
+/// Where a path leads.
+pub struct Resolved {
+    /// The last file on the way that exists.
+    pub last: FileId,
+    /// The names that are left after it. With none, `last` is the file at the path.
+    pub missing: Vec<String>,
+    /// The folders in which a name was looked up.
+    pub searched: Vec<FileId>,
+}
+
+impl Resolved {
+    pub fn found(&self) -> Option<FileId> {
+        self.missing.is_empty().then_some(self.last)
+    }
+}
+
+impl Default for FileTable {
+    fn default() -> Self {
+        Self(vec![Node {
+            parent: Self::ROOT,
+            name: "".into(),
+            file: File::implied_folder(),
+            children: BTreeMap::new(),
+        }])
+    }
+}
+
+impl FileTable {
+    pub const ROOT: FileId = FileId(0);
+
+    /// Each layer is a tar, plain or compressed.
+    pub fn of_layers(layers: &[&[u8]]) -> Result<Self> {
+        let mut table = Self::default();
+        layers.iter().try_for_each(|layer| table.apply(Layer::read(*layer, layer.len() as u64, None)?))?;
+        Ok(table)
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.0[id.0].file
+    }
+
+    pub fn children(&self, id: FileId) -> impl DoubleEndedIterator<Item = FileId> {
+        self.0[id.0].children.values().copied()
+    }
+
+    /// The file itself, then each folder above it.
+    pub fn ancestors(&self, id: FileId) -> impl Iterator<Item = FileId> {
+        std::iter::successors(Some(id), |id| (*id != Self::ROOT).then(|| self.0[id.0].parent))
+    }
+
+    pub fn path(&self, id: FileId) -> String {
+        let mut names: Vec<&str> = self.ancestors(id).map(|id| &*self.0[id.0].name).collect();
+        names.reverse();
+        if id == Self::ROOT { "/".to_owned() } else { names.join("/") }
+    }
+
+    /// With its links followed, whether or not its end exists.
+    pub fn real_path(&self, path: &Resolved) -> String {
+        let mut real = std::path::PathBuf::from(self.path(path.last));
+        real.extend(&path.missing);
+        real.to_string_lossy().into_owned()
+    }
+
+    pub fn walk(&self) -> impl Iterator<Item = FileId> {
+        self.walk_from(Self::ROOT)
+    }
+
+    /// This file and all below it, each folder before its content.
+    pub fn walk_from(&self, top: FileId) -> impl Iterator<Item = FileId> {
+        let mut pending = vec![top];
+        std::iter::from_fn(move || pending.pop().inspect(|id| pending.extend(self.children(*id).rev())))
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.resolve(path)?.found()
+    }
+
+    /// Follows a path and its links as the kernel does, from the root. None if the links form a loop.
+    pub fn resolve(&self, path: &str) -> Option<Resolved> {
+        let mut pending: Vec<&str> = path.rsplit('/').filter(|name| !name.is_empty()).collect();
+        let (mut last, mut searched, mut links) = (Self::ROOT, Vec::new(), 0);
+        while let Some(name) = pending.last().filter(|_| self.file(last).is_folder()) {
+            let node = &self.0[last.0];
+            searched.push(last);
+            let next = match *name {
+                "." => last,
+                ".." => node.parent,
+                name if node.children.contains_key(name) => node.children[name],
+                _ => break,
+            };
+            pending.pop();
+            let Kind::Link(target) = &self.file(next).kind else {
+                last = next;
+                continue;
+            };
+            links += 1;
+            if links > LINKS {
+                return None;
+            }
+            pending.extend(target.rsplit('/').filter(|name| !name.is_empty()));
+            if target.starts_with('/') {
+                last = Self::ROOT;
+            }
+        }
+        Some(Resolved { last, missing: pending.into_iter().rev().map(str::to_owned).collect(), searched })
+    }
+
+    pub(super) fn apply(&mut self, Layer(changes): Layer) -> Result<()> {
+        // A whiteout hides only what the layers below have, wherever it stands in its own.
+        for (path, change) in &changes {
+            let (folder, name) = split(path);
+            match (change, matches!(change, Change::Remove | Change::Empty).then(|| self.find(folder)).flatten()) {
+                (Change::Remove, Some(folder)) => drop(self.0[folder.0].children.remove(name)),
+                (Change::Empty, Some(folder)) => self.0[folder.0].children.clear(),
+                _ => {}
+            }
+        }
+        for (path, change) in changes {
+            let file = match change {
+                Change::Add(file) => file,
+                Change::HardLink(target) => self.linked(&target).cloned().with_context(|| {
+                    format!("{} is a hard link to {}, which is no file of the image", Shown(&path), Shown(&target))
+                })?,
+                Change::Remove | Change::Empty => continue,
+            };
+            let (folder, name) = split(&path);
+            let folder = self.make_folder(folder)?;
+            self.put(folder, name, file)?;
+        }
+        Ok(())
+    }
+
+    fn linked(&self, target: &str) -> Option<&File> {
+        let (folder, name) = split(target);
+        let id = self.0[self.find(folder)?.0].children.get(name)?;
+        Some(self.file(*id)).filter(|file| !file.is_folder())
+    }
+
+    fn make_folder(&mut self, path: &str) -> Result<FileId> {
+        let Some(Resolved { mut last, missing, .. }) = self.resolve(path) else {
+            bail!("the path {} is past the limit of {LINKS} links, which may form a loop", Shown(path));
+        };
+        if !self.file(last).is_folder() {
+            self.0[last.0].file = File::implied_folder();
+        }
+        for name in &missing {
+            ensure!(name != "..", "the path {} leads through a folder that does not exist", Shown(path));
+            if name != "." {
+                last = self.put(last, name, File::implied_folder())?;
+            }
+        }
+        Ok(last)
+    }
+
+    /// A folder that replaces a folder keeps its content. The empty name stands for `parent` itself.
+    fn put(&mut self, parent: FileId, name: &str, file: File) -> Result<FileId> {
+        ensure!(!name.is_empty() || file.is_folder(), "its root is not a folder");
+        let existing = if name.is_empty() { Some(parent) } else { self.0[parent.0].children.get(name).copied() };
+        if let Some(id) = existing {
+            let node = &mut self.0[id.0];
+            if !file.is_folder() {
+                node.children.clear();
+            }
+            node.file = file;
+            return Ok(id);
+        }
+        ensure!(self.0.len() < FILES, "it is past the limit of {FILES} files");
+        let id = FileId(self.0.len());
+        self.0.push(Node { parent, name: name.into(), file, children: BTreeMap::new() });
+        self.0[parent.0].children.insert(name.into(), id);
+        Ok(id)
+    }
+}
+
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}

@@ -1,0 +1,28 @@
+//! The images that were to be read, and could not be.
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::Shown;
+
+use super::review::Review;
+use super::subject::Subject;
+use crate::judged::Judged;
+
+pub(super) fn check(review: &Review<'_>) -> Option<Report> {
+    let finding = |subject: &Subject<'_>| {
+        let (image, reason) = (Shown(subject.written.image()), subject.why_unread.as_ref()?);
+        let problem = format!("is {image}, which could not be read: {reason}");
+        Some(Finding::new(Rule::LookupFailed, subject.path.clone().key("image"), problem))
+    };
+    let findings = review.subjects.iter().filter_map(finding).collect();
+    review.report(Outcome::Warned, "was judged without knowing its image", findings)
+}
+
+pub(super) fn malformed_pods(object: &Judged<'_>) -> impl Iterator<Item = Report> {
+    object.pods.iter().filter_map(|pod| {
+        let problem =
+            format!("has a field of the wrong type: {}", Shown(&pod.written().err()?.root_cause().to_string()));
+        let headline = format!("{} was judged without its images", object.manifest.identity.describe());
+        Some(Report::new(Outcome::Warned, headline, vec![Finding::new(Rule::NotJudged, pod.spec.clone(), problem)]))
+    })
+}
