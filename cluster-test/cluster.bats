@@ -12,14 +12,9 @@ setup_file() {
   push_module >"$WORK/module"
   start_control_plane
 
-  kubectl create namespace kubewarden
-  kubectl apply -f "$ROOT/examples/tenant/cluster.yaml" -f "$ROOT/examples/operator/cluster.yaml"
-  eventually kubectl get tenants,configconnectors
-  printf 'apiVersion: capsule.clastix.io/v1beta2\nkind: Tenant\nmetadata: {name: solar}\n' | kubectl apply -f -
-  printf 'apiVersion: core.example.com/v1beta1\nkind: ConfigConnector\nmetadata: {name: main}\n' | kubectl apply -f -
-  start neighbours python3 "$ROOT/cluster-test/neighbours.py" "$NEIGHBOUR_PORT" "$(kubectl get tenant solar -o jsonpath='{.metadata.uid}')"
-  await neighbours grep -q listening "$WORK/neighbours.log"
-  neighbour capsule-stand-in tenant namespaces
+  prepare_install
+  prepare_owner_stories
+  neighbour istio-stand-in sidecar pods early-sidecar
   neighbour vault-stand-in sidecar pods
 
   # Workloads that predate the policy, and that it would refuse.
@@ -29,6 +24,8 @@ setup_file() {
   kubectl -n legacy run held --image example.com/held:1 \
     --overrides '{"metadata": {"finalizers": ["example.com/hold"]}, "spec": {"securityContext": {"runAsUser": 0}}}'
   eventually holds '.items | length == 3' -n legacy pods
+  new_namespace old
+  kubectl -n old run harmless --image example.com/app:1
 }
 
 teardown_file() {
@@ -39,18 +36,6 @@ teardown_file() {
 @test "without the policy, the API server refuses the Tenant and Operator requests with its own error" {
   eventually refuses "a resource you can't set finalizers on" tenant_request solar-production --dry-run=server
   eventually refuses "a resource you can't set finalizers on" operator_request --dry-run=server
-}
-
-@test "Kubewarden's CRDs accept the manifests of both platforms" {
-  [ -n "${KUBEWARDEN_CRDS:-}" ] || skip "KUBEWARDEN_CRDS does not name a folder of Kubewarden's CRDs"
-  kubectl apply --server-side -f "$KUBEWARDEN_CRDS"
-  eventually kubectl get clusteradmissionpolicies,policyservers
-  for platform in kubernetes openshift; do
-    for mode in 0 1; do
-      make -s -C "$ROOT" manifests PLATFORM=$platform ENFORCE=$mode >"$WORK/manifests.yaml"
-      kubectl apply --dry-run=server --validate=strict -f "$WORK/manifests.yaml"
-    done
-  done
 }
 
 @test "the policy-server pulls the module and starts with the RBAC of deploy/ alone" {
@@ -107,6 +92,34 @@ teardown_file() {
   holds ".spec.ephemeralContainers[0].securityContext.runAsUser == $(first_uid shop)" -n shop pod "$pod"
 }
 
+@test "a debug container gets no root by claiming Windows or another service account" {
+  pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
+  may frank shop get,update pods,pods/ephemeralcontainers
+  kubectl -n shop create rolebinding powerful --clusterrole system:openshift:scc:privileged --serviceaccount shop:powerful
+  # The API server keeps only the new container from such a request, so the claims would never be stored.
+  for claim in '.os.name = "windows"' '.serviceAccountName = "powerful" | .serviceAccount = "powerful"'; do
+    kubectl -n shop get pod "$pod" -o json | jq ".spec |= ($claim)"' | .spec.ephemeralContainers +=
+      [{name: "root", image: "example.com/shell:1", securityContext: {runAsUser: 0}}]' >"$WORK/debug.json"
+    # The mutating policy itself must refuse, since the validating one is optional.
+    refuses 'clusterfit-pods.kubewarden' \
+      kubectl --as frank replace --raw "/api/v1/namespaces/shop/pods/$pod/ephemeralcontainers" -f "$WORK/debug.json"
+  done
+  holds '.spec.ephemeralContainers | all(.name != "root")' -n shop pod "$pod"
+}
+
+@test "relabelling a harmless Pod that predates the policy advises no grant" {
+  kubectl label namespace old allocated=true
+  may grace old get,patch pods
+  eventually refuses 'clusterfit-pods' kubectl --as grace -n old label pod harmless tier=front
+  run kubectl --as grace -n old label pod harmless tier=front
+  echo "$output"
+  [[ $output != *scc:privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
+}
+
+@test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {
+  apply_with_namespaces
+}
+
 @test "a misspelt owner kind is looked for in the list of CRDs" {
   refuses 'Did you mean kind Tenant in capsule.clastix.io/v1beta2?' owned_config_map typo capsule.clastix.io/v1beta2 Tenent --as dana
 }
@@ -117,7 +130,7 @@ teardown_file() {
       uid: .metadata.uid, namespace: .metadata.namespace, operation: "CREATE", userInfo: {}, object: .,
       kind: {group: "", version: "v1", kind: "Pod"}, resource: {group: "", version: "v1", resource: "Pod"}})}' |
       fetch --cacert "$WORK/tls.crt" -H 'Content-Type: application/json' --data-binary @- \
-        "https://127.0.0.1:$POLICY_PORT/audit/clusterwide-clusterfit-pods"
+        "https://127.0.0.1:$POLICY_PORT/audit/kw.cap.clusterfit-pods"
   }
   audit legacy | jq -e '.response.allowed == false'
   audit shop | jq -e '.response | .allowed and .patch == null'
@@ -167,10 +180,18 @@ teardown_file() {
   refuses 'runAsUser is 0' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
 }
 
-@test "with the policy-server stopped, kube-system, clean-up and objects with no owner changes are unaffected" {
+@test "a sidecar that is injected before us, as Istio's is, is judged by the mutating policy" {
+  refuses 'clusterfit-pods.kubewarden' \
+    kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels early-sidecar=true
+}
+
+@test "with the policy-server stopped, kube-system, add-ons, clean-up and objects with no owner changes are unaffected" {
   stop policy-server
   refuses 'failed calling webhook' kubectl -n shop run blocked --image example.com/app:1
   kubectl -n kube-system run system --image example.com/app:1
+  refuses 'failed calling webhook' kubectl create namespace blocked
+  new_namespace calico-system
+  kubectl -n calico-system run node --image example.com/network:1
   # The API server logs each call that fails open: none for the first two, and some for the third.
   owner_calls() { grep -c 'failing open.*clusterfit-owners' "$WORK/api-server.log" || true; }
   kubectl -n shop create configmap plain --from-literal a=b

@@ -1,27 +1,70 @@
 # Installing deploy/ without Kubewarden's controller, and the objects that the tests send.
 
+PLATFORM=${PLATFORM:-kubernetes}
 OPERATOR=system:serviceaccount:connector:operator
 
-# install [JQ FILTER]: deploy/kubernetes with deploy/enforce, each object changed by the filter.
+# start_platform: the control plane that PLATFORM names.
+start_platform() {
+  if [ "$PLATFORM" = openshift ]; then start_openshift; else start_control_plane; fi
+}
+
+# install [JQ FILTER]: deploy/$PLATFORM with deploy/enforce, each object changed by the filter.
 install() {
-  "$ROOT/deploy/render.sh" kubernetes "$(cat "$WORK/module")" enforce | as_json | jq "map(${1:-.})" >"$WORK/deploy.json"
+  start_policies "$@"
+  webhooks <"$WORK/deploy.json" | kubectl apply -f -
+  # The API server learns of webhooks a moment after they are stored.
+  eventually policy_answers
+}
+
+# start_policies [JQ FILTER]: all of `install` but the webhooks.
+start_policies() {
+  "$ROOT/deploy/render.sh" "$PLATFORM" "$(cat "$WORK/module")" enforce | as_json | jq "map(${1:-.})" >"$WORK/deploy.json"
   jq '.[] | select(.apiVersion | startswith("policies.kubewarden.io") | not)' "$WORK/deploy.json" | kubectl apply -f -
+  if [ "$PLATFORM" = kubernetes ]; then "$ROOT/deploy/create-scc-roles.sh" --kubeconfig "$WORK/admin.kubeconfig"; fi
   write_kubeconfig policy-server "$(kubectl -n kubewarden create token clusterfit)"
   jq -f "$ROOT/cluster-test/policies.jq" "$WORK/deploy.json" >"$WORK/policies.yml"
+  restart_policy_server
+}
+
+restart_policy_server() {
   stop policy-server
   start_policy_server "$WORK/policy-server.kubeconfig" --cert-file tls.crt --key-file tls.key
-  jq -f "$ROOT/cluster-test/webhooks.jq" --arg server "https://127.0.0.1:$POLICY_PORT" --arg ca "$(ca_bundle)" \
-    "$WORK/deploy.json" | kubectl apply -f -
-  # The API server learns of webhooks a moment after they are stored.
-  eventually refuses 'rangeallocations' kubectl --as alice annotate --dry-run=server namespace legacy \
-    openshift.io/sa.scc.mcs=s0 --overwrite
+}
+
+# Turns the array of policies on standard input into their webhook configurations.
+webhooks() {
+  jq -f "$ROOT/cluster-test/webhooks.jq" --arg server "https://127.0.0.1:$POLICY_PORT" --arg ca "$(ca_bundle)"
+}
+
+# The namespace `probe` must exist. No profile that everyone may use allows the host's network.
+policy_answers() {
+  fixed_uid probe | sed 's/^      containers:/      hostNetwork: true\n&/' |
+    refuses clusterfit-pods kubectl create --dry-run=server -f -
+}
+
+# The namespaces that `install` needs.
+prepare_install() {
+  kubectl create namespace kubewarden
+  new_namespace probe
+}
+
+# The owners of the Tenant and Operator stories, and a stand-in for Capsule's webhook.
+prepare_owner_stories() {
+  kubectl apply -f "$ROOT/examples/tenant/cluster.yaml" -f "$ROOT/examples/operator/cluster.yaml"
+  eventually kubectl get tenants,configconnectors
+  printf 'apiVersion: capsule.clastix.io/v1beta2\nkind: Tenant\nmetadata: {name: solar}\n' | kubectl apply -f -
+  printf 'apiVersion: core.example.com/v1beta1\nkind: ConfigConnector\nmetadata: {name: main}\n' | kubectl apply -f -
+  start neighbours python3 "$ROOT/cluster-test/neighbours.py" "$NEIGHBOUR_PORT" \
+    "$(kubectl get tenant solar -o jsonpath='{.metadata.uid}')"
+  await neighbours grep -q listening "$WORK/neighbours.log"
+  neighbour capsule-stand-in tenant namespaces
 }
 
 ca_bundle() {
   base64 <"$WORK/tls.crt" | tr -d '\n'
 }
 
-# neighbour NAME PATH RESOURCE: a webhook for the objects labelled PATH=true.
+# neighbour NAME PATH RESOURCE [LABEL]: a webhook for the objects on which the label, or else PATH, is "true".
 neighbour() {
   kubectl apply -f - <<YAML
 apiVersion: admissionregistration.k8s.io/v1
@@ -32,7 +75,7 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     clientConfig: {url: "https://127.0.0.1:$NEIGHBOUR_PORT/$2", caBundle: $(ca_bundle)}
-    objectSelector: {matchLabels: {$2: "true"}}
+    objectSelector: {matchLabels: {${4:-$2}: "true"}}
     rules: [{apiGroups: [""], apiVersions: [v1], resources: [$3], operations: [CREATE]}]
 YAML
 }
@@ -87,4 +130,23 @@ new_namespace() {
   kubectl create namespace "$1"
   kubectl -n "$1" create serviceaccount web
   eventually kubectl -n "$1" get serviceaccount default
+}
+
+# may USER NAMESPACE VERBS RESOURCES: gives a user these rights and no SCC.
+may() {
+  kubectl -n "$2" create role "$1" --verb "$3" --resource "$4"
+  kubectl -n "$2" create rolebinding "$1" --role "$1" --user "$1"
+  eventually kubectl --as "$1" -n "$2" auth can-i "${3%%,*}" pods
+}
+
+# Applies the Fixed UID story with its Namespace in one stream, twenty times. Each must be repaired and get its Pod.
+apply_with_namespaces() {
+  local number
+  for number in $(seq 20); do
+    printf -- '---\napiVersion: v1\nkind: Namespace\nmetadata: {name: race-%s}\n---\n' "$number"
+    fixed_uid "race-$number" | sed '/serviceAccountName/d; s/^  name: web/  name: race/; s/app: web/app: race/'
+  done | kubectl create -f -
+  holds '[.items[].spec.template.spec.securityContext] | length == 20 and all(has("runAsUser") | not)' \
+    deployments -A --field-selector metadata.name=race
+  eventually holds '.items | length == 20' pods -A -l app=race
 }

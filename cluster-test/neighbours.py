@@ -1,4 +1,4 @@
-"""Two other mutating webhooks: one that sorts before ours, as Capsule does, and one after, as injectors do."""
+"""Two other mutating webhooks: one adds an owner, as Capsule does, and one injects a sidecar that runs as root."""
 
 import base64
 import json

@@ -1,5 +1,6 @@
 # What Kubewarden's controller makes of a ClusterAdmissionPolicy, but with a URL in place of a Service.
-.[] | select(.kind == "ClusterAdmissionPolicy") | "clusterwide-\(.metadata.name)" as $name | .spec | {
+# The names are those of Kubewarden 1.37.2 and later. They decide the order in which mutating webhooks run.
+.[] | select(.kind == "ClusterAdmissionPolicy") | "kw.cap.\(.metadata.name)" as $name | .spec | {
   apiVersion: "admissionregistration.k8s.io/v1",
   kind: (if .mutating then "MutatingWebhookConfiguration" else "ValidatingWebhookConfiguration" end),
   metadata: {name: $name},

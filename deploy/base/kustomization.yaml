@@ -5,3 +5,6 @@ resources:
   - server.yaml
   - pods.yaml
   - owners.yaml
+# Uninstalling deletes what has this label, and nothing else.
+labels:
+  - pairs: {app.kubernetes.io/part-of: clusterfit}

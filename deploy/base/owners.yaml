@@ -1,4 +1,4 @@
-# It sees every kind, so it must never be needed: failurePolicy stays Ignore.
+# This policy sees every kind, so the cluster must be able to work without it. Leave failurePolicy at Ignore.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:

@@ -5,7 +5,7 @@ metadata:
   name: clusterfit
 spec:
   # Use the image of your Kubewarden release: kubectl get policyserver default -o jsonpath='{.spec.image}'
-  image: ghcr.io/kubewarden/adm-controller/policy-server:v1.36.0-beta.1
+  image: ghcr.io/kubewarden/adm-controller/policy-server:v1.36.0
   replicas: 2
   maxUnavailable: 1
   serviceAccountName: clusterfit

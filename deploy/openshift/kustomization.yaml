@@ -14,11 +14,15 @@ patches:
       - op: add
         path: /spec/contextAwareResources/-
         value: {apiVersion: security.openshift.io/v1, kind: SecurityContextConstraints}
+      # A cluster need not have DeploymentConfigs, and the audit scanner gives up on a whole policy that names a missing
+      # resource. It passes over a rule with a wildcard, so the version is one.
       - op: add
         path: /spec/rules/-
-        value: {apiGroups: [apps.openshift.io], apiVersions: [v1], resources: [deploymentconfigs], operations: [CREATE, UPDATE]}
+        value: {apiGroups: [apps.openshift.io], apiVersions: ["*"], resources: [deploymentconfigs], operations: [CREATE, UPDATE]}
       # The platform's own operators must not have their workloads changed.
       - {op: add, path: /spec/settings/exempt, value: {namespaces: [kube-*, openshift, openshift-*]}}
+  - target: {kind: ClusterAdmissionPolicy, name: clusterfit-owners}
+    path: owner-rules.yaml
   - target: {kind: ClusterRole, name: clusterfit}
     patch: |-
       - op: add

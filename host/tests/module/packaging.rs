@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use clusterfit::source::Source;
-use clusterfit_host::{documents, generated, in_repository, read_documents};
+use clusterfit_host::story::{self, Story};
+use clusterfit_host::{Module, documents, generated, in_repository, read_documents};
 use clusterfit_policy::cluster::Source as Lookup;
 use clusterfit_policy::pods::profile::builtin;
 use serde_json::{Value, json};
@@ -84,11 +85,34 @@ fn each_deployed_policy_has_valid_settings_for_its_phase_and_agrees_with_its_twi
 }
 
 #[test]
-fn deploy_has_a_role_for_each_built_in_scc() {
+fn the_script_creates_a_role_for_each_built_in_scc() {
+    let script = read("deploy/create-scc-roles.sh");
+    let listed = script.split_once("sccs=(").unwrap().1.split_once(')').unwrap().0;
+    assert_eq!(BTreeSet::from_iter(listed.split_whitespace()), BTreeSet::from_iter(builtin::NAMES));
+    assert!(script.contains(&format!("name: {}\n", builtin::cluster_role("$scc"))));
+}
+
+#[test]
+fn no_manifest_has_a_role_that_openshift_has_too() {
     let deployed = deployed();
-    for scc in builtin::NAMES {
-        let role = deployed.iter().find(|object| object["metadata"]["name"] == builtin::cluster_role(scc)).unwrap();
-        assert_eq!(role["rules"][0]["resourceNames"], json!([scc]));
+    let roles = deployed.iter().filter(|object| object["kind"] == "ClusterRole");
+    assert_eq!(Vec::from_iter(roles.map(|role| text(&role["metadata"]["name"]))), ["clusterfit"]);
+}
+
+#[test]
+fn the_policy_server_is_a_release() {
+    let server = deployed().into_iter().find(|object| object["kind"] == "PolicyServer").unwrap();
+    let version = text(&server["spec"]["image"]).rsplit_once(":v").unwrap().1;
+    assert!(version.split('.').all(|part| part.parse::<u32>().is_ok()), "{version}");
+}
+
+#[test]
+fn the_demos_interpreter_gives_the_same_verdicts_as_kubewardens_runtime() {
+    let interpreted = Module::interpret(&in_repository("policy.wasm")).unwrap();
+    for story in story::NAMES.map(|name| Story::load(name).unwrap()) {
+        let (request, settings) = (&story.requests[0], story.settings("repair"));
+        let [ours, theirs] = [&interpreted, &MODULE].map(|module| module.validate(request, &settings, &story.cluster));
+        assert_eq!(format!("{:?}", ours.unwrap()), format!("{:?}", theirs.unwrap()));
     }
 }
 
