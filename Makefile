@@ -11,9 +11,10 @@ DEMO_DIR = $(TARGET_DIR)/$(HOST_TARGET)/demo
 WASM_TARGET := wasm32-wasip1
 WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
 WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
+BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
-.PHONY: demo test lint generate push manifests e2e-tests tool-tests cluster-test bench bench-server fuzz \
-        toolchain FORCE
+.PHONY: demo test lint generate push manifests command e2e-tests tool-tests control-plane-test cluster-test \
+        openshift-test bench bench-server bench-load fuzz toolchain FORCE
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
 policy.wasm: FORCE | toolchain
@@ -46,6 +47,7 @@ lint: | toolchain
 	@cargo fmt --version >/dev/null 2>&1 && cargo clippy --version >/dev/null 2>&1 || rustup component add rustfmt clippy
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features -p clusterfit -p clusterfit-host -- -D warnings
 	cargo clippy --locked -p clusterfit-policy -p clusterfit-floor --target $(WASM_TARGET) -- -D warnings
 
 generate: policy.wasm
@@ -67,14 +69,37 @@ manifests:
 e2e-tests: $(if $(shell command -v kwctl),annotated-policy.wasm)
 	bats e2e.bats
 
-tool-tests:
-	cargo build --locked --workspace
-	PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats cli/tests/tools.bats
+command:
+	cargo build --locked -p clusterfit
+
+tool-tests: command
+	$(BATS) cli/tests
+
+# $(call run_on,PLATFORM,FILES): a file whose name ends in the other platform is left out.
+run_on = PLATFORM=$(1) $(BATS) $(filter-out %-$(filter-out $(1),kubernetes openshift).bats,$(2))
+WITHOUT_KUBEWARDEN := cluster-test/install.bats $(wildcard cluster-test/live*.bats)
+KUBEWARDEN := kwctl policy-server docker-registry
+
+# The part of the cluster test that needs none of Kubewarden's programs.
+control-plane-test: command
+	@cluster-test/require.sh kubernetes bats curl python3
+	$(call run_on,kubernetes,$(WITHOUT_KUBEWARDEN))
 
 cluster-test:
-	@cluster-test/require.sh kubernetes kwctl policy-server docker-registry bats curl python3
-	$(MAKE) policy.wasm
-	bats cluster-test
+	@cluster-test/require.sh kubernetes bats curl python3 $(KUBEWARDEN)
+	$(MAKE) policy.wasm command
+	$(call run_on,kubernetes,cluster-test/cluster.bats $(WITHOUT_KUBEWARDEN))
+
+# Runs under both defaults of Pod Security, unless POD_SECURITY names one. MANIFESTS is the folder to compare on.
+POD_SECURITY_DEFAULTS := $(or $(POD_SECURITY),privileged restricted)
+openshift-test:
+	@cluster-test/require.sh openshift bats curl python3 $(KUBEWARDEN)
+	$(MAKE) policy.wasm command
+	for level in $(POD_SECURITY_DEFAULTS); do \
+	  echo "Pod Security enforces $$level by default."; \
+	  POD_SECURITY=$$level MANIFESTS="$(abspath $(or $(MANIFESTS),$(CORPUS),cluster-test/manifests))" \
+	    $(call run_on,openshift,cluster-test/openshift.bats $(WITHOUT_KUBEWARDEN)) || exit; \
+	done
 
 bench: policy.wasm floor.wasm
 	cargo build --locked --release --workspace
@@ -83,6 +108,11 @@ bench: policy.wasm floor.wasm
 
 bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)
+
+bench-load:
+	@cluster-test/require.sh kubernetes curl python3 kwctl policy-server
+	$(MAKE) policy.wasm floor.wasm
+	bench/load.sh floor.wasm policy.wasm
 
 FUZZ_SECONDS ?= 60
 fuzz:
