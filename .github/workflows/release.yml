@@ -21,6 +21,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: kubewarden/github-actions/kwctl-installer@143b9e4b11ddc47370482267383586e6f1bc7efe # v7.0.1
+        with:
+          kwctl-version: v1.36.0
       - uses: sigstore/cosign-installer@v3
       - uses: docker/login-action@v3
         with:
@@ -68,7 +70,14 @@ jobs:
           TARGET: ${{ matrix.target }}
         run: |
           rustup target add "$TARGET"
+          # Two dependencies compile C.
+          if [[ $TARGET == *-musl ]]; then
+            sudo apt-get update && sudo apt-get install -y musl-tools
+            export TARGET_CC=musl-gcc
+          fi
           cargo install --locked --path cli --target "$TARGET" --root dist
+          # Under this name, kubectl and oc find it as a plugin.
+          for program in dist/bin/*; do cp "$program" "dist/bin/kubectl-${program##*/}"; done
           tar -czf "clusterfit-$TARGET.tar.gz" LICENSE -C dist/bin .
       - uses: actions/upload-artifact@v4
         with:
