@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use clusterfit_policy::decision::{Choice, Outcome, Report};
+use clusterfit_policy::decision::{Choice, Finding, Outcome, Report};
 use clusterfit_policy::json::{Edit, Path};
 use serde::Serialize;
 
@@ -39,6 +39,43 @@ pub struct Judged<'m> {
     /// For an object that a tool has rendered: the place in the user's own files, by the path of a finding.
     /// The empty path stands for the object itself.
     pub traces: BTreeMap<Path, Trace>,
+    /// Set if the pods were put together from the scattered fields of a custom resource.
+    pub assembly: Option<Box<Assembly>>,
+    /// Set if a pod is admitted only because its service account has more than most workloads need.
+    pub broad_grant: Option<BroadGrant>,
+    /// The findings that the project's exceptions have taken out of `reports`.
+    pub accepted: Vec<Accepted>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Assembly {
+    /// The kind is unknown, and its fields were recognised by their shape alone.
+    pub is_guess: bool,
+    /// Where each part of the pods is in the resource, by its path in the pods.
+    pub(crate) origins: BTreeMap<Path, Origin>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub path: Path,
+    /// For a value that nobody wrote there, since the operator supplies it: how to stop it from doing so.
+    pub operator_default: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BroadGrant {
+    pub service_account: String,
+    pub scc: String,
+    /// The account may use every SCC, as it does with `cluster-admin` or a rule with wildcards.
+    pub covers_every_scc: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Accepted {
+    pub finding: Finding,
+    /// The reason that the exception gives.
+    pub reason: String,
 }
 
 /// Where a rendered value comes from.
@@ -54,8 +91,25 @@ pub struct Trace {
 
 impl<'m> Judged<'m> {
     pub(crate) fn admitted(manifest: &'m Manifest, namespace: Option<String>) -> Self {
-        let (reports, repairs, pods, traces) = Default::default();
-        Self { manifest, namespace, verdict: Verdict::Admitted, choice: None, reports, repairs, pods, traces }
+        let (choice, reports, repairs, pods, traces, assembly, broad_grant, accepted) = Default::default();
+        let verdict = Verdict::Admitted;
+        Self { manifest, namespace, verdict, choice, reports, repairs, pods, traces, assembly, broad_grant, accepted }
+    }
+
+    /// The trace of this field, or else of the nearest field around it that has one.
+    pub fn trace(&self, path: &Path) -> Option<&Trace> {
+        if self.traces.is_empty() {
+            return None;
+        }
+        (0..=path.steps().len()).find_map(|levels| self.traces.get(&path.ancestor(levels)))
+    }
+
+    /// The file and the line where the user has written the object, or the template that it comes from.
+    pub fn place(&self) -> (&Source, usize) {
+        match self.trace(&Path::default()) {
+            Some(Trace { source, span, .. }) => (source, source.line(span.start)),
+            None => (self.manifest.source(), self.manifest.line()),
+        }
     }
 
     /// Adds the report of a later check. No repair cures what that refuses.

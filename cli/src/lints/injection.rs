@@ -4,6 +4,7 @@ use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::rule::Rule;
 
 use crate::judged::{Judged, JudgedObjects, Reports};
+use crate::pod::Pod;
 
 struct Injector {
     name: &'static str,
@@ -33,32 +34,33 @@ const INJECTORS: [Injector; 3] = [
     Injector { name: "Istio", annotation: "sidecar.istio.io/inject", uid: 1337, overrides: &[] },
 ];
 
+impl Injector {
+    fn finding(&self, pod: &Pod) -> Option<Finding> {
+        // Few pods have the annotation, and looking for its name is far cheaper than reading the pod.
+        let annotations = pod.object.contains(self.annotation).then(|| pod.written().ok())??.metadata?.annotations?;
+        let is_on = matches!(annotations.get(self.annotation)?.as_str(), "true" | "enabled");
+        (is_on && !self.overrides.iter().any(|key| annotations.contains_key(*key))).then(|| {
+            let Self { name, uid, .. } = self;
+            let problem = format!(
+                "has {name} inject a container, by default with UID {uid}, which is outside any namespace's range"
+            );
+            Finding::new(Rule::SidecarInjection, pod.metadata.clone().keys(&["annotations", self.annotation]), problem)
+        })
+    }
+}
+
 pub(super) fn run(judged: &JudgedObjects<'_>) -> Reports {
-    let is_confined =
-        |object: &Judged<'_>| object.choice.as_ref().is_some_and(|choice| choice.profile.starts_with("restricted"));
+    let is_confined = |pod: &&Pod| pod.choice().is_some_and(|choice| choice.profile.starts_with("restricted"));
     let mut reports = Reports::new();
-    for (position, Judged { manifest, pods, .. }) in judged.iter().filter(|(_, object)| is_confined(object)) {
-        for pod in pods {
-            let path = |key: &'static str| pod.metadata.clone().keys(&["annotations", key]);
-            let value = |key| manifest.node().at(&path(key)).and_then(|node| node.text());
-            for Injector { name, annotation, uid, overrides } in &INJECTORS {
-                if matches!(value(annotation).as_deref(), Some("true" | "enabled"))
-                    && overrides.iter().all(|key| value(key).is_none())
-                {
-                    let problem = format!(
-                        "has {name} inject a container, by default with UID {uid}, which is outside any namespace's range"
-                    );
-                    let finding = Finding::new(Rule::SidecarInjection, path(annotation), problem);
-                    let report = Report::new(
-                        Outcome::Warned,
-                        format!("{} may get no pods", manifest.identity.describe()),
-                        vec![finding],
-                    );
-                    reports.push((
-                        *position,
-                        report.advice("configure the injector for OpenShift, so that it sets no fixed UID"),
-                    ));
-                }
+    for (position, Judged { manifest, pods, .. }) in judged {
+        for pod in pods.iter().filter(is_confined) {
+            for finding in INJECTORS.iter().filter_map(|injector| injector.finding(pod)) {
+                let headline = format!("{} may get no pods", manifest.identity.describe());
+                let report = Report::new(Outcome::Warned, headline, vec![finding]);
+                reports.push((
+                    *position,
+                    report.advice("configure the injector for OpenShift, so that it sets no fixed UID"),
+                ));
             }
         }
     }

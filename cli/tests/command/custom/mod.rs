@@ -1,1 +1,5 @@
 //! The pods of custom resources.
+
+mod known;
+mod support;
+mod unknown;

@@ -1,0 +1,95 @@
+//! What can be told about the pods of a custom resource before they are judged.
+
+use clusterfit_policy::cluster::Source;
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::{Path, ReadError};
+use clusterfit_policy::rule::Rule;
+use serde_json::Value;
+
+use super::draft::Draft;
+use super::field::Field;
+use super::operators::{KINDS, Kind};
+use super::{shape, signs};
+use crate::input::Identity;
+use crate::offline::World;
+
+/// The most pod templates that the engine takes in one object.
+const MAX_PODS: usize = 128;
+const CHECK_THE_PODS: &str =
+    "check the pods that its operator makes, or say in the settings' pods.templates where it keeps a pod template";
+
+#[derive(Default)]
+pub(super) struct Reading {
+    pub pods: Vec<Draft>,
+    /// None if the pods were found by their shape.
+    pub kind: Option<&'static Kind>,
+    /// What may shape pods and cannot be judged.
+    pub gaps: Vec<Report>,
+}
+
+impl Reading {
+    /// Fails if a known kind has a field of the wrong type.
+    pub fn of(identity: &Identity, resource: &Value, world: &World<'_>) -> Result<Self, ReadError> {
+        let mut reading = Self::default();
+        if let Some(kind) = KINDS.iter().find(|kind| identity.is(kind.group, kind.name)) {
+            reading.follow(kind, identity, resource, world)?;
+        } else if let Some(advice) = signs::installer_advice(identity) {
+            let problem = "what it installs is stored somewhere else, and was not judged";
+            reading.add_gap(identity, Path::default(), problem, advice);
+        } else if !signs::makes_no_pods(identity) {
+            reading.guess(identity, resource, world);
+        }
+        if reading.pods.len() > MAX_PODS {
+            reading.pods.truncate(MAX_PODS);
+            let problem = format!("only the first {MAX_PODS} of its pods were judged");
+            reading.add_gap(identity, Path::default(), problem, "split it into several resources");
+        }
+        Ok(reading)
+    }
+
+    fn follow(
+        &mut self,
+        kind: &'static Kind,
+        identity: &Identity,
+        resource: &Value,
+        world: &World<'_>,
+    ) -> Result<(), ReadError> {
+        let spec = Field::root(resource).at(kind.spec);
+        self.kind = Some(kind);
+        self.pods.extend(kind.recipes.iter().flat_map(|recipe| recipe.pods(resource, &spec, world.settings.platform)));
+        for gap in kind.gaps {
+            gap.paths(&spec).into_iter().for_each(|path| self.add_gap(identity, path, gap.problem, gap.advice));
+        }
+        self.pods.iter().try_for_each(Draft::check)
+    }
+
+    fn guess(&mut self, identity: &Identity, resource: &Value, world: &World<'_>) {
+        for pod in shape::pods(resource) {
+            match pod.check() {
+                Ok(()) => self.pods.push(pod),
+                Err(error) => {
+                    let problem = format!("looks like part of a pod, but as such it {}", error.problem());
+                    self.add_gap(identity, error.path().clone(), problem, CHECK_THE_PODS);
+                }
+            }
+        }
+        if !self.pods.is_empty() || !self.gaps.is_empty() {
+            return;
+        }
+        let plural = world.placement.resource(identity.group(), &identity.kind).plural;
+        let crd = world.cluster.object(Source::Crds, &format!("{plural}.{}", identity.group()));
+        if let Some(path) = signs::pod_field(&Field::root(resource)) {
+            let problem = "suggests that an operator makes pods from this resource, but it does not show them";
+            self.add_gap(identity, path, problem, CHECK_THE_PODS);
+        } else if crd.is_some_and(signs::has_pod_schema) || signs::is_named_like_workload(identity) {
+            let problem = "an operator may make pods from this kind of resource, but it does not show them";
+            self.add_gap(identity, Path::default(), problem, CHECK_THE_PODS);
+        }
+    }
+
+    fn add_gap(&mut self, identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) {
+        let headline = format!("{} may make pods that were not judged", identity.describe());
+        let finding = Finding::new(Rule::NotJudged, path, problem);
+        self.gaps.push(Report::new(Outcome::Warned, headline, vec![finding]).advice(advice));
+    }
+}
