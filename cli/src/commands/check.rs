@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
-use clusterfit::check::{Judged, check};
-use clusterfit::report::{self, Format, Severity};
-use clusterfit::terminal::print_styled;
+use clusterfit::judged::Judged;
+use clusterfit::report::{self, Context, Format, Severity, Summary};
+use clusterfit::terminal::{print_styled, say};
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
@@ -16,6 +16,9 @@ pub struct Arguments {
     common: Common,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Show what the SCC fills in for each admitted pod, in the formats text and json
+    #[arg(long)]
+    show_defaults: bool,
 }
 
 impl Arguments {
@@ -26,11 +29,26 @@ impl Arguments {
     /// `further` may add findings before they are reported.
     pub fn run_with(&self, further: impl FnOnce(&mut [Judged<'_>], &Loaded) -> Result<()>) -> Result<Exit> {
         let loaded = self.common.load()?;
-        let mut objects = check(&loaded.sources.input, &loaded.options)?;
+        let mut objects = loaded.sources.check(&loaded.options)?;
         further(&mut objects, &loaded)?;
         loaded.sources.trace(&mut objects, &loaded.options)?;
-        let failing = self.common.gate.failing();
-        print_styled(&report::render(self.format, &objects, failing)?)?;
+        let (gate, failing) = (&self.common.gate, self.common.gate.failing());
+        let context = Context {
+            failing,
+            shows_defaults: self.show_defaults,
+            assumptions: loaded.options.assumptions.clone(),
+            config: gate.config_name(),
+            unused_exceptions: gate.accept(&mut objects),
+        };
+        print_styled(&report::render_in(self.format, &objects, &context)?)?;
+        context.unused_exceptions.iter().for_each(|sentence| say(format_args!("warning: {sentence}")));
+        // These formats have no place for anything but findings.
+        if !matches!(self.format, Format::Text | Format::Json) {
+            context.assumptions.iter().for_each(|sentence| say(format_args!("note: {sentence}")));
+        }
+        if matches!(self.format, Format::Short | Format::Github) {
+            say(Summary::of(&objects));
+        }
         let mut reports = objects.iter().flat_map(|object| &object.reports);
         Ok(loaded.finish(Exit::failed_if(reports.any(|report| Severity::of(report) >= failing))))
     }

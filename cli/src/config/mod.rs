@@ -1,1 +1,12 @@
 //! `.clusterfit.yaml`: a project's flags and its accepted exceptions.
+
+mod accept;
+mod exception;
+mod file;
+mod flags;
+mod syntax;
+
+pub use self::accept::accept;
+pub use self::exception::Exception;
+pub use self::file::{Config, Flag};
+pub use self::flags::{CONFIG_FLAG, with_defaults};

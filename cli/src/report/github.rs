@@ -1,22 +1,20 @@
 //! `--format github`: workflow commands that annotate a pull request.
 
-use super::{Diagnostic, Severity};
+use super::diagnostic::{Diagnostic, Severity};
+use super::repository::Repository;
 use crate::judged::Judged;
 
 pub(super) fn render(objects: &[Judged<'_>]) -> String {
+    let repository = Repository::around_working_folder();
     let command = |found: Diagnostic<'_>| {
         let level = match found.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let file = escape(found.file()).replace(':', "%3A").replace(',', "%2C");
-        format!(
-            "::{level} file={file},line={},title={}::{}\n",
-            found.line,
-            found.finding.rule,
-            escape(&found.full_text())
-        )
+        let (file, line) = repository.place(&found);
+        let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
+        format!("::{level} file={file},line={line},title={}::{}\n", found.finding.rule, escape(&found.full_text()))
     };
     Diagnostic::all(objects).map(command).collect()
 }

@@ -1,16 +1,30 @@
 //! `--format json`. These types are the public format, and so stand apart from the engine's.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
 
-use super::{Diagnostic, Severity};
-use crate::judged::{Judged, Verdict};
+use clusterfit_policy::{decision, json};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::context::Context;
+use super::defaults::{Filled, filled};
+use super::diagnostic::{Diagnostic, Severity};
+use super::summary::{Standing, Summary};
+use super::uid::{Uid, uids};
+use crate::judged::{self, BroadGrant, Judged, Verdict};
+use crate::pod;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Report<'r> {
     objects: Vec<Object<'r>>,
+    summary: Summary,
+    assumptions: &'r [String],
+    unused_exceptions: &'r [String],
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Object<'r> {
     file: &'r str,
     line: usize,
@@ -18,38 +32,146 @@ struct Object<'r> {
     namespace: Option<&'r str>,
     name: &'r str,
     verdict: Verdict,
+    judged: bool,
     profile: Option<&'r str>,
-    findings: Vec<Finding>,
+    findings: Vec<Finding<'r>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    accepted: Vec<Accepted<'r>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    broad_grant: Option<&'r BroadGrant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pods: Option<Vec<Pod<'r>>>,
 }
 
 #[derive(Serialize)]
-struct Finding {
+#[serde(rename_all = "camelCase")]
+struct Finding<'r> {
     rule: &'static str,
     severity: Severity,
     path: String,
+    file: &'r str,
     line: usize,
     message: String,
     help: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    found: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allowed: Option<Allowed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    values_key: Option<&'r str>,
 }
 
-pub(super) fn report<'r>(objects: &'r [Judged<'r>]) -> Report<'r> {
-    let finding = |found: Diagnostic<'_>| Finding {
-        rule: found.finding.rule.id(),
-        severity: found.severity,
-        path: found.finding.path.to_string(),
-        line: found.line,
-        message: found.finding.message(),
-        help: found.help(),
-    };
-    let object = |judged: &'r Judged<'r>| Object {
-        file: &judged.manifest.source().name,
-        line: judged.manifest.line(),
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+enum Allowed {
+    Ids { ranges: Vec<IdRange> },
+    NamespaceRange,
+    NamespaceLevel,
+    AnyIdButRoot,
+    OneOf { values: Vec<Value> },
+}
+
+#[derive(Serialize)]
+struct IdRange {
+    min: i64,
+    max: i64,
+}
+
+#[derive(Serialize)]
+struct Accepted<'r> {
+    rule: &'static str,
+    path: String,
+    message: String,
+    reason: &'r str,
+}
+
+#[derive(Serialize)]
+struct Pod<'r> {
+    profile: &'r str,
+    uids: BTreeSet<Uid>,
+    defaults: Vec<FilledField>,
+}
+
+#[derive(Serialize)]
+struct FilledField {
+    path: String,
+    value: Value,
+    example: bool,
+}
+
+pub(super) fn report<'r>(objects: &'r [Judged<'r>], context: &'r Context) -> Report<'r> {
+    Report {
+        objects: objects.iter().map(|judged| object(judged, context)).collect(),
+        summary: Summary::of(objects),
+        assumptions: &context.assumptions,
+        unused_exceptions: &context.unused_exceptions,
+    }
+}
+
+fn object<'r>(judged: &'r Judged<'r>, context: &Context) -> Object<'r> {
+    let (source, line) = judged.place();
+    Object {
+        file: &source.name,
+        line,
         kind: &judged.manifest.identity.kind,
         namespace: judged.namespace.as_deref(),
         name: &judged.manifest.identity.name,
         verdict: judged.verdict,
+        judged: Standing::of(judged) != Standing::NotJudged,
         profile: judged.choice.as_ref().map(|choice| choice.profile.as_str()),
         findings: Diagnostic::of_object(judged).map(finding).collect(),
+        accepted: judged.accepted.iter().map(accepted).collect(),
+        broad_grant: judged.broad_grant.as_ref(),
+        pods: context.shows_defaults.then(|| judged.pods.iter().filter_map(admitted_pod).collect()),
+    }
+}
+
+fn finding(found: Diagnostic<'_>) -> Finding<'_> {
+    Finding {
+        rule: found.finding.rule.id(),
+        severity: found.severity,
+        path: found.finding.path.to_string(),
+        file: found.file(),
+        line: found.line,
+        message: found.finding.message(),
+        help: found.help(),
+        found: found.finding.found.as_ref().map(value),
+        allowed: found.finding.allowed.as_ref().map(allowed),
+        values_key: found.values_key(),
+    }
+}
+
+fn allowed(allowed: &decision::Allowed) -> Allowed {
+    match allowed {
+        decision::Allowed::Ids(ranges) => {
+            Allowed::Ids { ranges: ranges.iter().map(|range| IdRange { min: range.min, max: range.max }).collect() }
+        }
+        decision::Allowed::NamespaceIds => Allowed::NamespaceRange,
+        decision::Allowed::NamespaceLevel => Allowed::NamespaceLevel,
+        decision::Allowed::AnyIdButRoot => Allowed::AnyIdButRoot,
+        decision::Allowed::OneOf(values) => Allowed::OneOf { values: values.iter().map(value).collect() },
+    }
+}
+
+fn accepted(judged::Accepted { finding, reason }: &judged::Accepted) -> Accepted<'_> {
+    Accepted { rule: finding.rule.id(), path: finding.path.to_string(), message: finding.message(), reason }
+}
+
+fn admitted_pod(pod: &pod::Pod) -> Option<Pod<'_>> {
+    let choice = pod.choice()?;
+    let field = |filled: Filled<'_>| FilledField {
+        path: filled.path.to_string(),
+        value: value(filled.value),
+        example: filled.is_example,
     };
-    Report { objects: objects.iter().map(object).collect() }
+    Some(Pod {
+        profile: &choice.profile,
+        uids: uids(pod),
+        defaults: filled(pod, choice).into_iter().map(field).collect(),
+    })
+}
+
+/// The engine's values display as JSON.
+fn value(value: &json::Value) -> Value {
+    value.to_string().parse().unwrap_or_default()
 }

@@ -2,13 +2,14 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Diagnostic, Severity};
+use super::diagnostic::{Diagnostic, Severity};
+use super::summary::Standing;
 use crate::judged::Judged;
 
 pub(super) fn report(objects: &[Judged<'_>], failing: Severity) -> Report {
     let mut report = Report::new("clusterfit");
-    for in_file in objects.chunk_by(|a, b| a.manifest.source().name == b.manifest.source().name) {
-        let mut suite = TestSuite::new(in_file[0].manifest.source().name.as_str());
+    for in_file in objects.chunk_by(|a, b| a.place().0.name == b.place().0.name) {
+        let mut suite = TestSuite::new(in_file[0].place().0.name.as_str());
         suite.add_test_cases(in_file.iter().map(|object| case(object, failing)));
         report.add_test_suite(suite);
     }
@@ -24,7 +25,8 @@ fn case(object: &Judged<'_>, failing: Severity) -> TestCase {
         };
         String::from_iter(found.iter().map(entry))
     };
-    let mut status = TestCaseStatus::success();
+    let is_judged = Standing::of(object) != Standing::NotJudged;
+    let mut status = if is_judged { TestCaseStatus::success() } else { TestCaseStatus::skipped() };
     if let Some(first) = failures.first() {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status
@@ -33,7 +35,7 @@ fn case(object: &Judged<'_>, failing: Severity) -> TestCase {
             .set_description(describe(&failures));
     }
     let mut case = TestCase::new(object.manifest.identity.describe(), status);
-    case.set_classname(object.manifest.source().name.as_str());
+    case.set_classname(object.place().0.name.as_str());
     if !others.is_empty() {
         case.set_system_out(describe(&others));
     }

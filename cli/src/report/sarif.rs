@@ -2,38 +2,120 @@
 
 use clusterfit_policy::rule::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::Diagnostic;
+use super::diagnostic::{Diagnostic, Severity};
+use super::repository::Repository;
 use crate::explain::Page;
 use crate::judged::Judged;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub(super) fn log(objects: &[Judged<'_>]) -> Value {
+#[derive(Serialize)]
+pub(super) struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+struct Run {
+    tool: Tool,
+    results: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Serialize)]
+struct Driver {
+    name: &'static str,
+    version: &'static str,
+    rules: Vec<RulePage>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RulePage {
+    id: &'static str,
+    short_description: Message,
+    full_description: Message,
+    help: Message,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Finding {
+    rule_id: &'static str,
+    level: Severity,
+    message: Message,
+    locations: [Location; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: PhysicalLocation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: Artifact,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct Artifact {
+    uri: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+}
+
+fn message(text: impl Into<String>) -> Message {
+    Message { text: text.into() }
+}
+
+pub(super) fn log(objects: &[Judged<'_>]) -> Log {
     let rule = |rule: &Rule| {
         let page = Page::of(*rule);
-        json!({
-            "id": rule.id(),
-            "shortDescription": { "text": page.summary },
-            "fullDescription": { "text": page.cause },
-            "help": { "text": page.cure },
-        })
+        RulePage {
+            id: rule.id(),
+            short_description: message(page.summary),
+            full_description: message(page.cause),
+            help: message(page.cure),
+        }
     };
+    let repository = Repository::around_working_folder();
     let result = |found: Diagnostic<'_>| {
-        let file = found.file().replace(std::path::MAIN_SEPARATOR, "/");
-        let uri = utf8_percent_encode(file.trim_start_matches("./"), ESCAPED_IN_URI).to_string();
-        json!({
-            "ruleId": found.finding.rule.id(),
-            "level": found.severity,
-            "message": { "text": found.full_text() },
-            "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": found.line } } }],
-        })
+        let (file, start_line) = repository.place(&found);
+        let artifact_location = Artifact { uri: utf8_percent_encode(&file, ESCAPED_IN_URI).to_string() };
+        Finding {
+            rule_id: found.finding.rule.id(),
+            level: found.severity,
+            message: message(found.full_text()),
+            locations: [Location {
+                physical_location: PhysicalLocation { artifact_location, region: Region { start_line } },
+            }],
+        }
     };
-    let driver = json!({ "name": "clusterfit", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(Rule::ALL.iter().map(rule)) });
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{ "tool": { "driver": driver }, "results": Vec::from_iter(Diagnostic::all(objects).map(result)) }],
-    })
+    let driver =
+        Driver { name: "clusterfit", version: env!("CARGO_PKG_VERSION"), rules: Rule::ALL.iter().map(rule).collect() };
+    Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [Run { tool: Tool { driver }, results: Diagnostic::all(objects).map(result).collect() }],
+    }
 }

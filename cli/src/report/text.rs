@@ -1,98 +1,130 @@
-//! The report for people: the source line, the cause, the cure, and a count.
+//! The report for people: each cause once with the workloads that it hits, the cures, a table and a count.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use clap::builder::styling::AnsiColor;
-use clusterfit_policy::decision::Report;
-use clusterfit_policy::message;
-use clusterfit_policy::text::Shown;
+use clusterfit_policy::decision::Allowed;
+use clusterfit_policy::rule::Rule;
 
-use super::{Diagnostic, Severity};
-use crate::judged::{Judged, Verdict};
+use super::causes::{Cause, Section, distinct, grouped};
+use super::context::Context;
+use super::diagnostic::{Diagnostic, Severity};
+use super::summary::{Summary, counted};
+use super::{cures, defaults, table};
+use crate::judged::Judged;
 
 /// A longer line, such as a whole file of minified JSON, is named but not shown.
 const LINE_BYTES: usize = 200;
-const SHOWN_FINDINGS: usize = 20;
+const LIST_WIDTH: usize = 110;
+const SHOWN_SECTIONS: usize = 100;
+const SHOWN_CAUSES: usize = 20;
+/// The later causes of a section name their line and do not quote it.
+const QUOTED_CAUSES: usize = 3;
+const SHOWN_HITS: usize = 24;
 
-pub(super) fn render(objects: &[Judged<'_>]) -> String {
-    let mut out = String::new();
-    for object in objects {
-        if let (Verdict::Admitted, Some(choice)) = (object.verdict, &object.choice) {
-            let (style, manifest) = (AnsiColor::Green.on_default().bold(), object.manifest);
-            let (what, file, line) = (manifest.identity.describe(), &manifest.source().name, manifest.line());
-            out += &format!(
-                "{style}admitted{style:#}: {what} ({file}:{line}) under {}\n  {}\n\n",
-                Shown(&choice.profile),
-                choice.reason
-            );
-        }
-        for report in &object.reports {
-            out += &Renderer::styled().render(&groups(object, report));
-            out += "\n\n";
-        }
+const RANGE_NOTE: &str = "OpenShift gives each namespace its own range of IDs and its own SELinux level. This namespace's \
+                          are not in the input, so any fixed value counts as outside them; --live or --cluster supplies them.";
+
+pub(super) fn render(objects: &[Judged<'_>], context: &Context) -> String {
+    let sections = Section::all(objects);
+    let (shown, hidden) = sections.split_at(sections.len().min(SHOWN_SECTIONS));
+    let mut out: String = shown.iter().map(|section| Renderer::styled().render(&groups(section)) + "\n\n").collect();
+    if !hidden.is_empty() {
+        out += &format!("{}\n\n", not_shown(hidden.iter().map(Section::finding_count).sum()));
     }
-    out + &summary(objects)
+    if context.shows_defaults {
+        out += &defaults::render(objects);
+    }
+    out += &table::render(objects);
+    for note in closing_notes(objects, context) {
+        out += &format!("note: {note}\n");
+    }
+    format!("{out}{}\n", Summary::of(objects))
 }
 
-/// One group for each finding; the last carries the notes and the ways out.
-fn groups<'r>(object: &'r Judged<'r>, report: &'r Report) -> Vec<Group<'r>> {
-    let mut groups: Vec<Group<'r>> =
-        Diagnostic::of_report(object, report).take(SHOWN_FINDINGS).map(|found| group(&found)).collect();
-    let more = report.findings.len() - groups.len() + report.unlisted;
-    let mut notes = vec![report.headline.clone()];
-    notes.extend((more > 0).then(|| format!("{more} more findings like these are not shown")));
-    notes.extend(report.notes.iter().cloned());
-    let remedies = report.remedies.iter().map(message::remedy).enumerate();
-    let mut help: Vec<String> =
-        remedies.map(|(index, text)| if index == 0 { text } else { format!("or {text}") }).collect();
-    if object.verdict == Verdict::Repairable && Severity::of(report) == Severity::Error {
-        help.push("`clusterfit fix` repairs this".to_owned());
-    }
-    let footer = notes
+fn not_shown(count: usize) -> String {
+    format!("not shown: {}; --format short prints a line for each", counted(count, "more finding"))
+}
+
+/// What holds for the whole run.
+fn closing_notes(objects: &[Judged<'_>], context: &Context) -> Vec<String> {
+    let mut findings = objects.iter().flat_map(|object| &object.reports).flat_map(|report| &report.findings);
+    let needs_range =
+        findings.any(|finding| matches!(finding.allowed, Some(Allowed::NamespaceIds | Allowed::NamespaceLevel)));
+    let range = needs_range.then(|| RANGE_NOTE.to_owned());
+    let config = context.config.iter().map(|name| format!("The flags and exceptions in {name} were used."));
+    range.into_iter().chain(context.assumptions.iter().cloned()).chain(config).collect()
+}
+
+/// One group for each cause; the last carries the notes and the ways out.
+fn groups<'r>(section: &Section<'r>) -> Vec<Group<'r>> {
+    let causes = section.causes();
+    let shown = &causes[..causes.len().min(SHOWN_CAUSES)];
+    let mut groups = Vec::from_iter(shown.iter().enumerate().map(|(position, cause)| group(section, cause, position)));
+    let more = section.finding_count() - shown.iter().map(|cause| cause.hits.len()).sum::<usize>();
+    let notes = (more > 0)
+        .then(|| not_shown(more))
         .into_iter()
-        .map(|note| Level::NOTE.message(note))
-        .chain(help.into_iter().map(|help| Level::HELP.message(help)));
+        .chain(cures::consequences(section))
+        .chain(cures::notes(section));
+    let help = cures::help(section).into_iter();
+    let footer = notes.map(|note| Level::NOTE.message(note)).chain(help.map(|help| Level::HELP.message(help)));
     let last = groups.pop().map(|last| last.elements(footer));
     groups.extend(last);
     groups
 }
 
-fn group<'r>(found: &Diagnostic<'r>) -> Group<'r> {
-    let level = match found.severity {
+fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group<'r> {
+    let hits = cause.hits.iter().take(SHOWN_HITS);
+    let hits = Vec::from_iter(hits.map(|(member, finding)| Diagnostic::new(member.object, member.report, finding)));
+    let first = &hits[0];
+    let level = match section.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.primary_title(found.finding.message()).id(found.finding.rule.id());
-    let source = found.object.manifest.source();
-    let line = source.whole_line(found.span.start);
-    if line.len() > LINE_BYTES {
-        return title.element(Origin::path(found.file()).line(found.line));
+    let title = level.primary_title(cause.title()).id(first.finding.rule.id());
+    let line = first.source.whole_line(first.span.start);
+    let is_guess = first.finding.rule == Rule::RbacFinalizers && section.severity == Severity::Warning;
+    let is_quoted = position < QUOTED_CAUSES && line.len() <= LINE_BYTES && !first.span.is_empty() && !is_guess;
+    let mut group = if is_quoted {
+        let text = first.source.text[line.clone()].trim_end();
+        let marked = (first.span.start - line.start).min(text.len())..(first.span.end - line.start).min(text.len());
+        let snippet = Snippet::source(text).path(first.file()).line_start(first.line);
+        title.element(snippet.annotation(AnnotationKind::Primary.span(marked)))
+    } else {
+        title.element(Origin::path(first.file()).line(first.line))
+    };
+    if let Some(key) = first.shown_key() {
+        group = group.element(Level::NOTE.with_name("values key").message(key));
     }
-    let text = source.text[line.clone()].trim_end();
-    let marked = (found.span.start - line.start).min(text.len())..(found.span.end - line.start).min(text.len());
-    title.element(
-        Snippet::source(text)
-            .path(found.file())
-            .line_start(found.line)
-            .annotation(AnnotationKind::Primary.span(marked)),
-    )
+    if section.members.len() > 1 || hits.len() > 1 {
+        group = group.element(Level::NOTE.with_name("in").message(hit_list(&hits, cause.hits.len() - hits.len())));
+    }
+    group
 }
 
-fn summary(objects: &[Judged<'_>]) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let verdicts = |verdict| objects.iter().filter(|object| object.verdict == verdict).count();
-    let findings = |severity| -> usize {
-        let reports =
-            objects.iter().flat_map(|object| &object.reports).filter(|report| Severity::of(report) == severity);
-        reports.map(|report| report.findings.len() + report.unlisted).sum()
+/// The objects that a cause hits, each with its places unless the only one is that shown above.
+fn hit_list(hits: &[Diagnostic<'_>], more: usize) -> String {
+    let place = |hit: &Diagnostic<'_>| match hit.shown_key() {
+        Some(key) => key,
+        None if hit.file() == hits[0].file() => format!("line {}", hit.line),
+        None => format!("{}:{}", hit.file(), hit.line),
     };
-    format!(
-        "{} judged: {} admitted, {} repairable, {} refused; {}, {}\n",
-        counted(objects.len(), "object"),
-        verdicts(Verdict::Admitted),
-        verdicts(Verdict::Repairable),
-        verdicts(Verdict::Refused),
-        counted(findings(Severity::Error), "error"),
-        counted(findings(Severity::Warning), "warning"),
-    )
+    let entry = |(name, places): (String, Vec<String>)| match &distinct(places)[..] {
+        [only] if *only == place(&hits[0]) => name,
+        places => format!("{name} ({})", places.join(", ")),
+    };
+    let objects = grouped(hits.iter().map(|hit| (hit.object.manifest.identity.describe(), place(hit))));
+    wrapped(objects.into_iter().map(entry).chain((more > 0).then(|| format!("and {more} more"))))
+}
+
+/// The entries with commas between them, on as few lines as fit.
+fn wrapped(entries: impl Iterator<Item = String>) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for entry in entries {
+        match lines.last_mut() {
+            Some(line) if line.len() + entry.len() < LIST_WIDTH => *line += &format!(", {entry}"),
+            _ => lines.push(entry),
+        }
+    }
+    lines.join(",\n")
 }

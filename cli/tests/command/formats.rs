@@ -32,6 +32,20 @@ admitted: Deployment web (<stdin>:15) under restricted-v2
 }
 
 #[test]
+fn short_has_one_line_for_each_finding_and_the_count_on_standard_error() {
+    let run = run(&["check", "-", "--format", "short"], deployment("hostPID: true\nhostIPC: true"));
+    let starts = Vec::from_iter(run.stdout.lines().map(|line| line.split(" is ").next().unwrap()));
+    assert_eq!(
+        starts,
+        [
+            "<stdin>:8: error[host-access]: Deployment web: spec.template.spec.hostPID",
+            "<stdin>:9: error[host-access]: Deployment web: spec.template.spec.hostIPC",
+        ]
+    );
+    assert_eq!(run.stderr, "1 object judged: 0 admitted, 0 repairable, 1 refused; 2 errors, 0 warnings\n");
+}
+
+#[test]
 fn json_has_the_documented_fields() {
     let mut report: Value = serde_json::from_str(&output("json", &fixed_uid())).unwrap();
     let finding = &mut report["objects"][0]["findings"][0];
@@ -39,12 +53,19 @@ fn json_has_the_documented_fields() {
         finding["message"].take().as_str().unwrap().contains("65534")
             && finding["help"].take().to_string().contains("nonroot-v2")
     );
-    let finding = json!({ "rule": "run-as-user", "severity": "error", "path": "spec.template.spec.securityContext.runAsUser", "line": 10, "message": null, "help": null });
+    let finding = json!({
+        "rule": "run-as-user", "severity": "error", "path": "spec.template.spec.securityContext.runAsUser",
+        "file": "<stdin>", "line": 10, "message": null, "help": null, "found": 65534, "allowed": { "type": "namespace-range" },
+    });
     let object = json!({
         "file": "<stdin>", "line": 1, "kind": "Deployment", "namespace": "shop", "name": "web",
-        "verdict": "repairable", "profile": "restricted-v2", "findings": [finding],
+        "verdict": "repairable", "judged": true, "profile": "restricted-v2", "findings": [finding],
     });
-    assert_eq!(report, json!({ "objects": [object] }));
+    let summary = json!({
+        "judged": 1, "admitted": 0, "repairable": 1, "refused": 0, "likelyRefused": 0, "notJudged": 0,
+        "errors": 1, "warnings": 0, "accepted": 0,
+    });
+    assert_eq!(report, json!({ "objects": [object], "summary": summary, "assumptions": [], "unusedExceptions": [] }));
 }
 
 #[test]
@@ -78,5 +99,6 @@ fn a_name_cannot_become_markup_a_workflow_command_or_a_terminal_code() {
     );
     assert!(github.contains("%250A"));
     assert!(!output("junit", &hostile).contains("<b>"));
+    assert_eq!(output("short", &hostile).lines().count(), 1);
     assert!(output("text", &hostile).contains(r"\u000a::error::x\u001b[2J"));
 }

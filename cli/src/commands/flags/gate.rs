@@ -1,6 +1,10 @@
 //! The flags that decide which findings fail the command.
 
+use std::sync::Arc;
+
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clusterfit::config::{self, Config};
 use clusterfit::judged::Judged;
 use clusterfit::report::{Diagnostic, Severity};
 use clusterfit::terminal::say;
@@ -12,6 +16,12 @@ pub struct Gate {
     /// Let warnings fail too; for fix and grant, exit 1 if anything is left
     #[arg(long)]
     strict: bool,
+    /// The project's flags and accepted exceptions [default: the nearest .clusterfit.yaml]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(|path| Config::read(&path).map(Arc::new)))]
+    config: Option<Arc<Config>>,
+    /// Read no .clusterfit.yaml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
 }
 
 impl Gate {
@@ -19,8 +29,20 @@ impl Gate {
         if self.strict { Severity::Warning } else { Severity::Error }
     }
 
+    pub fn config_name(&self) -> Option<String> {
+        self.config.as_ref().map(|config| config.name.clone())
+    }
+
+    /// Passes over the findings that the project has accepted: they are not reported, repaired or granted.
+    /// Returns a sentence for each exception that matched nothing.
+    pub fn accept(&self, objects: &mut [Judged<'_>]) -> Vec<String> {
+        let unused = self.config.iter().flat_map(|config| config::accept(config, objects));
+        unused.map(|exception| format!("{exception} matches nothing")).collect()
+    }
+
     /// Helm stops at a post-renderer that fails, so what is left fails the command only under `--strict`.
     pub fn report_leftovers(&self, objects: &mut [Judged<'_>], label: &str) -> Exit {
+        self.accept(objects);
         let left = Diagnostic::all(objects).filter(|found| found.severity >= self.failing());
         let count = left.inspect(|found| say(format_args!("{label}: {}", found.brief()))).count();
         Exit::failed_if(count > 0 && self.strict)

@@ -1,1 +1,6 @@
-//! The configuration file, and the exceptions that it accepts.
+//! `.clusterfit.yaml`, and the reports that a team reads.
+
+mod exceptions;
+mod flags;
+mod project;
+mod reading;

@@ -1,0 +1,143 @@
+//! Groups the reports that have the same cures, and within each group the findings that have the same cause.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use clusterfit_policy::decision::{Finding, Remedy, Report};
+use clusterfit_policy::grant::Grant;
+use clusterfit_policy::json::{Path, Step};
+use clusterfit_policy::rule::Rule;
+
+use super::diagnostic::Severity;
+use crate::judged::{Judged, Verdict};
+
+/// The values of each key, with the keys in the order of their first appearance.
+pub(super) fn grouped<K: Clone + Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in entries {
+        let position = *positions.entry(key).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[position].1.push(value);
+    }
+    groups
+}
+
+/// Each item once, in the order of its first appearance.
+pub(super) fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    grouped(items.into_iter().map(|item| (item, ()))).into_iter().map(|(item, _)| item).collect()
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Member<'r> {
+    pub object: &'r Judged<'r>,
+    pub report: &'r Report,
+}
+
+impl Member<'_> {
+    pub fn is_repairable(self) -> bool {
+        self.object.verdict == Verdict::Repairable && Severity::of(self.report) == Severity::Error
+    }
+}
+
+/// Reports that the same advice cures. Their grants may be for different service accounts.
+pub(super) struct Section<'r> {
+    pub severity: Severity,
+    pub members: Vec<Member<'r>>,
+}
+
+/// Findings that say the same about a field of the same name.
+pub(super) struct Cause<'r> {
+    pub hits: Vec<(Member<'r>, &'r Finding)>,
+}
+
+/// What makes two ways out the same, whoever they are for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum CureKey<'r> {
+    /// The removal that `fix` makes, whose wording depends on the number of fields.
+    Removal,
+    Other {
+        text: &'r str,
+        granted: Vec<(&'r str, Option<&'r str>)>,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct SectionKey<'r> {
+    severity: Severity,
+    is_repairable: bool,
+    /// Without any cure, only the rule shows what belongs together.
+    rule: Option<Rule>,
+    cures: Vec<CureKey<'r>>,
+}
+
+impl<'r> SectionKey<'r> {
+    fn of(member: Member<'r>) -> Self {
+        let Report { findings, remedies, .. } = member.report;
+        let is_repairable = member.is_repairable();
+        let granted = |grant: &'r Grant| (grant.permission.resource.as_str(), grant.scc());
+        let cure = |remedy: &'r Remedy| match remedy {
+            Remedy::Change(text) if is_repairable && text.starts_with("remove ") => CureKey::Removal,
+            _ => CureKey::Other { text: remedy.text(), granted: remedy.grants().iter().map(granted).collect() },
+        };
+        let rule = findings.first().filter(|_| remedies.is_empty()).map(|finding| finding.rule);
+        Self { severity: Severity::of(member.report), is_repairable, rule, cures: remedies.iter().map(cure).collect() }
+    }
+}
+
+impl<'r> Section<'r> {
+    /// The most severe first, and otherwise in the order of the input.
+    pub fn all(objects: &'r [Judged<'r>]) -> Vec<Self> {
+        let members =
+            objects.iter().flat_map(|object| object.reports.iter().map(move |report| Member { object, report }));
+        let groups = grouped(members.map(|member| (SectionKey::of(member), member)));
+        let mut sections =
+            Vec::from_iter(groups.into_iter().map(|(key, members)| Self { severity: key.severity, members }));
+        sections.sort_by_key(|section| Reverse(section.severity));
+        sections
+    }
+
+    pub fn causes(&self) -> Vec<Cause<'r>> {
+        let hits =
+            self.members.iter().flat_map(|member| member.report.findings.iter().map(|finding| (*member, finding)));
+        let key = |finding: &'r Finding| {
+            let field = finding.path.steps().iter().rfind(|step| matches!(step, Step::Key(_)));
+            (finding.rule, field, bare_problem(finding))
+        };
+        grouped(hits.map(|hit| (key(hit.1), hit))).into_iter().map(|(_, hits)| Cause { hits }).collect()
+    }
+
+    pub fn finding_count(&self) -> usize {
+        self.members.iter().map(|member| member.report.findings.len() + member.report.unlisted).sum()
+    }
+}
+
+/// The problem without the name of the container that the engine has put at its end.
+fn bare_problem(finding: &Finding) -> &str {
+    let parts = finding.problem.strip_suffix(')').and_then(|text| text.rsplit_once(" (container "));
+    parts.map_or(&finding.problem, |(problem, _)| problem)
+}
+
+impl Cause<'_> {
+    /// The message, with as much of it as holds for all the findings.
+    pub fn title(&self) -> String {
+        let first = self.hits[0].1;
+        let findings = || self.hits.iter().map(|(_, finding)| *finding);
+        let is_same_container = findings().all(|finding| finding.problem == first.problem);
+        let problem = if is_same_container { &first.problem } else { bare_problem(first) };
+        let steps = first.path.steps();
+        let shared = |finding: &Finding| {
+            finding.path.steps().iter().rev().zip(steps.iter().rev()).take_while(|(own, firsts)| own == firsts).count()
+        };
+        let ending = &steps[steps.len() - findings().map(shared).min().unwrap_or_default()..];
+        let path = Path::from_iter(ending.iter().skip_while(|step| matches!(step, Step::Index(_))).cloned());
+        match steps.iter().rfind(|step| matches!(step, Step::Key(_))) {
+            // They are different items of one list.
+            Some(list) if path.steps().is_empty() => format!("{}[*] {problem}", Path::from_iter([list.clone()])),
+            _ => Finding::new(first.rule, path, problem).message(),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A finding with its place in the user's files, which is what every format prints.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::message;
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::is_invisible;
+use serde::Serialize;
+
+use crate::judged::{Judged, Trace};
+use crate::source::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn of(report: &Report) -> Self {
+        match report.outcome {
+            Outcome::Refused => Self::Error,
+            _ if report.findings.iter().all(|finding| finding.rule == Rule::SccSkipped) => Self::Note,
+            _ => Self::Warning,
+        }
+    }
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+pub struct Diagnostic<'d> {
+    pub object: &'d Judged<'d>,
+    pub report: &'d Report,
+    pub finding: &'d Finding,
+    pub severity: Severity,
+    /// The file that `span` and `line` are in. For rendered output it is a values file, a template or an overlay.
+    pub source: &'d Source,
+    pub span: Range<usize>,
+    pub line: usize,
+    trace: Option<&'d Trace>,
+}
+
+impl<'d> Diagnostic<'d> {
+    pub fn all(objects: &'d [Judged<'d>]) -> impl Iterator<Item = Self> {
+        objects.iter().flat_map(Self::of_object)
+    }
+
+    pub(super) fn of_object(object: &'d Judged<'d>) -> impl Iterator<Item = Self> {
+        let of_report =
+            move |report: &'d Report| report.findings.iter().map(move |finding| Self::new(object, report, finding));
+        object.reports.iter().flat_map(of_report)
+    }
+
+    pub(super) fn new(object: &'d Judged<'d>, report: &'d Report, finding: &'d Finding) -> Self {
+        let trace = object.trace(&finding.path);
+        let (source, span) = match trace {
+            Some(trace) => (&*trace.source, trace.span.clone()),
+            None => (object.manifest.source(), object.manifest.locate(&finding.path)),
+        };
+        let (severity, line) = (Severity::of(report), source.line(span.start));
+        Self { object, report, finding, severity, source, span, line, trace }
+    }
+
+    pub fn file(&self) -> &'d str {
+        &self.source.name
+    }
+
+    pub(super) fn values_key(&self) -> Option<&'d str> {
+        self.trace?.values_key.as_deref()
+    }
+
+    /// The values key as it may be printed within a line.
+    pub(super) fn shown_key(&self) -> Option<String> {
+        self.values_key().map(|key| key.replace(is_invisible, "?"))
+    }
+
+    /// The notes and the ways out, with what to do in the user's own files before the other ways.
+    pub(super) fn help(&self) -> Vec<String> {
+        let advice = self.trace.and_then(|trace| trace.advice.clone());
+        self.report
+            .notes
+            .iter()
+            .cloned()
+            .chain(advice)
+            .chain(self.report.remedies.iter().map(message::remedy))
+            .collect()
+    }
+
+    /// What follows the message where a chart's value is behind it.
+    pub(super) fn key_suffix(&self) -> String {
+        self.shown_key().map(|key| format!(" (values key: {key})")).unwrap_or_default()
+    }
+
+    /// The cause and the cure, for formats that have one place for text.
+    pub(super) fn full_text(&self) -> String {
+        let cause = format!("{}: {}{}", self.report.headline, self.finding.message(), self.key_suffix());
+        Vec::from_iter([cause].into_iter().chain(self.help())).join("\n")
+    }
+
+    /// The finding in one line, as a compiler prints it.
+    pub fn brief(&self) -> String {
+        let object = self.object.manifest.identity.describe();
+        format!("{}:{}: {object}: {}{}", self.file(), self.line, self.finding, self.key_suffix())
+    }
+}

@@ -1,0 +1,61 @@
+//! The UIDs that the containers of an admitted pod run as.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use clusterfit_policy::decision::Choice;
+use k8s_openapi::api::core::v1::PodSpec;
+use serde::Serialize;
+
+use crate::pod::Pod;
+
+/// OpenShift takes every namespace's range from here upwards.
+const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(tag = "from", content = "uid", rename_all = "kebab-case")]
+pub(super) enum Uid {
+    Manifest(i64),
+    Scc(i64),
+    /// The first of the namespace's range, which is not known.
+    NamespaceRange,
+    Image,
+}
+
+impl Display for Uid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Manifest(0) => f.write_str("0 (root)"),
+            Self::Manifest(uid) => write!(f, "{uid}"),
+            Self::Scc(uid) => write!(f, "{uid} (assigned)"),
+            Self::NamespaceRange => f.write_str("assigned"),
+            Self::Image => f.write_str("the image's"),
+        }
+    }
+}
+
+/// Whether an ID that the profile has filled in only stands for one from a range that is not known.
+pub(super) fn is_example(id: i64, choice: &Choice) -> bool {
+    !choice.is_range_known && id >= FIRST_ALLOCATED_ID
+}
+
+/// Empty if the pod is refused.
+pub(super) fn uids(pod: &Pod) -> BTreeSet<Uid> {
+    let (Ok(Some(admitted)), Ok(repaired)) = (pod.admitted(), pod.repaired()) else { return BTreeSet::new() };
+    let uid = |pair| match pair {
+        (Some(uid), _) => Uid::Manifest(uid),
+        (None, Some(uid)) if pod.choice().is_some_and(|choice| is_example(uid, choice)) => Uid::NamespaceRange,
+        (None, Some(uid)) => Uid::Scc(uid),
+        (None, None) => Uid::Image,
+    };
+    let [written, given] = [repaired, admitted].map(|template| run_as_users(&template.spec.unwrap_or_default()));
+    written.into_iter().zip(given).map(uid).collect()
+}
+
+fn run_as_users(spec: &PodSpec) -> Vec<Option<i64>> {
+    let inherited = spec.security_context.as_ref().and_then(|context| context.run_as_user);
+    let containers = spec.containers.iter().chain(spec.init_containers.iter().flatten());
+    containers
+        .map(|container| container.security_context.as_ref().and_then(|own| own.run_as_user).or(inherited))
+        .collect()
+}

@@ -1,0 +1,132 @@
+//! The text report on many workloads, and where annotations land.
+
+use serde_json::{Value, json};
+
+use super::project::Project;
+use crate::support::*;
+
+fn text(yaml: &str, flags: &[&str]) -> String {
+    run(&[&["check", "-", "-n", "shop"], flags].concat(), yaml).stdout
+}
+
+fn workloads(count: usize, spec: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| deployment(&spec(number)).replace(": web", &format!(": web-{number}")) + "---\n").collect()
+}
+
+/// The cells of the workload's row in the table.
+fn row<'t>(text: &'t str, workload: &str) -> Vec<&'t str> {
+    let line = text.lines().find(|line| line.starts_with(&format!("{workload}  "))).unwrap_or_else(|| panic!("{text}"));
+    line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect()
+}
+
+#[test]
+fn each_cause_and_each_cure_is_said_once_with_the_workloads_that_it_hits() {
+    let ids = |number: usize| format!("securityContext: {{runAsUser: 1001{}}}", [", fsGroup: 1001", ""][number % 2]);
+    let said = text(&workloads(12, ids), &[]);
+    for once in ["error[run-as-user]", "error[fs-group]", "`clusterfit fix` repairs this", "its own range of IDs"] {
+        assert_eq!(said.matches(once).count(), 1, "{once}: {said}");
+    }
+    let (causes, _) = said.split_once("WORKLOAD").unwrap();
+    assert!((0..12).all(|number| causes.contains(&format!("Deployment web-{number}"))), "{said}");
+    assert!(said.lines().count() < 60, "{said}");
+}
+
+#[test]
+fn workloads_with_different_cures_stay_apart_and_each_account_gets_its_own_command() {
+    let spec = |number| format!("securityContext: {{runAsUser: {}}}", if number == 2 { 0 } else { 1001 });
+    let said = text(&workloads(3, spec), &[]);
+    for account in [
+        "nonroot-v2 --serviceaccount=shop:web-0",
+        "nonroot-v2 --serviceaccount=shop:web-1",
+        "anyuid --serviceaccount=shop:web-2",
+    ] {
+        assert_eq!(said.matches(account).count(), 1, "{account}: {said}");
+    }
+}
+
+#[test]
+fn the_report_does_not_grow_with_the_input_and_the_table_keeps_what_needs_attention() {
+    let spec = |number| if number < 600 { String::new() } else { format!("securityContext: {{runAsUser: {number}}}") };
+    let said = text(&workloads(900, spec), &[]);
+    assert!(
+        said.lines().count() < 650
+            && said.contains("not shown: 280 more findings")
+            && said.contains("400 more workloads"),
+        "{said}"
+    );
+    assert_eq!(row(&said, "Deployment web-899")[1], "repairable");
+}
+
+#[test]
+fn the_table_has_the_uid_that_each_workload_gets() {
+    let range = "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  annotations: \
+                 {openshift.io/sa.scc.uid-range: 5000/1000, openshift.io/sa.scc.mcs: 's0:c1,c0'}\n";
+    for (yaml, scc, uid) in [
+        (deployment(""), "restricted-v2", "assigned"),
+        (deployment("") + range, "restricted-v2", "5000 (assigned)"),
+        (fixed_uid() + &binding("nonroot-v2"), "nonroot-v2", "65534"),
+        (deployment("") + &binding("anyuid"), "anyuid", "the image's"),
+    ] {
+        assert_eq!(row(&text(&yaml, &[]), "Deployment web")[1..4], ["admitted", scc, uid]);
+    }
+    assert_eq!(row(&text(&deployment("hostPID: true"), &[]), "Deployment web")[1..], ["refused", "-", "-"]);
+}
+
+#[test]
+fn a_broad_grant_is_named_only_where_the_workload_needs_it() {
+    let root = deployment("securityContext: {runAsUser: 0}");
+    let admin = binding("a").replace("'system:openshift:scc:a'", "cluster-admin");
+    let grant = |yaml: String| check(yaml, &[]).objects[0]["broadGrant"].clone();
+    assert_eq!(
+        grant(root.clone() + &binding("anyuid")),
+        json!({ "serviceAccount": "web", "scc": "anyuid", "coversEveryScc": false })
+    );
+    assert_eq!(grant(fixed_uid() + &admin)["coversEveryScc"], true);
+    assert_eq!(grant(deployment("") + &admin), Value::Null);
+    assert_eq!(grant(fixed_uid() + &binding("nonroot-v2")), Value::Null);
+    assert!(text(&(root + &admin), &[]).contains("only through a broad grant: service account web may use every SCC"));
+}
+
+#[test]
+fn show_defaults_prints_what_the_scc_fills_in_and_marks_the_examples() {
+    let said = text(&workloads(2, |_| String::new()), &["--show-defaults"]);
+    assert_eq!(said.matches("restricted-v2 fills in, for Deployment web-0, Deployment web-1:").count(), 1, "{said}");
+    let line = |field: &str| said.lines().find(|line| line.contains(field)).unwrap();
+    assert!(line("containers[0].securityContext.runAsUser: ").contains("# an example"));
+    assert_eq!(line("allowPrivilegeEscalation"), "  containers[0].securityContext.allowPrivilegeEscalation: false");
+    let pod = &check(deployment(""), &["--show-defaults"]).objects[0]["pods"][0];
+    assert_eq!(pod["uids"], json!([{ "from": "namespace-range" }]));
+    assert!(
+        pod["defaults"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|field| field["path"] == "securityContext.fsGroup" && field["example"] == true)
+    );
+}
+
+#[test]
+fn annotations_name_files_from_the_root_of_the_repository() {
+    let project = Project::new("");
+    for path in ["web.yaml", &format!("{}/apps/../apps/web.yaml", project.0.path())] {
+        assert!(
+            project
+                .run_in("apps", &["check", path, "--format", "github"])
+                .stdout
+                .starts_with("::error file=apps/web.yaml,line=10,")
+        );
+        assert!(
+            project.run_in("apps", &["check", path, "--format", "sarif"]).stdout.contains(r#""uri": "apps/web.yaml""#)
+        );
+    }
+}
+
+#[test]
+fn what_helm_has_piped_in_is_annotated_on_its_template() {
+    let project = Project::new("");
+    project.0.file("charts/web/templates/web.yaml", "");
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_clusterfit"));
+    command.args(["check", "-", "--format", "github"]).current_dir(project.0.path());
+    let run = run_command(&mut command, format!("---\n# Source: web/templates/web.yaml\n{}", fixed_uid()));
+    assert!(run.stdout.starts_with("::error file=charts/web/templates/web.yaml,line=1,"), "{run:?}");
+}
