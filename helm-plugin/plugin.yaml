@@ -1,4 +1,5 @@
-# Helm 4 takes a post-renderer only as a plugin: helm plugin install ./helm-plugin
+# The post-renderer for Helm 4, which takes one only as a plugin: helm plugin install ./helm-plugin
+# The folders helm3 and helm4 have the command `helm clusterfit`.
 apiVersion: v1
 type: postrenderer/v1
 name: clusterfit
