@@ -1,6 +1,8 @@
 //! The steps of `check`, in their order.
 
 use anyhow::Result;
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::rule::Rule;
 use rayon::prelude::*;
 
 use crate::engine::{Engine, Hints};
@@ -13,7 +15,8 @@ use crate::{admission, custom, lints, runtime};
 
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
-    let world = World::new(&options.existing, input, options)?;
+    let mut world = World::new(&options.existing, input, options)?;
+    let about_grants = admission::screen_grants(&mut world, options);
     let engine = Engine::new(&world, options);
     let objects = &world.placement.objects;
     let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
@@ -35,10 +38,24 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
                 .add(report);
         }
     };
-    let refusals = admission::run(&world, options, &mut judged)?;
-    add(&mut judged, refusals);
+    admission::review_pods(&world, options, &mut judged);
+    add(&mut judged, about_grants);
+    add(&mut judged, admission::check_namespaces(&world));
+    add(&mut judged, unknowns(&world));
     let lints = lints::run(&world, options, &judged)?;
     add(&mut judged, lints);
     judged.values_mut().for_each(custom::finish);
     Ok(judged.into_values().collect())
+}
+
+/// What the input itself leaves open, such as a Template's parameter with no value.
+fn unknowns(world: &World<'_>) -> Reports {
+    let with_remarks = world.placement.incoming().filter(|(_, object)| !object.manifest.remarks.is_empty());
+    let reports = with_remarks.map(|(position, object)| {
+        let remarks = object.manifest.remarks.iter();
+        let findings = remarks.map(|remark| Finding::new(Rule::NotJudged, remark.path.clone(), &remark.message));
+        let headline = format!("{} could not be judged in full", object.manifest.identity.describe());
+        (position, Report::new(Outcome::Warned, headline, findings.collect()))
+    });
+    reports.collect()
 }

@@ -4,7 +4,6 @@ use std::path::Path as FilePath;
 
 use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::settings::{Phase, Platform, ProfileSource, Settings};
 
 use crate::source::Source;
@@ -25,16 +24,17 @@ pub fn read(path: &FilePath) -> Result<Settings> {
     settings.map_err(|error| source.error(node.locate(error.path()).start, format!("invalid settings: {error}")))
 }
 
-/// The settings under which the engine predicts a default OpenShift cluster.
+/// The settings under which the engine predicts a cluster of this platform.
 pub(crate) fn for_prediction(mut settings: Settings, platform: Platform) -> Settings {
     settings.platform = platform;
     settings.phase = Phase::Mutating;
     let pods = &mut settings.pods;
     pods.images.lookup = false;
-    pods.usable_by_all.get_or_insert_with(|| builtin::FOR_ALL.map(str::to_owned).into());
-    // SCCs in the input count as installed beside the built-in ones.
-    for source in pods.profiles.iter_mut().flatten().filter(|source| matches!(source, ProfileSource::Defaults)) {
-        *source = ProfileSource::Cluster;
+    // On OpenShift, the SCCs in the files count as installed beside the built-in ones.
+    for source in pods.profiles.iter_mut().flatten().filter(|_| platform == Platform::OpenShift) {
+        if matches!(source, ProfileSource::Defaults) {
+            *source = ProfileSource::Cluster;
+        }
     }
     settings
 }

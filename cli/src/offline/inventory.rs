@@ -1,18 +1,29 @@
-//! Which namespace each object lands in, and what resource it is.
+//! Every object: which namespace it lands in, when, and what it tells about the cluster.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use clusterfit_policy::cluster::Crd;
 use clusterfit_policy::owners::{built_in_kinds, regular_plural};
 use clusterfit_policy::settings::OwnerKind;
+use rayon::prelude::*;
 
-use super::service_accounts_in;
+use super::facts::{Fact, Surroundings};
+pub use super::home::UNNAMED_NAMESPACE;
+use super::home::{HELM_PLACEHOLDER, Homes};
 use crate::input::{Input, Manifest, Stage};
 
-/// Stands for the namespace of objects that name none, where nothing hints at one.
-pub const UNNAMED_NAMESPACE: &str = "my-namespace";
+/// Cluster-scoped kinds under the names that older manifests for OpenShift use.
+const OLD_CLUSTER_KINDS: [(&str, &str, &str); 5] = [
+    ("authorization.openshift.io", "ClusterRole", "clusterroles"),
+    ("authorization.openshift.io", "ClusterRoleBinding", "clusterrolebindings"),
+    ("", "ClusterRole", "clusterroles"),
+    ("", "ClusterRoleBinding", "clusterrolebindings"),
+    ("", "SecurityContextConstraints", "securitycontextconstraints"),
+];
 
+/// A manifest as the cluster would hold it.
+#[derive(Clone)]
 pub struct ClusterObject<'m> {
     pub manifest: &'m Manifest,
     /// None if the object is cluster-scoped.
@@ -33,37 +44,54 @@ pub struct Inventory<'m> {
     pub home: String,
     /// By group and kind.
     pub resources: HashMap<(String, String), Resource>,
+    /// By the position of their object.
+    pub facts: BTreeMap<usize, Fact>,
 }
 
 impl<'m> Inventory<'m> {
     pub fn new(existing: &'m Input, input: &'m Input, namespace: Option<&str>, stated: &[OwnerKind]) -> Result<Self> {
-        let home = namespace.map(str::to_owned).or_else(|| implied_namespace(input));
-        let mut placement =
-            Self { objects: Vec::new(), home: home.unwrap_or(UNNAMED_NAMESPACE.into()), resources: HashMap::new() };
-        let mut declare = |group: &str, kind: &str, plural: &str, namespaced| {
-            placement
-                .resources
-                .insert((group.to_owned(), kind.to_owned()), Resource { plural: plural.to_owned(), namespaced });
+        let stored = existing.manifests().map(|manifest| (manifest, Stage::Existing));
+        let manifests = Vec::from_iter(stored.chain(in_helms_order(input)));
+        let crds = read_each(&manifests, |(manifest, _)| {
+            let is_crd = manifest.identity.is("apiextensions.k8s.io", "CustomResourceDefinition");
+            is_crd.then(|| manifest.parse::<Crd>()).transpose()
+        })?;
+        let homes = Homes::new(input, namespace);
+        let mut inventory = Self {
+            objects: Vec::new(),
+            home: homes.general.clone(),
+            resources: resources(crds.values(), stated),
+            facts: crds.into_iter().map(|(position, crd)| (position, Fact::Crd(crd))).collect(),
         };
-        for manifest in existing.manifests().chain(input.manifests()) {
-            if manifest.identity.is("apiextensions.k8s.io", "CustomResourceDefinition") {
-                let crd: Crd = manifest.parse()?;
-                declare(crd.group(), crd.kind(), crd.plural(), crd.is_namespaced());
-            }
-        }
-        stated
-            .iter()
-            .for_each(|kind| declare(&kind.api_group, &kind.kind, &kind.plural, kind.namespaced.unwrap_or(true)));
-        built_in_kinds().for_each(|kind| declare(kind.group, kind.kind, &kind.plural(), kind.namespaced));
-
-        let existing = existing.manifests().map(|manifest| (manifest, Stage::Existing));
-        for (manifest, stage) in existing.chain(input.manifests().map(|manifest| (manifest, manifest.stage))) {
+        let behind_placeholder =
+            |manifest, stage| homes.behind_placeholder(manifest).filter(|_| stage != Stage::Existing);
+        for (manifest, stage) in manifests {
             let identity = &manifest.identity;
-            let namespace = identity.namespace.clone().unwrap_or_else(|| placement.home.clone());
-            let namespace = placement.resource(identity.group(), &identity.kind).namespaced.then_some(namespace);
-            placement.objects.push(ClusterObject { manifest, namespace, stage });
+            let namespace = match identity.namespace.as_deref() {
+                Some(HELM_PLACEHOLDER) => behind_placeholder(manifest, stage).unwrap_or(HELM_PLACEHOLDER),
+                named => named.unwrap_or_else(|| homes.of(manifest)),
+            };
+            let is_namespaced = inventory.resource(identity.group(), &identity.kind).namespaced;
+            inventory.objects.push(ClusterObject {
+                manifest,
+                namespace: is_namespaced.then(|| namespace.to_owned()),
+                stage,
+            });
         }
-        Ok(placement)
+        let mut facts = read_each(&inventory.objects, |ClusterObject { manifest, namespace, stage }| {
+            let surroundings = Surroundings {
+                namespace: namespace.as_deref(),
+                home: homes.of(manifest),
+                behind_placeholder: behind_placeholder(manifest, *stage),
+            };
+            match Fact::read(manifest, &surroundings)? {
+                // No cluster holds such an SCC, so the file that says so is wrong.
+                Some(Fact::Scc(Err(error))) if *stage == Stage::Existing => Err(manifest.error(&error)),
+                fact => Ok(fact),
+            }
+        })?;
+        inventory.facts.append(&mut facts);
+        Ok(inventory)
     }
 
     /// A kind that nothing declares is taken to be namespaced, with a regular plural.
@@ -74,23 +102,44 @@ impl<'m> Inventory<'m> {
 
     /// The input's objects, with their positions.
     pub fn incoming(&self) -> impl Iterator<Item = (usize, &ClusterObject<'m>)> {
-        self.objects.iter().enumerate().filter(|(_, placed)| placed.stage != Stage::Existing)
+        self.objects.iter().enumerate().filter(|(_, object)| object.stage != Stage::Existing)
+    }
+
+    /// Each fact with its object and that object's position.
+    pub fn each_fact(&self) -> impl Iterator<Item = (usize, &ClusterObject<'m>, &Fact)> {
+        self.facts.iter().map(|(position, fact)| (*position, &self.objects[*position], fact))
     }
 }
 
-/// Manifests often leave the namespace off a service account, yet must name one where they bind it.
-fn implied_namespace(input: &Input) -> Option<String> {
-    let without_namespace =
-        input.manifests().map(|manifest| &manifest.identity).filter(|identity| identity.namespace.is_none());
-    let accounts: HashSet<&str> = without_namespace
-        .filter(|identity| identity.is("", "ServiceAccount"))
-        .map(|identity| identity.name.as_str())
-        .collect();
-    let mut votes: BTreeMap<String, usize> = BTreeMap::new();
-    for subject in input.manifests().flat_map(service_accounts_in) {
-        if !subject.namespace.is_empty() && accounts.contains(subject.name.as_str()) {
-            *votes.entry(subject.namespace).or_default() += 1;
-        }
+/// The input's objects, each hook with its turn.
+fn in_helms_order(input: &Input) -> impl Iterator<Item = (&Manifest, Stage)> {
+    fn order(manifest: &Manifest) -> Option<impl Ord> {
+        manifest.stage.hook_order(&manifest.identity.name, &manifest.identity.kind)
     }
-    votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(namespace, _)| namespace)
+    let hooks = Vec::from_iter(BTreeSet::from_iter(input.manifests().filter_map(order)));
+    input.manifests().map(move |manifest| {
+        let turn = order(manifest).and_then(|order| hooks.binary_search(&order).ok());
+        (manifest, manifest.stage.in_turn(turn.unwrap_or_default()))
+    })
+}
+
+/// Reads in parallel, and fails with the first error in the order of the input.
+fn read_each<I: Sync, T: Send>(
+    items: &[I],
+    read: impl Fn(&I) -> Result<Option<T>> + Sync,
+) -> Result<BTreeMap<usize, T>> {
+    let results = items.par_iter().enumerate().filter_map(|(position, item)| Some((position, read(item).transpose()?)));
+    results.collect::<Vec<_>>().into_iter().map(|(position, result)| Ok((position, result?))).collect()
+}
+
+fn resources<'c>(crds: impl Iterator<Item = &'c Crd>, stated: &[OwnerKind]) -> HashMap<(String, String), Resource> {
+    let mut resources = HashMap::new();
+    let mut declare = |group: &str, kind: &str, plural: &str, namespaced| {
+        resources.insert((group.to_owned(), kind.to_owned()), Resource { plural: plural.to_owned(), namespaced });
+    };
+    crds.for_each(|crd| declare(crd.group(), crd.kind(), crd.plural(), crd.is_namespaced()));
+    stated.iter().for_each(|kind| declare(&kind.api_group, &kind.kind, &kind.plural, kind.namespaced.unwrap_or(true)));
+    OLD_CLUSTER_KINDS.into_iter().for_each(|(group, kind, plural)| declare(group, kind, plural, false));
+    built_in_kinds().for_each(|kind| declare(kind.group, kind.kind, &kind.plural(), kind.namespaced));
+    resources
 }

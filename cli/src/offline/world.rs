@@ -1,43 +1,65 @@
 //! The cluster as it is once the input is installed.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use clusterfit_policy::cluster::Permission;
+use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::request::{AUTHENTICATED, User};
 use clusterfit_policy::settings::{Platform, Settings};
 
-use super::{ClusterObject, Inventory, OfflineCluster};
-use crate::input::Input;
+use super::authority::AskedOnce;
+use super::cluster::OfflineCluster;
+use super::home::HELM_PLACEHOLDER;
+use super::inventory::{ClusterObject, Inventory};
+use super::rbac::Rbac;
+use super::view::PredictedCluster;
+use crate::access::Question;
+use crate::input::{Input, Stage};
 use crate::options::{INSTALLER, Options};
 use crate::settings::for_prediction;
 
 pub struct World<'m> {
     pub placement: Inventory<'m>,
-    pub cluster: OfflineCluster,
+    pub cluster: PredictedCluster<'m>,
     pub settings: Settings,
 }
 
 impl<'m> World<'m> {
-    pub fn new(existing: &'m Input, input: &'m Input, options: &Options) -> Result<Self> {
-        let placement = Inventory::new(existing, input, options.namespace.as_deref(), &options.settings.owners.kinds)?;
-        Ok(Self {
-            cluster: OfflineCluster::new(&placement)?,
-            placement,
-            settings: for_prediction(options.settings.clone(), options.platform),
-        })
+    pub fn new(existing: &'m Input, input: &'m Input, options: &'m Options) -> Result<Self> {
+        let inventory = Inventory::new(existing, input, options.namespace.as_deref(), &options.settings.owners.kinds)?;
+        let offline = OfflineCluster::build(&inventory, options.platform, options.release(), &BTreeSet::new());
+        let mut settings = for_prediction(options.settings.clone(), options.platform);
+        if options.platform == Platform::OpenShift {
+            settings.pods.usable_by_all.get_or_insert_with(|| usable_by_all(&offline.rbac));
+        }
+        let cluster = PredictedCluster { offline, live: options.authority.as_deref().map(AskedOnce::new) };
+        Ok(Self { placement: inventory, cluster, settings })
     }
 
-    /// Only a namespace that someone chose can be a special one. `helm template` says `default` for none.
-    pub fn skips_scc(&self, placed: &ClusterObject<'_>, options: &Options) -> bool {
-        let is_chosen = options.namespace.is_some()
-            || placed
-                .manifest
-                .identity
-                .namespace
-                .as_ref()
-                .is_some_and(|name| name != "default" || !placed.manifest.is_from_helm());
+    /// The cluster without the objects at these positions.
+    pub fn cluster_without(&self, positions: &BTreeSet<usize>) -> OfflineCluster {
+        OfflineCluster::build(&self.placement, self.settings.platform, self.settings.openshift_version, positions)
+    }
+
+    /// Takes out objects that the API server refuses, since they grant and admit nothing.
+    pub fn leave_out(&mut self, refused: &BTreeSet<usize>) {
+        if !refused.is_empty() {
+            self.cluster.offline = self.cluster_without(refused);
+        }
+    }
+
+    /// Whether someone chose the object's namespace. Only then can it be one of the cluster's special ones.
+    pub fn is_namespace_chosen(object: &ClusterObject<'_>, options: &Options) -> bool {
+        let is_meant = |name: &String| name != HELM_PLACEHOLDER || !object.manifest.is_from_helm();
+        options.namespace.is_some() || object.manifest.identity.namespace.as_ref().is_some_and(is_meant)
+    }
+
+    pub fn skips_scc(&self, object: &ClusterObject<'_>, options: &Options) -> bool {
         options.platform == Platform::OpenShift
-            && is_chosen
-            && placed.namespace.as_ref().is_some_and(|name| skips_scc(&self.cluster.namespace(name)))
+            && Self::is_namespace_chosen(object, options)
+            && object.namespace.as_ref().is_some_and(|name| skips_scc(&self.cluster.namespace(name)))
     }
 
     /// Who sends the objects, with the groups that the API server adds.
@@ -49,4 +71,13 @@ impl<'m> World<'m> {
         sender.groups.extend(implied.into_iter().flatten().chain([AUTHENTICATED.to_owned()]));
         sender
     }
+}
+
+/// The SCCs that OpenShift grants to everyone, unless the files replace the bindings that do it.
+fn usable_by_all(rbac: &Rbac) -> Vec<String> {
+    let (user, permission) = (&User::default().authenticated(), Permission::use_scc(""));
+    let (verb, group, resource) = (permission.verb.as_str(), &*permission.group, &*permission.resource);
+    let is_usable =
+        |name: &&str| rbac.allows(Question { user, verb, group, resource, namespace: "", name }, Stage::Install);
+    builtin::FOR_ALL.into_iter().filter(is_usable).map(str::to_owned).collect()
 }

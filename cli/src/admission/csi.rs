@@ -1,0 +1,77 @@
+//! `csi-volume`: an inline CSI volume needs a driver that is labelled as safe for the namespace's Pod Security level.
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::{Shown, is_shell_word};
+
+use super::pod_security::{Level, Levels, Setter};
+use crate::offline::{ClusterObject, World};
+use crate::pod::Pod;
+
+const PROFILE_LABEL: &str = "security.openshift.io/csi-ephemeral-volume-profile";
+
+pub(super) fn check(world: &World<'_>, object: &ClusterObject<'_>, pod: &Pod, levels: &Levels) -> Vec<Report> {
+    // Few pods have such a volume, and a search is cheaper than reading the pod.
+    if !pod.object.contains("\"csi\"") {
+        return Vec::new();
+    }
+    // The Pod Security check reports a pod that cannot be read.
+    let volumes = pod.written().ok().and_then(|template| template.spec?.volumes).unwrap_or_default();
+    let inline = volumes.into_iter().enumerate().filter_map(|(index, volume)| Some((index, volume.csi?.driver)));
+    inline.filter_map(|(index, driver)| InlineVolume { object, pod, index, driver }.check(world, levels)).collect()
+}
+
+struct InlineVolume<'v> {
+    object: &'v ClusterObject<'v>,
+    pod: &'v Pod,
+    index: usize,
+    driver: String,
+}
+
+impl InlineVolume<'_> {
+    fn check(&self, world: &World<'_>, levels: &Levels) -> Option<Report> {
+        // This plugin has a default of its own, whatever the release.
+        let enforced = if levels.enforce.is_labelled() { levels.enforce.level } else { Level::Restricted };
+        let strictest = enforced.max(levels.warn.level);
+        let labels = world.cluster.csi_driver_labels(&self.driver);
+        let label = labels.and_then(|labels| labels.get(PROFILE_LABEL));
+        let safe_for = label.map_or(Some(Level::Privileged), |label| Level::parse(label));
+        let is_refused = safe_for.is_none_or(|safe_for| enforced > safe_for);
+        if strictest <= safe_for.unwrap_or(Level::Privileged) {
+            return None;
+        }
+
+        let about_driver = match (labels, label, safe_for) {
+            (None, ..) => "whose CSIDriver is not in the files, so its label is unknown".to_owned(),
+            (_, None, _) => format!("whose CSIDriver lacks the label {PROFILE_LABEL} and so counts as privileged"),
+            (_, Some(label), None) => format!("whose CSIDriver is labelled {}, which is not a level", Shown(label)),
+            (_, _, Some(level)) => format!("whose CSIDriver is labelled {level}"),
+        };
+        let needed = if is_refused { enforced } else { strictest };
+        let problem =
+            format!("is {}, {about_driver}; the namespace needs a driver labelled {needed}", Shown(&self.driver));
+        let path = self.pod.spec.clone().key("volumes").index(self.index).keys(&["csi", "driver"]);
+        let (outcome, verdict) = match is_refused {
+            true if labels.is_some() && levels.enforce.setter != Setter::Unknown => (Outcome::Refused, "is refused"),
+            true => (Outcome::Warned, "may be refused"),
+            false => (Outcome::Warned, "is admitted with a warning"),
+        };
+        let (what, namespace) = (self.object.manifest.identity.describe(), self.object.namespace.as_deref());
+        let headline = format!("{what} {verdict} in namespace {}", Shown(namespace.unwrap_or_default()));
+        let mut report = Report::new(outcome, headline, vec![Finding::new(Rule::CsiVolume, path, problem)]);
+        if is_refused && !levels.enforce.is_labelled() {
+            report = report.note("For inline CSI volumes, a namespace with no enforce label counts as restricted.");
+        }
+        report = report.advice(self.labelling(needed));
+        if labels.is_none() {
+            report = report.advice("pass the cluster's CSIDriver with --cluster, so that its label is known");
+        }
+        Some(report)
+    }
+
+    fn labelling(&self, level: Level) -> String {
+        let ask = "ask a cluster admin to label the driver, if it is safe for such namespaces (no SCC helps)";
+        let driver = if is_shell_word(&self.driver) { &self.driver } else { "DRIVER" };
+        format!("{ask}: kubectl label --overwrite csidriver {driver} {PROFILE_LABEL}={level}")
+    }
+}

@@ -1,0 +1,148 @@
+//! The namespaces, SCCs, CRDs, CSI drivers and RBAC that the objects add up to.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::cluster::{Crd, Namespace, Source};
+use clusterfit_policy::model::release::Release;
+use clusterfit_policy::pods::profile::{Scc, builtin};
+use clusterfit_policy::settings::Platform;
+
+use super::facts::Fact;
+use super::inventory::{ClusterObject, Inventory};
+use super::lifetime::{Lifetime, Version, with_lifetimes};
+use super::rbac::{Definition, Rbac, stock_bindings, stock_roles};
+use super::sccs;
+use super::typed::{Labels, Metadata};
+use crate::input::Stage;
+
+/// A namespace that the files describe.
+#[derive(Default)]
+pub struct DeclaredNamespace {
+    pub(super) facts: Namespace,
+    /// As the cluster holds it, if it does.
+    pub stored: Option<Metadata>,
+    /// The labels that the input sets. Applying a manifest keeps the stored labels that it does not mention.
+    pub written_labels: Labels,
+}
+
+pub struct OfflineCluster {
+    pub rbac: Rbac,
+    pub(super) namespaces: BTreeMap<String, DeclaredNamespace>,
+    pub(super) crds: BTreeMap<String, Crd>,
+    sccs: Vec<(Scc, Lifetime)>,
+    csi_drivers: HashMap<String, Labels>,
+    json: BTreeMap<Source, BTreeMap<String, Arc<str>>>,
+}
+
+impl OfflineCluster {
+    /// Plain Kubernetes with the roles that `deploy/` installs, and with all of these objects.
+    pub fn new(inventory: &Inventory<'_>) -> Result<Self> {
+        Ok(Self::build(inventory, Platform::Kubernetes, Release::default(), &BTreeSet::new()))
+    }
+
+    /// Of two objects with one name the later wins, but a Namespace keeps a range that it already has.
+    pub(super) fn build(
+        inventory: &Inventory<'_>,
+        platform: Platform,
+        release: Release,
+        left_out: &BTreeSet<usize>,
+    ) -> Self {
+        let preinstalled =
+            if platform == Platform::OpenShift { sccs::preinstalled(inventory, release) } else { Vec::new() };
+        let scc_version = |scc: Scc, stage| Version { name: Some(scc.name.as_ref().to_owned()), stage, value: scc };
+        let mut scc_versions = Vec::from_iter(preinstalled.into_iter().map(|scc| scc_version(scc, Stage::Existing)));
+        let has_stock_role = |name: &&'static str| {
+            builtin::in_release(name, release).is_some() || sccs::stored_names(inventory).any(|stored| stored == *name)
+        };
+        let mut roles = stock_roles(platform, &Vec::from_iter(builtin::NAMES.into_iter().filter(has_stock_role)));
+        let mut bindings = stock_bindings(platform);
+        let mut namespaces: BTreeMap<String, DeclaredNamespace> = BTreeMap::new();
+        let (mut crds, mut csi_drivers) = (BTreeMap::new(), HashMap::new());
+        let mut json: BTreeMap<Source, BTreeMap<String, Arc<str>>> = BTreeMap::new();
+
+        for (position, object, fact) in inventory.each_fact().filter(|(position, ..)| !left_out.contains(position)) {
+            let name = || object.manifest.identity.name.clone();
+            let mut keep_json = |source| json.entry(source).or_default().insert(name(), object.manifest.json.clone());
+            match fact {
+                Fact::Role(role) => roles.push(definition(object, position, role)),
+                Fact::Binding(binding) => bindings.push(definition(object, position, binding)),
+                Fact::Scc(Ok(scc)) => {
+                    scc_versions.push(scc_version(Scc::clone(scc), object.stage));
+                    keep_json(Source::Sccs);
+                }
+                Fact::Crd(crd) => {
+                    crds.insert(name(), crd.clone());
+                    keep_json(Source::Crds);
+                }
+                Fact::Namespace(namespace) => {
+                    namespaces.entry(name()).or_default().apply(&namespace.0, &namespace.1, object.stage);
+                    keep_json(Source::Namespaces);
+                }
+                Fact::CsiDriver(metadata) => {
+                    csi_drivers.entry(name()).or_insert_with(Labels::new).extend(metadata.labels.clone());
+                }
+                Fact::Scc(Err(_)) | Fact::ServiceAccount => {}
+            }
+        }
+        Self {
+            rbac: Rbac::new(roles, bindings),
+            namespaces,
+            crds,
+            sccs: with_lifetimes(scc_versions),
+            csi_drivers,
+            json,
+        }
+    }
+
+    /// The JSON of the stored objects of a kind that the policy reads.
+    pub fn objects(&self, source: Source) -> Vec<&str> {
+        self.json.get(&source).into_iter().flat_map(BTreeMap::values).map(AsRef::as_ref).collect()
+    }
+
+    pub fn object(&self, source: Source, name: &str) -> Option<&str> {
+        self.json.get(&source)?.get(name).map(AsRef::as_ref)
+    }
+
+    /// A namespace that is in no file exists all the same, with a range that nobody knows.
+    pub fn namespace(&self, name: &str) -> Namespace {
+        let declared = self.namespaces.get(name).map(|declared| declared.facts.clone());
+        declared.unwrap_or_else(|| Namespace { name: name.to_owned(), ..Namespace::default() })
+    }
+
+    pub fn declared_namespace(&self, name: &str) -> Option<&DeclaredNamespace> {
+        self.namespaces.get(name)
+    }
+
+    /// The SCCs that exist every time that an object of this stage is created.
+    pub fn sccs_at(&self, stage: Stage) -> impl Iterator<Item = &Scc> {
+        let exists = move |lifetime: &Lifetime| stage.moments().all(|moment| lifetime.includes(moment));
+        self.sccs.iter().filter(move |(_, lifetime)| exists(lifetime)).map(|(scc, _)| scc)
+    }
+
+    /// None if no file has this CSIDriver.
+    pub fn csi_driver_labels(&self, name: &str) -> Option<&Labels> {
+        self.csi_drivers.get(name)
+    }
+}
+
+impl DeclaredNamespace {
+    fn apply(&mut self, namespace: &Namespace, metadata: &Metadata, stage: Stage) {
+        let ranges = namespace.ranges.clone().or(self.facts.ranges.clone());
+        self.facts = Namespace { ranges, ..namespace.clone() };
+        if stage == Stage::Existing {
+            self.stored = Some(metadata.clone());
+        } else {
+            self.written_labels.extend(metadata.labels.clone());
+        }
+    }
+}
+
+fn definition<T>(object: &ClusterObject<'_>, position: usize, content: &Arc<T>) -> Definition<T> {
+    let name = &object.manifest.identity.name;
+    // The prefix in `generateName` ends in a dash, and the server completes it anew for each object.
+    let name = Some(name.clone()).filter(|name| !name.is_empty() && !name.ends_with('-'));
+    let namespace = object.namespace.clone();
+    Definition { namespace, name, stage: object.stage, position: Some(position), content: content.clone() }
+}

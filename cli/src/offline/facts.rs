@@ -1,0 +1,82 @@
+//! What an object tells about the cluster. Each object is read once.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::cluster::{Crd, Namespace};
+use clusterfit_policy::json::{Keys, ReadError, Reader, Step};
+use clusterfit_policy::pods::profile::Scc;
+
+use super::home::HELM_PLACEHOLDER;
+use super::rbac::{self, Binding, Role, Subject};
+use super::typed::Metadata;
+use crate::input::Manifest;
+
+pub enum Fact {
+    Role(Arc<Role>),
+    Binding(Arc<Binding>),
+    /// The error is a strategy that is missing or unknown, for which OpenShift refuses the SCC.
+    Scc(Result<Box<Scc>, ReadError>),
+    Crd(Crd),
+    Namespace(Box<(Namespace, Metadata)>),
+    CsiDriver(Metadata),
+    ServiceAccount,
+}
+
+/// Where the object and the service accounts that it names are.
+pub(super) struct Surroundings<'s> {
+    pub namespace: Option<&'s str>,
+    pub home: &'s str,
+    /// The namespace that Helm's placeholder stands for.
+    pub behind_placeholder: Option<&'s str>,
+}
+
+impl Fact {
+    /// Reads any kind but a CRD, which must be known before the others can be placed.
+    pub(super) fn read(manifest: &Manifest, surroundings: &Surroundings<'_>) -> Result<Option<Self>> {
+        let (group, kind) = (manifest.identity.group(), manifest.identity.kind.as_str());
+        Ok(Some(match (group, kind) {
+            (_, "Role" | "ClusterRole") if rbac::GROUPS.contains(&group) => Self::Role(Role::read(manifest)?.into()),
+            (_, "RoleBinding" | "ClusterRoleBinding") if rbac::GROUPS.contains(&group) => {
+                let mut binding = Binding::read(manifest, surroundings.namespace, surroundings.home)?;
+                for Subject::ServiceAccount(name) | Subject::User(name) | Subject::Group(name) in &mut binding.subjects
+                {
+                    *name = surroundings.subject(name);
+                }
+                Self::Binding(binding.into())
+            }
+            ("security.openshift.io" | "", "SecurityContextConstraints") => read_scc(manifest, surroundings)?,
+            ("", "Namespace") => Self::Namespace((manifest.parse()?, Metadata::of(manifest)?).into()),
+            ("storage.k8s.io", "CSIDriver") => Self::CsiDriver(Metadata::of(manifest)?),
+            ("", "ServiceAccount") => Self::ServiceAccount,
+            _ => return Ok(None),
+        }))
+    }
+}
+
+fn read_scc(manifest: &Manifest, surroundings: &Surroundings<'_>) -> Result<Fact> {
+    let is_about_a_strategy = |error: &ReadError| matches!(error.path().steps().last(), Some(Step::Key(key)) if key == "type" || key == "userNamespaceLevel");
+    match Reader::document::<Scc>(&manifest.json, Keys::SkipUnknown) {
+        Ok(mut scc) => {
+            for names in [&mut scc.users, &mut scc.groups] {
+                *names = names.iter().map(|name| surroundings.subject(name)).collect();
+            }
+            Ok(Fact::Scc(Ok(scc.into())))
+        }
+        Err(error) if is_about_a_strategy(&error) && !manifest.json.contains("{{") => Ok(Fact::Scc(Err(error))),
+        Err(error) => Err(manifest.error(&error)),
+    }
+}
+
+impl Surroundings<'_> {
+    /// The name of a user or a group, with Helm's placeholder replaced if it is a service account's.
+    fn subject(&self, name: &str) -> String {
+        match (self.behind_placeholder, Vec::from_iter(name.split(':')).as_mut_slice()) {
+            (Some(real), parts @ ["system", "serviceaccount" | "serviceaccounts", HELM_PLACEHOLDER, ..]) => {
+                parts[2] = real;
+                parts.join(":")
+            }
+            _ => name.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The namespace that an installer gives to objects that name none.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::rbac::service_accounts_in;
+use crate::input::{Input, Manifest};
+
+/// Stands for the namespace of objects that name none, where nothing hints at one.
+pub const UNNAMED_NAMESPACE: &str = "my-namespace";
+
+/// What `helm template` writes for the release's namespace when it is given none.
+pub(super) const HELM_PLACEHOLDER: &str = "default";
+
+pub(super) struct Homes<'m> {
+    pub general: String,
+    /// By the name of a file that Helm rendered, since one release lives in one namespace.
+    of_releases: HashMap<&'m str, String>,
+    /// Whether Helm rendered the input without the namespace that it is checked for.
+    is_placeholder_replaced: bool,
+}
+
+impl<'m> Homes<'m> {
+    pub fn new(input: &'m Input, chosen: Option<&str>) -> Self {
+        let rendered = Vec::from_iter(input.manifests().filter(|manifest| manifest.is_from_helm()));
+        if let Some(chosen) = chosen {
+            let is_mentioned = |manifest: &&Manifest| {
+                manifest.identity.namespace.as_deref() == Some(chosen)
+                    || service_accounts_in(manifest).any(|account| account.namespace == chosen)
+            };
+            let is_placeholder_replaced = !rendered.iter().any(is_mentioned);
+            return Self { general: chosen.to_owned(), of_releases: HashMap::new(), is_placeholder_replaced };
+        }
+        let general = expected_by_bindings(input.manifests()).or_else(|| of_release(&rendered));
+        let mut by_file: HashMap<&str, Vec<&Manifest>> = HashMap::new();
+        rendered.into_iter().for_each(|manifest| by_file.entry(&manifest.source().name).or_default().push(manifest));
+        let of_file = |(file, manifests): (&'m str, Vec<&Manifest>)| {
+            Some((file, expected_by_bindings(manifests.iter().copied()).or_else(|| of_release(&manifests))?))
+        };
+        Self {
+            general: general.unwrap_or(UNNAMED_NAMESPACE.into()),
+            of_releases: by_file.into_iter().filter_map(of_file).collect(),
+            is_placeholder_replaced: false,
+        }
+    }
+
+    /// Where the object goes if it names no namespace.
+    pub fn of(&self, manifest: &Manifest) -> &str {
+        let of_release = self.of_releases.get(manifest.source().name.as_str());
+        of_release.unwrap_or(&self.general)
+    }
+
+    /// The namespace that Helm's placeholder stands for in this object, if it stands for another.
+    pub fn behind_placeholder(&self, manifest: &Manifest) -> Option<&str> {
+        (self.is_placeholder_replaced && manifest.is_from_helm()).then_some(&self.general)
+    }
+}
+
+/// Manifests often leave the namespace off a service account, yet must name one where they bind it.
+fn expected_by_bindings<'m>(manifests: impl Iterator<Item = &'m Manifest> + Clone) -> Option<String> {
+    let accounts = manifests.clone().map(|manifest| &manifest.identity);
+    let accounts = accounts.filter(|identity| identity.namespace.is_none() && identity.is("", "ServiceAccount"));
+    let names = HashSet::<&str>::from_iter(accounts.map(|identity| identity.name.as_str()));
+    if names.is_empty() {
+        return None;
+    }
+    let subjects = manifests.flat_map(service_accounts_in).filter(|subject| names.contains(subject.name.as_str()));
+    commonest(subjects.map(|subject| subject.namespace).filter(|namespace| !namespace.is_empty()))
+}
+
+/// Charts write the release's namespace into some objects and leave it off others.
+fn of_release(manifests: &[&Manifest]) -> Option<String> {
+    let named = manifests.iter().filter_map(|manifest| manifest.identity.namespace.clone());
+    // A chart may put a binding or two into the cluster's own namespaces.
+    commonest(named.filter(|name| !name.starts_with("kube-") && !name.starts_with("openshift"))).or_else(|| {
+        let mut accounts = manifests.iter().flat_map(|manifest| service_accounts_in(manifest));
+        accounts.find(|account| account.namespace == HELM_PLACEHOLDER).map(|account| account.namespace)
+    })
+}
+
+fn commonest(names: impl Iterator<Item = String>) -> Option<String> {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts.into_iter().max_by_key(|(_, count)| *count).map(|(name, _)| name)
+}

@@ -1,0 +1,173 @@
+//! Pod Security admission, and the levels that namespaces get.
+
+use super::objects::*;
+use crate::support::*;
+
+const V5: [&str; 4] = ["-n", "shop", "--openshift", "5.0"];
+const UNCONFINED: &str = "securityContext: {appArmorProfile: {type: Unconfined}}";
+const APP_ARMOR: &str = "securityContext.appArmorProfile.type";
+
+fn objections(input: &str, flags: &[&str]) -> Vec<String> {
+    found(&check(input, flags), "pod-security")
+}
+
+fn with_container(fields: &str, pod: &str) -> String {
+    deployment(pod).replace("image: app}", &format!("image: app, {fields}}}"))
+}
+
+/// The objections of this level to a pod that no SCC touches.
+fn under(labels: &str, workload: String, release: &str) -> Vec<String> {
+    let namespace = shop(&format!("openshift.io/run-level: '1', PS/warn: privileged, {labels}"));
+    objections(&(workload + &namespace), &["-n", "shop", "--openshift", release])
+}
+
+#[test]
+fn baseline_refuses_each_field_that_it_is_about() {
+    let context = |field: &str| with_container(&format!("securityContext: {{{field}}}"), "");
+    let cases = [
+        (deployment("hostPID: true"), "hostPID"),
+        (deployment("volumes: [{name: a, hostPath: {path: /}}]"), "volumes[0]"),
+        (deployment(UNCONFINED), APP_ARMOR),
+        (deployment("securityContext: {seccompProfile: {type: Unconfined}}"), "securityContext.seccompProfile.type"),
+        (deployment("securityContext: {seLinuxOptions: {role: a}}"), "securityContext.seLinuxOptions.role"),
+        (deployment("securityContext: {sysctls: [{name: kernel.msgmax, value: '1'}]}"), "securityContext.sysctls[0]"),
+        (
+            deployment("initContainers: [{name: i, securityContext: {privileged: true}}]"),
+            "initContainers[0].securityContext.privileged",
+        ),
+        (context("capabilities: {add: [CHOWN, NET_RAW]}"), "containers[0].securityContext.capabilities.add"),
+        (context("procMount: Unmasked"), "containers[0].securityContext.procMount"),
+        (context("seLinuxOptions: {type: spc_t}"), "containers[0].securityContext.seLinuxOptions.type"),
+        (context("windowsOptions: {hostProcess: true}"), "containers[0].securityContext.windowsOptions.hostProcess"),
+        (with_container("ports: [{containerPort: 1, hostPort: 1}]", ""), "containers[0].ports[0].hostPort"),
+        (
+            with_container("startupProbe: {tcpSocket: {host: a, port: 1}}", ""),
+            "containers[0].startupProbe.tcpSocket.host",
+        ),
+        (
+            with_container("lifecycle: {preStop: {httpGet: {host: a, port: 1}}}", ""),
+            "containers[0].lifecycle.preStop.httpGet.host",
+        ),
+    ];
+    for (workload, path) in cases {
+        assert_eq!(under("PS/enforce: baseline", workload, "4.21"), [format!("error {path}")]);
+    }
+    let harmless = deployment("securityContext: {runAsUser: 0}\nvolumes: [{name: a, nfs: {server: a, path: /}}]");
+    assert_eq!(under("PS/enforce: baseline", harmless, "4.21"), [""; 0]);
+}
+
+#[test]
+fn restricted_requires_four_fields_and_only_one_on_windows() {
+    let required = ["capabilities.drop", "allowPrivilegeEscalation", "runAsNonRoot", "seccompProfile.type"];
+    let required = required.map(|field| format!("error containers[0].securityContext.{field}"));
+    assert_eq!(under("PS/enforce: restricted", deployment("volumes: [{name: a}]"), "4.21"), required);
+    assert_eq!(under("PS/enforce: restricted", deployment("os: {name: windows}"), "4.21"), required[2..3]);
+}
+
+#[test]
+fn a_check_applies_from_its_version_on_by_label_and_by_release() {
+    let probe = || with_container("livenessProbe: {httpGet: {host: a, port: 1}}", "");
+    let refuses = |labels, release| !under(labels, probe(), release).is_empty();
+    assert!(refuses("PS/enforce: baseline, PS/enforce-version: v1.34", "4.21"));
+    assert!(!refuses("PS/enforce: baseline, PS/enforce-version: v1.33", "4.21"));
+    assert!(!refuses("PS/enforce: baseline, PS/enforce-version: v1.34", "4.20"));
+
+    let unmasked = || with_container("securityContext: {procMount: Unmasked}", "hostUsers: false");
+    assert_eq!(
+        ["4.19", "4.20", "4.22"].map(|release| under("PS/enforce: baseline", unmasked(), release).len()),
+        [1, 0, 0]
+    );
+}
+
+#[test]
+fn the_defaults_of_the_scc_count() {
+    assert_eq!(check(deployment("") + &shop("PS/enforce: restricted"), &["-n", "shop"]).summary(), [ADMITTED]);
+    assert_eq!(check(fixed_uid() + &shop("PS/enforce: restricted"), &["-n", "shop"]).summary(), [REPAIRABLE]);
+}
+
+#[test]
+fn without_a_label_4_warns_and_5_refuses_and_plain_kubernetes_does_neither() {
+    let workload = deployment(UNCONFINED);
+    assert_eq!(check(&workload, &[]).summary(), [format!("{ADMITTED} warning:pod-security")]);
+    assert_eq!(check(&workload, &V5).summary(), ["refused - error:pod-security"]);
+    assert_eq!(check(&workload, &["--platform", "kubernetes", "--openshift", "5.0"]).summary(), [ADMITTED]);
+    let labelled = workload + &shop("PS/enforce: baseline");
+    assert_eq!(objections(&labelled, &["--platform", "kubernetes", "-n", "shop"]), [format!("error {APP_ARMOR}")]);
+}
+
+#[test]
+fn the_syncer_follows_any_account_that_exists_unless_it_is_named_as_a_user() {
+    let other = object("v1", "ServiceAccount", "name: other", "");
+    let privileged = |subject| deployment(UNCONFINED) + &bind("name: a", "system:openshift:scc:privileged", subject);
+    assert_eq!(check(privileged("kind: ServiceAccount, name: other") + &other, &V5).code, 0);
+    assert_eq!(check(privileged("kind: ServiceAccount, name: other"), &V5).code, 1);
+    assert_eq!(check(privileged("kind: User, name: 'system:serviceaccount:shop:other'") + &other, &V5).code, 1);
+}
+
+#[test]
+fn the_syncer_leaves_openshifts_own_namespaces_whose_labels_may_be_unknown() {
+    let root = deployment(ROOT) + &binding("anyuid");
+    let severity = |input: &str, name| {
+        objections(input, &["-n", name, "--openshift", "5.0"]).pop().map(|found| found[..5].to_owned())
+    };
+    assert_eq!(severity(&root, "openshift-logging").as_deref(), Some("warni"));
+    let declared = root.clone() + &shop("").replace("shop", "openshift-logging");
+    assert_eq!(severity(&declared, "openshift-logging").as_deref(), Some("error"));
+    assert_eq!([severity(&root, "openshift-operators"), severity(&root, "kube-system")], [None, None]);
+}
+
+fn stored_shop(level: &str, more: &str) -> String {
+    let labels = ["enforce", "warn", "audit"].map(|mode| format!("PS/{mode}: {level}, PS/{mode}-version: latest"));
+    let ranges = "openshift.io/sa.scc.uid-range: 1000700000/10000, openshift.io/sa.scc.mcs: 's0:c26,c25'";
+    shop(&labels.join(", ")).replace("name: shop,", &format!("name: shop, {more} annotations: {{{ranges}}},"))
+}
+
+#[test]
+fn stored_labels_stand_until_the_input_changes_who_may_use_an_scc() {
+    let code = |stored: &str, input: &str| check_on(stored, input, &["--openshift", "5.0"]).code;
+    assert_eq!(code(&stored_shop("privileged", ""), &deployment(UNCONFINED)), 0);
+    assert_eq!(code(&stored_shop("restricted", ""), &(deployment(ROOT) + &binding("anyuid"))), 0);
+
+    let granted = stored_shop("privileged", "") + &binding("privileged");
+    let revoked = deployment(UNCONFINED) + &binding("privileged").replace("name: web", "name: nobody");
+    assert_eq!(code(&granted, &revoked), 1);
+
+    let by_hand = "managedFields: [{manager: kubectl-label, fieldsV1: {'f:metadata': {'f:labels': {'f:pod-security.kubernetes.io/enforce': {}}}}}],";
+    assert_eq!(code(&stored_shop("restricted", by_hand), &(deployment(ROOT) + &binding("anyuid"))), 1);
+}
+
+#[test]
+fn a_grant_that_pod_security_would_defeat_says_so() {
+    let help_in = |labels, pod| help(&check(deployment(pod) + &shop(labels), &V5));
+    let defeated = help_in("PS/enforce: restricted", ROOT);
+    assert!(defeated.contains("Granting anyuid is not enough") && defeated.contains("enforce=baseline"), "{defeated}");
+    assert!(!help_in("PS/enforce: baseline", ROOT).contains("is not enough"));
+    assert!(!help_in("", ROOT).contains("is not enough"));
+    assert!(!help_in("PS/enforce: restricted", "securityContext: {runAsUser: 1000}").contains("is not enough"));
+}
+
+#[test]
+fn the_offered_label_admits_the_pod() {
+    let root = deployment(ROOT) + &binding("anyuid");
+    let refused = check(root.clone() + &shop("PS/enforce: restricted"), &["-n", "shop"]);
+    assert!(
+        help(&refused).contains("cluster admin")
+            && help(&refused).contains("shop pod-security.kubernetes.io/enforce=baseline")
+    );
+    assert_eq!([refused.code, check(root + &shop("PS/enforce: baseline"), &["-n", "shop"]).code], [1, 0]);
+}
+
+#[test]
+fn a_namespace_with_a_misspelt_label_is_refused() {
+    let checked = check(shop("PS/enforce: Privileged, PS/warn-version: '1.30', PS/audit-version: v1.30"), &[]);
+    assert_eq!(checked.summary(), ["refused - error:pod-security error:pod-security"]);
+}
+
+#[test]
+fn a_pod_that_cannot_be_read_never_passes_in_silence() {
+    let broken = with_container("env: [{name: PORT, value: 80}]", "");
+    assert_eq!(found(&check(&broken, &[]), "not-judged"), ["warning containers[0].env[0].value"]);
+    assert_eq!(found(&check(&broken, &V5), "not-judged"), ["error containers[0].env[0].value"]);
+    let loosely_typed = with_container("resources: {limits: {cpu: 1, memory: 0.5}}, args: null", "volumes: null");
+    assert_eq!(check(loosely_typed, &V5).summary(), [ADMITTED]);
+}

@@ -1,0 +1,97 @@
+//! The answers of a real OpenShift API server to 1,529 workloads, roles and bindings.
+
+use std::collections::BTreeSet;
+
+use clusterfit::check::{Judged, Options, check};
+use clusterfit::input::Input;
+use clusterfit::source::Source;
+use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::rule::Rule;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::in_repository;
+
+#[derive(Deserialize)]
+struct Scenario {
+    id: String,
+    release: String,
+    objects: Vec<Value>,
+    cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    object: Value,
+    #[serde(rename = "as")]
+    sender: Option<String>,
+    expect: Answer,
+}
+
+#[derive(Debug, Default, Deserialize, PartialEq)]
+struct Answer {
+    allowed: bool,
+    scc: Option<String>,
+    cause: Option<String>,
+}
+
+fn input<'v>(objects: impl IntoIterator<Item = &'v Value>) -> Input {
+    Input::parse([Source::new("vector", objects.into_iter().map(|object| format!("{object}\n")).collect())]).unwrap()
+}
+
+/// What the command says of each of these objects, when it gets them after `others`.
+fn answers(cases: &[Case], others: &[Value], options: &Options) -> Vec<Answer> {
+    let input = input(others.iter().chain(cases.iter().map(|case| &case.object)));
+    let judged = check(&input, options).unwrap();
+    let about = |manifest| judged.iter().find(|judged| std::ptr::eq(judged.manifest, manifest));
+    input.manifests().skip(others.len()).map(|manifest| answer(about(manifest))).collect()
+}
+
+fn answer(judged: Option<&Judged<'_>>) -> Answer {
+    let Some(judged) = judged else { return Answer { allowed: true, ..Answer::default() } };
+    let errors = judged.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let mut rules = BTreeSet::from_iter(errors.flat_map(|report| &report.findings).map(|finding| finding.rule));
+    // That server had no kubelet, which is what refuses these.
+    rules.remove(&Rule::WontStart);
+    let scc = judged.choice.as_ref().or_else(|| judged.pods.first()?.choice()).map(|choice| choice.profile.clone());
+    // The server meets the causes in this order, and reports the first.
+    let cause = match Vec::from_iter(rules).as_slice() {
+        [] => return Answer { allowed: true, scc, cause: None },
+        rules if rules.contains(&Rule::CsiVolume) => "csi-volume",
+        [Rule::PodSecurity] => "pod-security",
+        [Rule::RbacEscalation] => "rbac-escalation",
+        _ => "scc",
+    };
+    Answer { allowed: false, scc: None, cause: Some(cause.into()) }
+}
+
+#[test]
+fn every_case_gets_the_recorded_answer() {
+    let file = std::fs::File::open(in_repository("test_data/vectors/openshift.jsonl.gz")).unwrap();
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    let (mut answered, mut wrong) = (0, Vec::new());
+    for Scenario { id, release, objects, cases } in text.lines().map(|line| serde_json::from_str(line).unwrap()) {
+        let mut options = Options::default();
+        options.settings.openshift_version = release.parse().unwrap();
+        let mut compare = |cases: &[Case], answers: Vec<Answer>| {
+            assert_eq!(cases.len(), answers.len());
+            for (Case { object, expect, .. }, answer) in
+                cases.iter().zip(answers).filter(|(case, answer)| case.expect != *answer)
+            {
+                wrong.push(format!("{id} {}: {answer:?}, not {expect:?}", object["metadata"]["name"]));
+            }
+        };
+        answered += cases.len();
+        let (workloads, grants): (Vec<Case>, Vec<Case>) = cases.into_iter().partition(|case| case.sender.is_none());
+        // A workload fares the same whether it brings the other objects along or finds them there.
+        compare(&workloads, answers(&workloads, &objects, &options));
+        options.existing = input(&objects);
+        compare(&workloads, answers(&workloads, &[], &options));
+        for grant in grants.chunks(1) {
+            options.user.clone_from(&grant[0].sender);
+            compare(grant, answers(grant, &[], &options));
+        }
+    }
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+    assert_eq!(answered, 1529);
+}
