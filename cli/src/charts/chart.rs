@@ -75,6 +75,11 @@ impl Chart {
         !self.mode.checks_schema
     }
 
+    /// Whether the values include those that the search has found.
+    pub(super) fn is_searched(&self) -> bool {
+        self.cure.is_some()
+    }
+
     pub(super) fn renders(&self) -> usize {
         self.renders.load(Ordering::Relaxed)
     }

@@ -7,28 +7,25 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::chart::Chart;
-use super::trial::Trial;
+use super::trial::{Setting, Trial};
 use super::values::Change;
-use crate::input::File;
-use crate::options::Options;
 
 /// Past this, the best values so far are the answer.
 const MAX_RENDERS: usize = 150;
 
 pub struct Lab<'l> {
     pub chart: &'l Chart,
-    pub options: &'l Options,
+    pub setting: Setting<'l>,
     /// With the user's values alone.
     pub baseline: Rc<Trial>,
-    context: &'l [File],
     /// By the text of the values file.
     trials: HashMap<String, Option<Rc<Trial>>>,
 }
 
 impl<'l> Lab<'l> {
-    pub fn new(chart: &'l Chart, context: &'l [File], options: &'l Options) -> Result<Self> {
-        let baseline = Rc::new(Trial::judge(chart.rendering.clone(), context, options)?);
-        Ok(Self { chart, options, baseline, context, trials: HashMap::new() })
+    pub fn new(chart: &'l Chart, setting: Setting<'l>) -> Result<Self> {
+        let baseline = Rc::new(Trial::judge(chart.rendering.clone(), setting)?);
+        Ok(Self { chart, setting, baseline, trials: HashMap::new() })
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -42,7 +39,7 @@ impl<'l> Lab<'l> {
         }
         let file = self.chart.values().file_for(changes).ok()?;
         if !self.trials.contains_key(&file) && !self.is_exhausted() {
-            let judge = |rendering| Trial::judge(Arc::new(rendering), self.context, self.options);
+            let judge = |rendering| Trial::judge(Arc::new(rendering), self.setting);
             let trial = self.chart.render(&file).and_then(judge).ok().map(Rc::new);
             self.trials.insert(file.clone(), trial);
         }

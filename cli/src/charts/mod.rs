@@ -25,4 +25,5 @@ pub use helm::{Assignment, Helm, HelmFlags};
 pub use package::{ChartFolder, is_archive, is_in_registry};
 pub use search::{Cure, cure};
 pub(crate) use trace::trace;
+pub use trial::Setting;
 pub use values::round_trip;

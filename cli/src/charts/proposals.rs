@@ -88,13 +88,14 @@ pub struct Proposal {
 pub struct Proposer<'p> {
     probe: Probe<'p>,
     goals: &'p [Goal],
-    origins: BTreeMap<Field, Origin>,
+    origins: &'p BTreeMap<Field, Origin>,
     blocks: OnceCell<BTreeMap<Field, (Path, Path)>>,
 }
 
 impl<'p> Proposer<'p> {
-    pub fn new(probe: Probe<'p>, goals: &'p [Goal]) -> Self {
-        let origins = probe.origins(&Vec::from_iter(goals.iter().map(|goal| goal.field.clone())));
+    /// Adds to `origins`. A key that an earlier proposal has set to null can no longer be found, so those stay.
+    pub fn new(probe: Probe<'p>, goals: &'p [Goal], origins: &'p mut BTreeMap<Field, Origin>) -> Self {
+        origins.extend(probe.origins(&Vec::from_iter(goals.iter().map(|goal| goal.field.clone()))));
         Self { probe, goals, origins, blocks: OnceCell::new() }
     }
 
@@ -124,9 +125,9 @@ impl<'p> Proposer<'p> {
                 let (key, depth) = (key.filter(|key| is_global(key))?, author.prefix.steps().len());
                 (0..=depth).rev().map(|levels| unset(author.prefix.ancestor(levels).join(key))).collect()
             }
-            Way::Block if origin.is_none() => vec![self.in_block(goal)?],
-            Way::Namesake if origin.is_none() => return each(self.namesakes(goal, &author.prefix)),
-            Way::Block | Way::Namesake => return None,
+            Way::Block => vec![self.in_block(goal)?],
+            Way::Namesake => return each(self.namesakes(goal, &author.prefix)),
+
             Way::Empty => vec![Change::Set(key?.clone(), "".into())],
             Way::Parent => {
                 let parent = key?.ancestor(1);

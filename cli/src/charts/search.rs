@@ -1,5 +1,6 @@
 //! Finds the smallest values file with which a chart passes. The cheaper a way is, the earlier it is tried.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -11,11 +12,10 @@ use super::probe::Probe;
 use super::proposals::{Goal, Proposal, Proposer, Way, flips};
 use super::rendering::Field;
 use super::switches::{self, Switch};
-use super::trial::Trial;
+use super::trial::{Setting, Trial};
 use super::values::{Change, spelled};
-use crate::input::File;
+
 use crate::judged::Verdict;
-use crate::options::Options;
 
 const SWITCHES_TRIED: usize = 12;
 /// A removed value may uncover another, as a component's UID does the chart-wide one.
@@ -32,9 +32,8 @@ pub struct Cure {
     pub chart: Chart,
 }
 
-/// `context` holds the other manifests that are installed with the chart.
-pub fn cure(chart: &Chart, context: &[File], options: &Options) -> Result<Cure> {
-    let lab = Lab::new(chart, context, options)?;
+pub fn cure(chart: &Chart, setting: Setting<'_>) -> Result<Cure> {
+    let lab = Lab::new(chart, setting)?;
     let switches = if lab.baseline.passes() { Vec::new() } else { switches::candidates(chart, &lab.baseline) };
     let mut search = Search { trial: lab.baseline.clone(), lab, steps: Vec::new(), is_minimal: true };
     let switches = &switches[..switches.len().min(SWITCHES_TRIED)];
@@ -93,7 +92,7 @@ impl Search<'_> {
     /// The chart with further changes, unless they cost more than the limit when compared with `before`.
     fn attempt(&mut self, more: &[Change], before: &Trial, suggester: Suggester, limit: Price) -> Option<Rc<Trial>> {
         let trial = self.lab.run(&[&self.changes(), more].concat())?;
-        price(before, &trial, suggester, self.lab.options).is_some_and(|price| price <= limit).then_some(trial)
+        price(before, &trial, suggester, self.lab.setting.options).is_some_and(|price| price <= limit).then_some(trial)
     }
 
     fn try_switches(&mut self, switches: &[Switch], limit: Price) {
@@ -122,19 +121,20 @@ impl Search<'_> {
     /// Brings about the repairs that the engine wants.
     fn repair(&mut self, limit: Price) {
         let (before, chart) = (self.trial.clone(), self.lab.chart);
-        let mut goals = Goal::all(&before);
+        let (mut goals, mut origins) = (Goal::all(&before), BTreeMap::new());
         for _ in 0..MAX_FALLBACKS {
             if goals.is_empty() || self.lab.is_exhausted() {
                 return;
             }
             let (changes, probed) = (self.changes(), self.trial.clone());
-            let proposer = Proposer::new(Probe { chart, changes: &changes, rendering: &probed.rendering }, &goals);
+            let probe = Probe { chart, changes: &changes, rendering: &probed.rendering };
+            let proposer = Proposer::new(probe, &goals, &mut origins);
             let mut removals = proposer.propose(Way::Null, &probed);
             removals.retain(|proposal| !proposal.changes.iter().all(|change| changes.contains(change)));
             self.adopt(&removals, Way::Null, &before, limit);
             let ways = [Way::NullInSubchart, Way::Block, Way::Namesake, Way::Empty, Way::Parent, Way::Condition];
-            // An ID from the range ties the values to one namespace, but it is better than losing hardening.
             if self.changes() == changes {
+                // An ID from the range ties the values to one namespace, so it comes last.
                 for way in ways.into_iter().chain([Way::AllowedId]) {
                     self.adopt(&proposer.propose(way, &self.trial), way, &before, limit);
                 }
@@ -210,7 +210,7 @@ impl Search<'_> {
         if self.is_minimal {
             return;
         }
-        let (baseline, options) = (self.lab.baseline.clone(), self.lab.options);
+        let (baseline, options) = (self.lab.baseline.clone(), self.lab.setting.options);
         let price_of = |trial: &Trial| price(&baseline, trial, Suggester::Chart, options);
         for position in (0..self.steps.len()).rev() {
             let step = self.steps.remove(position);

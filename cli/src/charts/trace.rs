@@ -15,6 +15,7 @@ use super::probe::{Origin, Probe};
 use super::rendering::{Field, ObjectKey};
 use super::switches;
 use super::templates::Author;
+use super::trial::{Setting, Trial};
 use super::values::spelled;
 use crate::input::File;
 use crate::judged::{Judged, Trace};
@@ -22,6 +23,7 @@ use crate::options::Options;
 
 /// Each takes a rendering, and `check` has to stay quick.
 const SWITCHES_TRIED: usize = 3;
+const POST_RENDERER: &str = "Edit the template, or install the chart with `clusterfit fix -` as Helm's post-renderer";
 
 /// `objects` are the chart's own, and `context` holds the manifests that are installed with it.
 pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], options: &Options) {
@@ -51,7 +53,7 @@ pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], o
         object.traces.insert(Path::default(), place.into_trace(None, None));
     }
     if objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
-        && let Ok(lab) = Lab::new(chart, context, options)
+        && let Ok(lab) = Lab::new(chart, Setting { context, options, is_strict: false })
     {
         name_switch(lab, objects);
     }
@@ -76,6 +78,8 @@ fn in_values(chart: &Chart, author: &Author<'_>, origin: &Origin, object: &Judge
     }
     let advice = if values.is_assigned(&origin.key) {
         Some("This value is given with --set, which overrides every values file, so change it there.".into())
+    } else if chart.is_searched() {
+        (!object.repairs.is_empty()).then(|| format!("No change of this key repairs it without harm. {POST_RENDERER}."))
     } else {
         let command = values_command(chart);
         (!object.repairs.is_empty())
@@ -88,11 +92,13 @@ fn in_template(chart: &Chart, author: &Author<'_>, path: &Path, object: &Judged<
     let literal = author.literal_place(object.manifest, path);
     let is_repaired = object.repairs.iter().any(|edit| edit.path == *path);
     let is_value = object.manifest.node().at(path).is_some_and(|node| node.text().is_some());
-    let way_out = "If the chart is not yours to edit, install it with `clusterfit fix -` as Helm's post-renderer";
     let advice = match (&literal, is_repaired) {
-        (Some(_), true) => Some(format!("This value is written into the template. {way_out}.")),
+        (Some(_), true) => Some(format!("This value is written into the template. {POST_RENDERER}.")),
         (Some(_), false) => is_value.then(|| "This value is written into the template.".into()),
-        (None, true) => Some(format!("No values key was found behind this; try {}. {way_out}.", values_command(chart))),
+        (None, true) if chart.is_searched() => Some(format!("No values key sets this. {POST_RENDERER}.")),
+        (None, true) => {
+            Some(format!("No values key was found behind this; try {}. {POST_RENDERER}.", values_command(chart)))
+        }
         (None, false) => None,
     };
     let place = literal.or_else(|| author.key_place(path)).unwrap_or_else(|| author.object_place());
@@ -115,7 +121,7 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
     let mut failing = BTreeSet::from_iter(baseline.failing());
     for switch in switches::candidates(chart, &baseline).iter().take(SWITCHES_TRIED) {
         let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()])).flatten() else { continue };
-        let Some(price) = price(&baseline, &trial, Suggester::Chart, lab.options) else { continue };
+        let Some(price) = price(&baseline, &trial, Suggester::Chart, lab.setting.options) else { continue };
         let assignment = switch.assignment();
         let is_plain = is_shell_word(&assignment.replace('=', ""));
         let quoted =
@@ -126,11 +132,17 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
             _ => format!("use the chart's own OpenShift switch: {flag}"),
         });
         for object in objects.iter_mut() {
-            let is_cured = |key: &&ObjectKey| trial.workloads.get(key).is_some_and(|now| now.errors == 0);
-            if chart.rendering.key_of(object.manifest).filter(is_cured).is_some_and(|key| failing.remove(key)) {
-                for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
+            let Some(key) = chart.rendering.key_of(object.manifest).filter(|key| failing.contains(key)) else {
+                continue;
+            };
+            let errors = |trial: &Trial| trial.workloads.get(key).map_or(0, |workload| workload.errors);
+            for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
+                if errors(&trial) == 0 {
                     let position = if price == Price::Grant { report.remedies.len().min(1) } else { 0 };
                     report.remedies.insert(position, remedy.clone());
+                    failing.remove(key);
+                } else if errors(&trial) < errors(&baseline) {
+                    report.notes.push(format!("The chart's own OpenShift switch cures part of this: {flag}"));
                 }
             }
         }

@@ -17,6 +17,16 @@ use crate::input::{File, Input, Manifest};
 use crate::options::Options;
 use crate::pod::Pod;
 
+/// What a chart is judged with.
+#[derive(Clone, Copy)]
+pub struct Setting<'s> {
+    /// The other manifests that are installed with the chart.
+    pub context: &'s [File],
+    pub options: &'s Options,
+    /// Whether warnings count as errors.
+    pub is_strict: bool,
+}
+
 pub struct Trial {
     pub rendering: Arc<Rendering>,
     pub workloads: BTreeMap<ObjectKey, Workload>,
@@ -82,13 +92,12 @@ impl Display for Hardening {
 }
 
 impl Trial {
-    /// `context` holds the other manifests that are installed with the chart.
-    pub fn judge(rendering: Arc<Rendering>, context: &[File], options: &Options) -> Result<Self> {
+    pub fn judge(rendering: Arc<Rendering>, Setting { context, options, is_strict }: Setting<'_>) -> Result<Self> {
         let input = Input::new(context.iter().chain([&rendering.file]).cloned().collect());
         let mut workloads = BTreeMap::new();
         for object in check(&input, options)? {
             if let Some(key) = rendering.key_of(object.manifest) {
-                workloads.insert(key.clone(), Workload::new(&object)?);
+                workloads.insert(key.clone(), Workload::new(&object, is_strict)?);
             }
         }
         Ok(Self { rendering, workloads })
@@ -125,9 +134,12 @@ impl Trial {
 }
 
 impl Workload {
-    fn new(object: &Judged<'_>) -> Result<Self> {
+    fn new(object: &Judged<'_>, is_strict: bool) -> Result<Self> {
         let findings = || object.reports.iter().flat_map(|report| &report.findings);
-        let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let refusals = object.reports.iter().filter(|report| is_strict || report.outcome == Outcome::Refused);
+        // The engine only warns of a group that keeps the assigned UID out of group 0.
+        let groups = findings()
+            .filter(|finding| is_strict && finding.rule == Rule::RunAsGroup && object.verdict != Verdict::Refused);
         let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
             Some(Allowed::Ids(ranges)) => Some((finding.path.clone(), ranges.first()?.min)),
             _ => None,
@@ -138,7 +150,12 @@ impl Workload {
             name: object.manifest.identity.describe(),
             verdict: object.verdict,
             errors: refusals.map(|report| report.findings.len() + report.unlisted).sum(),
-            repairs: object.repairs.clone(),
+            repairs: object
+                .repairs
+                .iter()
+                .cloned()
+                .chain(groups.map(|finding| Edit::remove(finding.path.clone())))
+                .collect(),
             allowed_ids: allowed_ids.collect(),
             image_findings: findings().filter(|finding| image_rules.contains(&finding.rule)).count(),
             profile: object.choice.as_ref().map(|choice| choice.profile.clone()),

@@ -1,10 +1,11 @@
 //! `clusterfit fix --format values`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use clusterfit::charts::{self, Cure};
+use clusterfit::charts::{self, Cure, Setting};
 use clusterfit::judged::{Judged, Verdict};
+use clusterfit::report::Severity;
 use clusterfit::terminal::{print, say};
 use clusterfit_policy::decision::Outcome;
 use clusterfit_policy::message;
@@ -14,8 +15,9 @@ use super::exit::Exit;
 use super::flags::{Common, Loaded};
 
 pub fn run(common: &Common, Loaded { sources, options }: &Loaded) -> Result<Exit> {
-    let Cure { values, warnings, switches, chart } =
-        charts::cure(sources.only_chart()?, &sources.beside_charts(), options)?;
+    let setting =
+        Setting { context: &sources.beside_charts(), options, is_strict: common.gate.failing() < Severity::Error };
+    let Cure { values, warnings, switches, chart } = charts::cure(sources.only_chart()?, setting)?;
     let (name, is_changed) = (chart.name.clone(), values.trim() != "{}");
     let cured = sources.with_chart(chart);
     let mut objects = cured.check(options)?;
@@ -46,9 +48,10 @@ fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
     for object in objects {
         let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
         let ways_out = if object.verdict == Verdict::Repairable {
-            vec!["change the chart's template, or install with `clusterfit fix -` as Helm's post-renderer".into()]
+            let findings = refusals.flat_map(|report| &report.findings);
+            findings.filter_map(|finding| object.traces.get(&finding.path)?.advice.clone()).collect()
         } else {
-            Vec::from_iter(
+            BTreeSet::from_iter(
                 refusals.map(|report| Vec::from_iter(report.remedies.iter().map(message::remedy)).join("\n  or ")),
             )
         };

@@ -1,21 +1,22 @@
 //! Everything that the paths on the command line come to, read, rendered and built.
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
-use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::text::list;
 use rayon::prelude::*;
 
+use super::errors::{EmptyStream, all_of, no_manifests};
 use super::find::{Unit, find};
-use super::kustomization::{Kustomization, real_path};
+use super::left_out::{obstacle_to_building, remark_on_folder, unused_workloads};
 use super::overlay::{Builder, Overlay};
 use super::{overlay_trace, rounds};
 use crate::charts::{self, Chart, Helm, HelmFlags};
 use crate::check::check;
-use crate::input::{File, Input, Remark};
+use crate::input::{File, Input};
 use crate::judged::Judged;
 use crate::options::Options;
 use crate::source::{Source, shown_path};
@@ -39,23 +40,6 @@ struct Screened {
     failures: Vec<Error>,
 }
 
-/// The error for a standard input of nothing but comments, which is what a post-renderer gets from an empty chart.
-#[derive(Debug)]
-pub struct EmptyStream(pub String);
-
-impl Display for EmptyStream {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&no_manifests(&["-".into()]))
-    }
-}
-
-impl std::error::Error for EmptyStream {}
-
-fn no_manifests(paths: &[PathBuf]) -> String {
-    let names = Vec::from_iter(paths.iter().map(|path| shown_path(path))).join(", ");
-    format!("no manifests in {names}: expected YAML or JSON objects with apiVersion, kind and metadata")
-}
-
 enum Loaded {
     File(File),
     Chart(Box<Chart>),
@@ -74,7 +58,7 @@ impl Sources {
         let found = find(paths, |kustomization| {
             let obstacle = obstacle_to_building(kustomization, builder.get_or_init(Builder::find).is_some());
             let can_build = obstacle.is_none();
-            unbuilt.extend(obstacle.map(|obstacle| (real_path(&kustomization.folder), obstacle)));
+            unbuilt.extend(obstacle.map(|obstacle| (kustomization.real_folder.clone(), obstacle)));
             can_build
         });
         let helm = OnceLock::new();
@@ -283,44 +267,4 @@ impl Sources {
 
 fn needs_repair(file: &File, objects: &[Judged<'_>]) -> bool {
     objects.iter().any(|object| !object.repairs.is_empty() && std::ptr::eq(object.manifest.source(), &*file.source))
-}
-
-/// Several errors, each printed as it would be alone.
-fn all_of<'e>(failures: impl IntoIterator<Item = &'e Error>) -> Error {
-    anyhow!(Vec::from_iter(failures.into_iter().map(|error| format!("{error:#}"))).join("\nerror: "))
-}
-
-fn obstacle_to_building(kustomization: &Kustomization, has_builder: bool) -> Option<String> {
-    let name = shown_path(&kustomization.folder);
-    let cause = match kustomization.download() {
-        Some(download) => format!(
-            "that would download {}. To judge it whole, pipe what kustomize builds into `clusterfit check -`",
-            Shown(&download)
-        ),
-        None if !has_builder => "neither kustomize nor kubectl is on PATH".into(),
-        None => return None,
-    };
-    Some(format!(
-        "the files in {name} are read without the changes of its kustomization, which is not built because {cause}"
-    ))
-}
-
-/// Puts the remark on one object of the folder, so that it is counted and fails `--strict`.
-fn remark_on_folder(files: &mut [File], folder: &Path, message: &str) {
-    let is_inside =
-        |file: &&mut File| file.source.path.as_ref().is_some_and(|path| real_path(path).starts_with(folder));
-    let manifests = files.iter_mut().filter(is_inside).flat_map(|file| &mut file.manifests);
-    if let Some(manifest) = manifests.min_by_key(|manifest| !manifest.json.contains("\"containers\"")) {
-        manifest.remarks.push(Remark { path: Default::default(), message: message.into() });
-    }
-}
-
-fn unused_workloads(files: &[PathBuf]) -> Option<String> {
-    let has_pods = |file: &&PathBuf| {
-        Source::read(file).is_ok_and(|source| source.text.contains("image:") && source.text.contains("containers:"))
-    };
-    let names = Vec::from_iter(files.iter().filter(has_pods).map(|file| shown_path(file)));
-    (!names.is_empty()).then(|| {
-        format!("no kustomization uses these files, so they are judged only if you name them: {}", list(names))
-    })
 }

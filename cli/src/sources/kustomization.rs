@@ -17,7 +17,7 @@ const MAX_NESTING: usize = 64;
 
 pub struct Kustomization {
     pub folder: PathBuf,
-    pub real_file: PathBuf,
+    pub real_folder: PathBuf,
     pub source: Arc<Source>,
     pub root: Node,
     pub is_component: bool,
@@ -42,8 +42,9 @@ impl Kustomization {
     }
 
     fn read_once(file: &Path, seen: &mut HashSet<PathBuf>, nesting: usize) -> Result<Option<Self>> {
-        let real_file = real_path(file);
-        if !seen.insert(real_file.clone()) {
+        let folder = file.parent().unwrap_or(Path::new(".")).to_owned();
+        let real_folder = real_path(&folder);
+        if !seen.insert(real_folder.clone()) {
             return Ok(None);
         }
         let source = Arc::new(Source::read(file)?);
@@ -55,11 +56,11 @@ impl Kustomization {
         let root = yaml::parse(&source)?.into_iter().find(Node::is_map);
         let Some(root) = root.filter(|root| root.get("spec").is_none()) else { return Ok(None) };
         let mut kustomization = Self {
-            folder: file.parent().unwrap_or(Path::new(".")).to_owned(),
             is_component: root.text_at(&["kind"]).is_some_and(|kind| kind == "Component"),
             files: vec![file.to_owned()],
             included: Vec::new(),
-            real_file,
+            folder,
+            real_folder,
             source,
             root,
         };
