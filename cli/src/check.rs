@@ -18,10 +18,10 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     let mut world = World::new(&options.existing, input, options)?;
     let about_grants = admission::screen_grants(&mut world, options);
     let engine = Engine::new(&world, options);
-    let objects = &world.placement.objects;
+    let objects = &world.inventory.objects;
     let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
 
-    let incoming = Vec::from_iter(world.placement.incoming().map(|(position, _)| position));
+    let incoming = Vec::from_iter(world.inventory.incoming().map(|(position, _)| position));
     let results: Vec<_> = incoming.par_iter().map(|position| judge(*position, &Hints::default())).collect();
     let mut judged = JudgedObjects::new();
     for (position, result) in incoming.into_iter().zip(results) {
@@ -50,7 +50,7 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
 
 /// What the input itself leaves open, such as a Template's parameter with no value.
 fn unknowns(world: &World<'_>) -> Reports {
-    let with_remarks = world.placement.incoming().filter(|(_, object)| !object.manifest.remarks.is_empty());
+    let with_remarks = world.inventory.incoming().filter(|(_, object)| !object.manifest.remarks.is_empty());
     let reports = with_remarks.map(|(position, object)| {
         let remarks = object.manifest.remarks.iter();
         let findings = remarks.map(|remark| Finding::new(Rule::NotJudged, remark.path.clone(), &remark.message));

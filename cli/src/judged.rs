@@ -12,7 +12,7 @@ use crate::input::Manifest;
 use crate::pod::Pod;
 use crate::source::Source;
 
-/// By their position in the placement.
+/// By their position in the inventory.
 pub(crate) type JudgedObjects<'m> = BTreeMap<usize, Judged<'m>>;
 
 /// Each report with the position of the object that it is about.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit::input::{Input, Stage};
-use clusterfit::offline::{OfflineCluster, Placement, Question};
+use clusterfit::offline::{Inventory, OfflineCluster, Question};
 use clusterfit::source::Source as File;
 use clusterfit_policy::cluster::Source;
 use clusterfit_policy::request::User;
@@ -65,7 +65,7 @@ impl FileCluster {
     pub fn new<'v>(objects: impl IntoIterator<Item = &'v Value>) -> Result<Self> {
         let text = objects.into_iter().map(|object| format!("{object}\n")).collect();
         let (input, nothing) = (Input::parse([File::new("cluster", text)])?, Input::default());
-        let objects = OfflineCluster::new(&Placement::new(&input, &nothing, None, &[])?)?;
+        let objects = OfflineCluster::new(&Inventory::new(&input, &nothing, None, &[])?)?;
         Ok(Self { objects: objects.into(), images: BTreeMap::new(), interceptor: Arc::new(|_| None) })
     }
 

@@ -20,7 +20,7 @@ fn explain(world: &World<'_>, object: &ClusterObject<'_>, grant: &Grant) -> Opti
     let (Subject::ServiceAccount { namespace, name }, scc) = (&grant.subject, grant.scc()?) else { return None };
     let account = User::service_account(namespace, name).authenticated();
     let granting = world.cluster.rbac.granting_objects(may_use_scc(&account, namespace, scc))?;
-    let mut granting = granting.into_iter().flatten().map(|position| &world.placement.objects[position]);
+    let mut granting = granting.into_iter().flatten().map(|position| &world.inventory.objects[position]);
     let absent = granting.find(|grant| object.stage.moments().any(|moment| !grant.stage.is_there_at(moment)))?;
     let why = match (absent.stage, object.stage) {
         (Stage::Hook(_), Stage::Hook(_)) => "Helm runs the hooks of an event one at a time, by weight and then by name",

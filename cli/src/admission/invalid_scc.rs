@@ -14,7 +14,7 @@ use crate::offline::{Fact, World};
 const NAME_BYTES: usize = 253;
 
 pub(super) fn check(world: &World<'_>) -> Reports {
-    let incoming = world.placement.each_fact().filter(|(_, object, _)| object.stage != Stage::Existing);
+    let incoming = world.inventory.each_fact().filter(|(_, object, _)| object.stage != Stage::Existing);
     let reports = incoming.filter_map(|(position, object, fact)| {
         let mut faults = Faults::default();
         match fact {

@@ -33,7 +33,7 @@ pub(crate) fn review_pods(world: &World<'_>, options: &Options, judged: &mut Jud
     let namespaces = Namespaces::new(world, options, judged);
     let pod_security = PodSecurity::new(world, options);
     judged.par_iter_mut().for_each(|(position, judged)| {
-        let object = &world.placement.objects[*position];
+        let object = &world.inventory.objects[*position];
         hooks::explain_untimely_grants(world, object, &mut judged.reports);
         let mut reports = Vec::new();
         for pod in &judged.pods {

@@ -60,7 +60,7 @@ fn borrows_template(engine: &Engine<'_>, object: &ClusterObject<'_>) -> Result<b
     }
     let resource: Value = serde_json::from_str(&object.manifest.json)?;
     let reference = &resource["spec"]["workloadRef"];
-    let mut others = engine.world.placement.incoming().map(|(_, other)| &other.manifest.identity);
+    let mut others = engine.world.inventory.incoming().map(|(_, other)| &other.manifest.identity);
     Ok(others.any(|other| reference["kind"] == other.kind && reference["name"] == other.name))
 }
 
@@ -79,7 +79,7 @@ fn judge_assembled<'m>(
         engine.judge(object, hints)?
     } else {
         // The pods of a cluster-scoped resource run in some namespace all the same.
-        let namespace = object.namespace.clone().or_else(|| Some(engine.world.placement.home.clone()));
+        let namespace = object.namespace.clone().or_else(|| Some(engine.world.inventory.home.clone()));
         engine.judge(&ClusterObject { namespace, ..*object }, &stand_in::hints(identity, &resource, &pods, hints))?
     };
     if let Some(judged) = judged.as_mut().filter(|_| !pods.is_empty()) {

@@ -76,7 +76,7 @@ impl Reading {
         if !self.pods.is_empty() || !self.gaps.is_empty() {
             return;
         }
-        let plural = world.placement.resource(identity.group(), &identity.kind).plural;
+        let plural = world.inventory.resource(identity.group(), &identity.kind).plural;
         let crd = world.cluster.object(Source::Crds, &format!("{plural}.{}", identity.group()));
         if let Some(path) = signs::pod_field(&Field::root(resource)) {
             let problem = "suggests that an operator makes pods from this resource, but it does not show them";

@@ -20,7 +20,7 @@ use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
 use crate::input::{Manifest, Stage};
 use crate::judged::{Judged, Verdict};
-use crate::offline::{Placed, World};
+use crate::offline::{ClusterObject, World};
 use crate::options::Options;
 use crate::pod::Admission;
 
@@ -40,7 +40,7 @@ pub(crate) struct Hints {
 /// The group, kind, namespace and name.
 type Key<'k> = (&'k str, &'k str, Option<&'k str>, &'k str);
 
-fn key<'k>(placed: &'k Placed<'_>) -> Key<'k> {
+fn key<'k>(placed: &'k ClusterObject<'_>) -> Key<'k> {
     let identity = &placed.manifest.identity;
     (identity.group(), &identity.kind, placed.namespace.as_deref(), &identity.name)
 }
@@ -54,13 +54,13 @@ pub(crate) struct Engine<'c> {
 
 impl<'c> Engine<'c> {
     pub fn new(world: &'c World<'c>, options: &'c Options) -> Self {
-        let existing = world.placement.objects.iter().filter(|placed| placed.stage == Stage::Existing);
+        let existing = world.inventory.objects.iter().filter(|placed| placed.stage == Stage::Existing);
         let stored = existing.map(|placed| (key(placed), placed.manifest)).collect();
         Self { world, options, sender: World::sender(options), stored }
     }
 
     /// None if the object has no pods, no owners and no findings.
-    pub fn judge<'m>(&self, placed: &Placed<'m>, hints: &Hints) -> Result<Option<Judged<'m>>> {
+    pub fn judge<'m>(&self, placed: &ClusterObject<'m>, hints: &Hints) -> Result<Option<Judged<'m>>> {
         let json = hints.stand_in.as_ref().unwrap_or(&placed.manifest.json);
         let request = self.request(placed, json)?;
         let mut settings = self.world.settings.clone();
@@ -110,7 +110,7 @@ impl<'c> Engine<'c> {
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
     }
 
-    fn request<'r>(&self, placed: &Placed<'r>, json: &'r str) -> Result<Request<'r>>
+    fn request<'r>(&self, placed: &ClusterObject<'r>, json: &'r str) -> Result<Request<'r>>
     where
         'c: 'r,
     {
@@ -145,7 +145,7 @@ impl<'c> Engine<'c> {
             operation: if old_object.is_some() { Operation::Update } else { Operation::Create },
             resource: Resource {
                 group: kind.group.clone(),
-                plural: self.world.placement.resource(&kind.group, &kind.kind).plural.into(),
+                plural: self.world.inventory.resource(&kind.group, &kind.kind).plural.into(),
             },
             kind,
             subresource: subresource.into(),

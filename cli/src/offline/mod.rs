@@ -21,9 +21,3 @@ pub use view::PredictedCluster;
 pub use world::World;
 
 pub use crate::access::Question;
-
-/// The name that [`ClusterObject`] had in 0.1.0.
-pub type Placed<'m> = ClusterObject<'m>;
-
-/// The name that [`Inventory`] had in 0.1.0.
-pub type Placement<'m> = Inventory<'m>;

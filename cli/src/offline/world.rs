@@ -21,7 +21,7 @@ use crate::options::{INSTALLER, Options};
 use crate::settings::for_prediction;
 
 pub struct World<'m> {
-    pub placement: Inventory<'m>,
+    pub inventory: Inventory<'m>,
     pub cluster: PredictedCluster<'m>,
     pub settings: Settings,
 }
@@ -35,12 +35,12 @@ impl<'m> World<'m> {
             settings.pods.usable_by_all.get_or_insert_with(|| usable_by_all(&offline.rbac));
         }
         let cluster = PredictedCluster { offline, live: options.authority.as_deref().map(AskedOnce::new) };
-        Ok(Self { placement: inventory, cluster, settings })
+        Ok(Self { inventory, cluster, settings })
     }
 
     /// The cluster without the objects at these positions.
     pub fn cluster_without(&self, positions: &BTreeSet<usize>) -> OfflineCluster {
-        OfflineCluster::build(&self.placement, self.settings.platform, self.settings.openshift_version, positions)
+        OfflineCluster::build(&self.inventory, self.settings.platform, self.settings.openshift_version, positions)
     }
 
     /// Takes out objects that the API server refuses, since they grant and admit nothing.

@@ -24,7 +24,7 @@ const SHOWN_PERMISSIONS: usize = 6;
 pub(super) fn check(world: &World<'_>, options: &Options) -> Reports {
     let sender = World::sender(options);
     let is_known = options.authority.is_some()
-        || world.placement.each_fact().any(|(_, object, fact)| {
+        || world.inventory.each_fact().any(|(_, object, fact)| {
             object.stage == Stage::Existing && matches!(fact, Fact::Binding(binding) if binding.singles_out(&sender))
         });
     // A service account is mostly named for its owner references, beside the RBAC that someone else installs for it.
@@ -43,7 +43,7 @@ pub(super) fn check(world: &World<'_>, options: &Options) -> Reports {
         objections = round(world, &sender, &pending);
     }
     let report = |(position, objection): (usize, Objection), doubt| {
-        (position, objection.report(&world.placement.objects[position], &sender, doubt))
+        (position, objection.report(&world.inventory.objects[position], &sender, doubt))
     };
     let about_own = about_own.into_iter().map(|objection| report(objection, Some(Doubt::SendersOwn)));
     let doubt = (!is_known).then_some(Doubt::SenderUnknown);
@@ -53,7 +53,7 @@ pub(super) fn check(world: &World<'_>, options: &Options) -> Reports {
 /// The positions of the bindings that name a sending service account, and of their roles.
 fn own_rbac(world: &World<'_>, sender: &User) -> HashSet<usize> {
     let (mut positions, mut roles) = (HashSet::new(), HashSet::new());
-    for (position, _, fact) in world.placement.each_fact().filter(|_| sender.as_service_account().is_some()) {
+    for (position, _, fact) in world.inventory.each_fact().filter(|_| sender.as_service_account().is_some()) {
         if let Fact::Binding(binding) = fact
             && binding.singles_out(sender)
         {
@@ -61,7 +61,7 @@ fn own_rbac(world: &World<'_>, sender: &User) -> HashSet<usize> {
             roles.extend(&binding.role);
         }
     }
-    let facts = world.placement.each_fact().filter(|(.., fact)| matches!(fact, Fact::Role(_)));
+    let facts = world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::Role(_)));
     positions.extend(facts.filter(|(_, object, _)| roles.contains(&role_name(object))).map(|(position, ..)| position));
     positions
 }
@@ -99,7 +99,7 @@ impl Change<'_> {
 /// By position. Applying an object that equals the stored one sends nothing.
 fn changes<'c>(world: &'c World<'c>) -> BTreeMap<usize, Change<'c>> {
     let (mut stored, mut changes) = (HashMap::new(), BTreeMap::new());
-    for (position, object, fact) in world.placement.each_fact() {
+    for (position, object, fact) in world.inventory.each_fact() {
         let identity = &object.manifest.identity;
         let key = (&identity.kind, &object.namespace, &identity.name);
         if object.stage == Stage::Existing {
@@ -135,7 +135,7 @@ struct Sender<'s> {
 impl Sender<'_> {
     fn may_apply(&self, change: &Change<'_>) -> Result<(), Objection> {
         let identity = &change.object.manifest.identity;
-        let resource = &self.world.placement.resource(identity.group(), &identity.kind).plural;
+        let resource = &self.world.inventory.resource(identity.group(), &identity.kind).plural;
         let group = if matches!(change.fact, Fact::Scc(_)) { "security.openshift.io" } else { RBAC_GROUP };
         // A request to create has no name in its URL, so `resourceNames` never covers it.
         let (verb, name) = if change.is_update { ("patch", change.name()) } else { ("create", "") };

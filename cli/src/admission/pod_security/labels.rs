@@ -59,7 +59,7 @@ fn is_from_syncer(stored: &Metadata, mode: Mode) -> bool {
 
 /// The API server refuses a Namespace whose Pod Security labels it cannot read.
 pub fn check_namespaces(world: &World<'_>) -> Reports {
-    let reports = world.placement.each_fact().filter_map(|(position, object, fact)| {
+    let reports = world.inventory.each_fact().filter_map(|(position, object, fact)| {
         let Fact::Namespace(namespace) = fact else { return None };
         let labels = &namespace.1.labels;
         let fault = |key: String, is_valid: fn(&str) -> bool, allowed: &str| {

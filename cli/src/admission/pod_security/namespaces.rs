@@ -30,7 +30,7 @@ pub struct Namespaces<'w> {
 }
 
 fn key<'w>(world: &'w World<'_>, object: &'w ClusterObject<'_>, options: &Options) -> Key<'w> {
-    (object.namespace.as_ref().unwrap_or(&world.placement.home), World::is_namespace_chosen(object, options))
+    (object.namespace.as_ref().unwrap_or(&world.inventory.home), World::is_namespace_chosen(object, options))
 }
 
 impl<'w> Namespaces<'w> {
@@ -39,7 +39,7 @@ impl<'w> Namespaces<'w> {
         let running: Vec<(Key<'w>, Vec<String>)> = with_pods
             .map(|(position, judged)| {
                 let accounts = judged.pods.iter().map(Pod::service_account).collect();
-                (key(world, &world.placement.objects[*position], options), accounts)
+                (key(world, &world.inventory.objects[*position], options), accounts)
             })
             .collect();
         let keys = BTreeSet::from_iter(running.iter().map(|(key, _)| *key));
@@ -47,7 +47,7 @@ impl<'w> Namespaces<'w> {
         for ((namespace, _), names) in running {
             accounts.entry(namespace).or_insert_with(|| STOCK_ACCOUNTS.map(str::to_owned).into()).extend(names);
         }
-        for (_, object, _) in world.placement.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount)) {
+        for (_, object, _) in world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount)) {
             if let Some(names) = object.namespace.as_deref().and_then(|namespace| accounts.get_mut(namespace)) {
                 names.insert(object.manifest.identity.name.clone());
             }

@@ -30,7 +30,7 @@ pub struct PodSecurity<'w> {
 
 impl<'w> PodSecurity<'w> {
     pub fn new(world: &'w World<'w>, options: &'w Options) -> Self {
-        let stored = world.placement.objects.iter().filter(|object| object.stage == Stage::Existing);
+        let stored = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
         let pods = stored.filter(|object| object.manifest.identity.is("", "Pod"));
         let stored_pods =
             pods.map(|pod| ((&pod.namespace, pod.manifest.identity.name.as_str()), pod.manifest)).collect();

@@ -63,7 +63,7 @@ pub(super) struct Account<'w> {
 
 impl<'w> Account<'w> {
     pub fn all(world: &'w World<'w>, judged: &JudgedObjects<'_>) -> Vec<Self> {
-        let resources = world.placement.resources.iter();
+        let resources = world.inventory.resources.iter();
         let declared = Rc::new(
             resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced)).collect(),
         );
@@ -158,7 +158,7 @@ impl<'w> Account<'w> {
     ) -> (usize, Report) {
         let written = rule
             .and_then(|bound| bound.written)
-            .filter(|(role, _)| self.world.placement.objects[*role].stage != Stage::Existing);
+            .filter(|(role, _)| self.world.inventory.objects[*role].stage != Stage::Existing);
         let (position, path) =
             written.map_or((self.workload, Path::default()), |(role, index)| (role, Path::of(&["rules"]).index(index)));
         let subject = Subject::of(&self.user);
@@ -183,7 +183,7 @@ type Mentions = BTreeMap<(String, String), usize>;
 
 fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
     let mut accounts = Mentions::new();
-    for (position, placed) in world.placement.incoming() {
+    for (position, placed) in world.inventory.incoming() {
         let pods = match judged.get(&position) {
             Some(object) => object.pods.clone(),
             None => pods_of(placed.manifest, &placed.manifest.json, &world.settings.pods),
@@ -197,9 +197,9 @@ fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
 
 fn bound_accounts(world: &World<'_>) -> Mentions {
     let mut accounts = Mentions::new();
-    for (position, placed) in world.placement.incoming() {
+    for (position, placed) in world.inventory.incoming() {
         for account in service_accounts_in(placed.manifest) {
-            let namespace = account.namespace_or(placed.namespace.as_ref().unwrap_or(&world.placement.home)).to_owned();
+            let namespace = account.namespace_or(placed.namespace.as_ref().unwrap_or(&world.inventory.home)).to_owned();
             accounts.entry((namespace, account.name)).or_insert(position);
         }
     }

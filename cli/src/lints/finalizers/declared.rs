@@ -12,7 +12,7 @@ impl OwnerName {
     /// People also write the plural, and the input may hold no CRD.
     fn resource(&self, world: &World<'_>, accounts: &[Account<'_>]) -> Resource {
         let as_typed = Resource::new(&self.group, &self.kind.to_ascii_lowercase());
-        let mut in_group = world.placement.resources.iter().filter(|((group, _), _)| *group == self.group);
+        let mut in_group = world.inventory.resources.iter().filter(|((group, _), _)| *group == self.group);
         match in_group
             .find(|((_, kind), found)| kind.eq_ignore_ascii_case(&self.kind) || found.plural == as_typed.plural)
         {
