@@ -15,6 +15,14 @@ pub struct Question<'q> {
     pub name: &'q str,
 }
 
+impl<'q> Question<'q> {
+    /// With no name, it asks about every SCC.
+    pub fn use_scc(user: &'q User, namespace: &'q str, name: &'q str) -> Self {
+        let (group, resource) = ("security.openshift.io", "securitycontextconstraints");
+        Self { user, verb: "use", group, resource, namespace, name }
+    }
+}
+
 /// The authorizer of a live cluster.
 pub trait Authority: Send + Sync {
     /// None if the person logged in may not ask this question.

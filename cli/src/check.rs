@@ -11,7 +11,7 @@ pub use crate::judged::{Judged, Verdict};
 use crate::judged::{JudgedObjects, Reports};
 use crate::offline::World;
 pub use crate::options::{INSTALLER, Options};
-use crate::{admission, custom, lints, runtime};
+use crate::{admission, broad_grant, custom, lints, runtime};
 
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
@@ -39,6 +39,7 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
         }
     };
     admission::review_pods(&world, options, &mut judged);
+    broad_grant::mark(&world, &mut judged, &judge)?;
     add(&mut judged, about_grants);
     add(&mut judged, admission::check_namespaces(&world));
     add(&mut judged, unknowns(&world));

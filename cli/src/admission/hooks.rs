@@ -5,7 +5,7 @@ use clusterfit_policy::grant::{Grant, Subject};
 use clusterfit_policy::request::User;
 use clusterfit_policy::text::Shown;
 
-use super::question::may_use_scc;
+use crate::access::Question;
 use crate::input::Stage;
 use crate::offline::{ClusterObject, World};
 
@@ -19,7 +19,7 @@ pub(super) fn explain_untimely_grants(world: &World<'_>, object: &ClusterObject<
 fn explain(world: &World<'_>, object: &ClusterObject<'_>, grant: &Grant) -> Option<String> {
     let (Subject::ServiceAccount { namespace, name }, scc) = (&grant.subject, grant.scc()?) else { return None };
     let account = User::service_account(namespace, name).authenticated();
-    let granting = world.cluster.rbac.granting_objects(may_use_scc(&account, namespace, scc))?;
+    let granting = world.cluster.rbac.granting_objects(Question::use_scc(&account, namespace, scc))?;
     let mut granting = granting.into_iter().flatten().map(|position| &world.inventory.objects[position]);
     let absent = granting.find(|grant| object.stage.moments().any(|moment| !grant.stage.is_there_at(moment)))?;
     let why = match (absent.stage, object.stage) {

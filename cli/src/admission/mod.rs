@@ -5,7 +5,6 @@ mod escalation;
 mod hooks;
 mod invalid_scc;
 mod pod_security;
-mod question;
 
 use std::collections::BTreeSet;
 

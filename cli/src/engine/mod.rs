@@ -10,10 +10,11 @@ use clusterfit_policy::admission::decide;
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::{Edit, Path, ReadError};
 use clusterfit_policy::object::Object;
+use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::pods::{ImageUser, template_locations};
 use clusterfit_policy::request::{Operation, Origin, Request, Resource, User};
 use clusterfit_policy::rule::Rule;
-use clusterfit_policy::settings::{Action, TemplateLocation};
+use clusterfit_policy::settings::{Action, ProfileSource, TemplateLocation};
 use clusterfit_policy::text::Shown;
 
 use self::pods::kind_of;
@@ -35,6 +36,8 @@ pub(crate) struct Hints {
     pub image_users: BTreeMap<String, ImageUser>,
     /// The images that are seen to need their UID in this object.
     pub need_own_uid: Vec<String>,
+    /// Whether to try only the SCCs that everyone may use.
+    pub without_grants: bool,
 }
 
 /// The group, kind, namespace and name.
@@ -67,6 +70,11 @@ impl<'c> Engine<'c> {
         settings.pods.templates.extend(hints.templates.iter().cloned());
         settings.pods.images.users.extend(hints.image_users.clone());
         settings.pods.images.need_own_uid.extend(hints.need_own_uid.iter().cloned());
+        if hints.without_grants {
+            let common = builtin::FOR_ALL.into_iter();
+            let common = common.filter(|name| builtin::in_release(name, settings.openshift_version).is_some());
+            settings.pods.profiles = Some(common.map(ProfileSource::Builtin).collect());
+        }
         let mut judged = Judged::admitted(placed.manifest, placed.namespace.clone());
         judged.pods = pods_of(placed.manifest, json, &settings.pods);
         let has_pods = request.kind.is_pod() || !template_locations(&request.kind, &settings.pods).is_empty();

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::cluster::Permission;
 use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::request::{AUTHENTICATED, User};
@@ -75,9 +74,7 @@ impl<'m> World<'m> {
 
 /// The SCCs that OpenShift grants to everyone, unless the files replace the bindings that do it.
 fn usable_by_all(rbac: &Rbac) -> Vec<String> {
-    let (user, permission) = (&User::default().authenticated(), Permission::use_scc(""));
-    let (verb, group, resource) = (permission.verb.as_str(), &*permission.group, &*permission.resource);
-    let is_usable =
-        |name: &&str| rbac.allows(Question { user, verb, group, resource, namespace: "", name }, Stage::Install);
+    let anyone = User::default().authenticated();
+    let is_usable = |name: &&str| rbac.allows(Question::use_scc(&anyone, "", name), Stage::Install);
     builtin::FOR_ALL.into_iter().filter(is_usable).map(str::to_owned).collect()
 }

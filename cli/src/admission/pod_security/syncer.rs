@@ -10,7 +10,7 @@ use super::level::Level;
 use super::standards::{
     BASELINE_CAPABILITIES, FIRST_SAFE_SYSCTLS, FIRST_SELINUX_TYPES, RESTRICTED_VOLUMES, is_confining_profile,
 };
-use crate::admission::question::may_use_scc;
+use crate::access::Question;
 use crate::input::Stage;
 use crate::offline::World;
 
@@ -25,7 +25,7 @@ pub(super) fn level_of_namespace(
     let may_use = |account: &User, scc: &Scc| {
         scc.users.has(&account.name)
             || account.groups.iter().any(|group| scc.groups.has(group))
-            || world.cluster.rbac.allows_as_account(may_use_scc(account, namespace, scc.name.as_ref()), stage)
+            || world.cluster.rbac.allows_as_account(Question::use_scc(account, namespace, scc.name.as_ref()), stage)
     };
     let is_usable = |scc: &Scc| {
         world.settings.pods.is_usable_by_all(scc.name.as_ref(), world.settings.platform)

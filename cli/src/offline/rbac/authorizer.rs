@@ -136,6 +136,14 @@ impl Rbac {
         self.grants(subjects, question, stage)
     }
 
+    /// As [`Self::allows`], but only through a rule that lists the question's name.
+    pub fn allows_by_name(&self, question: Question<'_>, stage: Stage) -> bool {
+        let subjects = subjects_of(question.user);
+        stage.moments().all(|moment| {
+            self.find(&subjects, question, |link, rule| !rule.names.is_empty() && self.holds_at(link, moment)).is_some()
+        })
+    }
+
     /// Whether the user holds a verb on a path such as `/metrics`, once the input is installed.
     pub fn allows_url(&self, user: &User, namespace: &str, verb: &str, url: &str) -> bool {
         let subjects = subjects_of(user);
@@ -146,7 +154,7 @@ impl Rbac {
 
     /// The positions of a binding and of its role that say yes at some time. A stock one has none.
     pub fn granting_objects(&self, question: Question<'_>) -> Option<[Option<usize>; 2]> {
-        let link = self.find(&subjects_of(question.user), question, |_| true)?;
+        let link = self.find(&subjects_of(question.user), question, |_, _| true)?;
         Some([self.bindings[link.binding].0.position, self.roles[link.source].definition.position])
     }
 
@@ -179,13 +187,18 @@ impl Rbac {
     }
 
     fn grants(&self, subjects: Vec<Subject>, question: Question<'_>, stage: Stage) -> bool {
-        stage.moments().all(|moment| self.find(&subjects, question, |link| self.holds_at(link, moment)).is_some())
+        stage.moments().all(|moment| self.find(&subjects, question, |link, _| self.holds_at(link, moment)).is_some())
     }
 
-    fn find(&self, subjects: &[Subject], question: Question<'_>, counts: impl Fn(&Link) -> bool) -> Option<&Link> {
+    fn find(
+        &self,
+        subjects: &[Subject],
+        question: Question<'_>,
+        counts: impl Fn(&Link, &PolicyRule) -> bool,
+    ) -> Option<&Link> {
         let answers = |link: &Link, position: usize| {
             let rule = &self.rules(link.source)[position];
-            rule.has_verb(question.verb) && rule.covers(question.group, question.resource) && counts(link)
+            rule.has_verb(question.verb) && rule.covers(question.group, question.resource) && counts(link, rule)
         };
         self.holdings_of(subjects, question.namespace).find_map(|holding| {
             let links = self.links(holding);
