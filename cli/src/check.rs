@@ -31,10 +31,10 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
 
     let add = |judged: &mut JudgedObjects<'m>, reports: Reports| {
         for (position, report) in reports {
-            let placed = &objects[position];
+            let object = &objects[position];
             judged
                 .entry(position)
-                .or_insert_with(|| Judged::admitted(placed.manifest, placed.namespace.clone()))
+                .or_insert_with(|| Judged::admitted(object.manifest, object.namespace.clone()))
                 .add(report);
         }
     };

@@ -73,7 +73,7 @@ fn judge_assembled<'m>(
 ) -> Result<Option<Judged<'m>>> {
     let (manifest, identity) = (object.manifest, &object.manifest.identity);
     let resource: Value = serde_json::from_str(json)?;
-    let Reading { pods, kind, gaps } =
+    let Reading { pods, kind, warnings } =
         Reading::of(identity, &resource, engine.world).map_err(|error| manifest.error(&error))?;
     let mut judged = if pods.is_empty() {
         engine.judge(object, hints)?
@@ -89,8 +89,8 @@ fn judge_assembled<'m>(
             report.notes.extend(kind.and_then(|kind| kind.note).map(str::to_owned));
         }
     }
-    for gap in gaps {
-        judged.get_or_insert_with(|| Judged::admitted(manifest, object.namespace.clone())).add(gap);
+    for warning in warnings {
+        judged.get_or_insert_with(|| Judged::admitted(manifest, object.namespace.clone())).add(warning);
     }
     Ok(judged)
 }

@@ -4,7 +4,7 @@ use clusterfit_policy::settings::Layout;
 
 use super::draft::Level;
 use super::recipe::Part::{self, *};
-use super::recipe::{Gap, Recipe, When};
+use super::recipe::{BlindSpot, Recipe, When};
 
 const PROMETHEUS: &str = "monitoring.coreos.com";
 const IN_SPEC: &[&str] = &["spec", "template"];
@@ -29,16 +29,16 @@ pub(super) const WHOLE_PODS: [(&str, &str, &[&str], Layout); 12] = [
 pub(super) struct Kind {
     pub group: &'static str,
     pub name: &'static str,
-    /// Where the paths of its recipes and gaps start.
+    /// Where the paths of its recipes and blind spots start.
     pub spec: &'static str,
     pub recipes: &'static [Recipe],
-    pub gaps: &'static [Gap],
+    pub blind_spots: &'static [BlindSpot],
     /// Said with every refusal.
     pub note: Option<&'static str>,
 }
 
 const fn kind(group: &'static str, name: &'static str, recipes: &'static [Recipe]) -> Kind {
-    Kind { group, name, spec: "spec", recipes, gaps: &[], note: None }
+    Kind { group, name, spec: "spec", recipes, blind_spots: &[], note: None }
 }
 
 const fn pod(at: &'static [&'static str], account: &'static str, parts: &'static [Part]) -> Recipe {
@@ -69,14 +69,14 @@ pub(super) const KINDS: &[Kind] = &[
     tekton("StepAction", &[pod(ITSELF, "pipeline", &[Containers("")])], &[]),
     tekton("Pipeline", &[pod(&["tasks.*.taskSpec", "finally.*.taskSpec"], "pipeline", TASK)], &[]),
     tekton("TaskRun", TASK_RUN, &[reference("taskRef")]),
-    tekton("PipelineRun", PIPELINE_RUN, PIPELINE_RUN_GAPS),
+    tekton("PipelineRun", PIPELINE_RUN, PIPELINE_RUN_BLIND_SPOTS),
     argo("Workflow", "spec"),
     argo("WorkflowTemplate", "spec"),
     argo("ClusterWorkflowTemplate", "spec"),
     argo("CronWorkflow", "spec.workflowSpec"),
     kind("sparkoperator.k8s.io", "SparkApplication", SPARK),
     Kind { spec: "spec.template", ..kind("sparkoperator.k8s.io", "ScheduledSparkApplication", SPARK) },
-    Kind { gaps: &[SIDECAR], ..kind("opentelemetry.io", "OpenTelemetryCollector", COLLECTOR) },
+    Kind { blind_spots: &[SIDECAR], ..kind("opentelemetry.io", "OpenTelemetryCollector", COLLECTOR) },
     kind("opentelemetry.io", "TargetAllocator", &[pod(ITSELF, "{name}-targetallocator", OPEN_TELEMETRY)]),
     kind("opentelemetry.io", "OpAMPBridge", &[pod(ITSELF, "{name}-opamp-bridge", OPEN_TELEMETRY)]),
     kind("minio.min.io", "Tenant", &[pod(&["pools.*"], "{name}-sa", MINIO_POOL), pod(&["kes"], "default", MINIO_KES)]),
@@ -167,14 +167,14 @@ const STRIMZI: &[Part] = &[
 
 // Tekton. `pipeline` is the default service account of OpenShift Pipelines.
 
-const fn tekton(name: &'static str, recipes: &'static [Recipe], gaps: &'static [Gap]) -> Kind {
+const fn tekton(name: &'static str, recipes: &'static [Recipe], blind_spots: &'static [BlindSpot]) -> Kind {
     let note = "OpenShift Pipelines lets the service account `pipeline` use its own SCC, which allows any UID. \
                 That counts here only with --live or --cluster.";
-    Kind { gaps, note: Some(note), ..kind("tekton.dev", name, recipes) }
+    Kind { blind_spots, note: Some(note), ..kind("tekton.dev", name, recipes) }
 }
 
-const fn reference(at: &'static str) -> Gap {
-    Gap {
+const fn reference(at: &'static str) -> BlindSpot {
+    BlindSpot {
         at,
         mentions: &[],
         problem: "refers to steps that are defined elsewhere, so they were not judged with this run's settings",
@@ -233,17 +233,17 @@ const PIPELINE_RUN: &[Recipe] = &[
     },
 ];
 
-const PIPELINE_RUN_GAPS: &[Gap] =
+const PIPELINE_RUN_BLIND_SPOTS: &[BlindSpot] =
     &[reference("pipelineRef"), reference("pipelineSpec.tasks.*.taskRef"), reference("pipelineSpec.finally.*.taskRef")];
 
 // Argo Workflows.
 
 const fn argo(name: &'static str, spec: &'static str) -> Kind {
-    Kind { spec, gaps: WORKFLOW_GAPS, ..kind("argoproj.io", name, WORKFLOW) }
+    Kind { spec, blind_spots: WORKFLOW_BLIND_SPOTS, ..kind("argoproj.io", name, WORKFLOW) }
 }
 
-const fn patch(at: &'static str) -> Gap {
-    Gap {
+const fn patch(at: &'static str) -> BlindSpot {
+    BlindSpot {
         at,
         mentions: &["ecurityContext", "host", "olumes", "erviceAccount"],
         problem: "changes what admission reads, and is filled in only when the workflow runs",
@@ -251,7 +251,7 @@ const fn patch(at: &'static str) -> Gap {
     }
 }
 
-const WORKFLOW_GAPS: &[Gap] = &[
+const WORKFLOW_BLIND_SPOTS: &[BlindSpot] = &[
     reference("workflowTemplateRef"),
     reference("templates.*.steps.*.*.templateRef"),
     reference("templates.*.dag.tasks.*.templateRef"),
@@ -318,7 +318,7 @@ const COLLECTOR: &[Recipe] = &[
     Recipe { when: When::IsTrue("enabled"), ..pod(&["targetAllocator"], "{name}-targetallocator", OPEN_TELEMETRY) },
 ];
 
-const SIDECAR: Gap = Gap {
+const SIDECAR: BlindSpot = BlindSpot {
     at: "mode",
     mentions: &["sidecar"],
     problem: "is sidecar, so the collector joins other pods as they are created",

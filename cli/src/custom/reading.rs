@@ -24,7 +24,7 @@ pub(super) struct Reading {
     /// None if the pods were found by their shape.
     pub kind: Option<&'static Kind>,
     /// What may shape pods and cannot be judged.
-    pub gaps: Vec<Report>,
+    pub warnings: Vec<Report>,
 }
 
 impl Reading {
@@ -35,14 +35,14 @@ impl Reading {
             reading.follow(kind, identity, resource, world)?;
         } else if let Some(advice) = signs::installer_advice(identity) {
             let problem = "what it installs is stored somewhere else, and was not judged";
-            reading.add_gap(identity, Path::default(), problem, advice);
+            reading.not_judged(identity, Path::default(), problem, advice);
         } else if !signs::makes_no_pods(identity) {
             reading.guess(identity, resource, world);
         }
         if reading.pods.len() > MAX_PODS {
             reading.pods.truncate(MAX_PODS);
             let problem = format!("only the first {MAX_PODS} of its pods were judged");
-            reading.add_gap(identity, Path::default(), problem, "split it into several resources");
+            reading.not_judged(identity, Path::default(), problem, "split it into several resources");
         }
         Ok(reading)
     }
@@ -57,8 +57,8 @@ impl Reading {
         let spec = Field::root(resource).at(kind.spec);
         self.kind = Some(kind);
         self.pods.extend(kind.recipes.iter().flat_map(|recipe| recipe.pods(resource, &spec, world.settings.platform)));
-        for gap in kind.gaps {
-            gap.paths(&spec).into_iter().for_each(|path| self.add_gap(identity, path, gap.problem, gap.advice));
+        for spot in kind.blind_spots {
+            spot.paths(&spec).into_iter().for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
         }
         self.pods.iter().try_for_each(Draft::check)
     }
@@ -69,27 +69,27 @@ impl Reading {
                 Ok(()) => self.pods.push(pod),
                 Err(error) => {
                     let problem = format!("looks like part of a pod, but as such it {}", error.problem());
-                    self.add_gap(identity, error.path().clone(), problem, CHECK_THE_PODS);
+                    self.not_judged(identity, error.path().clone(), problem, CHECK_THE_PODS);
                 }
             }
         }
-        if !self.pods.is_empty() || !self.gaps.is_empty() {
+        if !self.pods.is_empty() || !self.warnings.is_empty() {
             return;
         }
         let plural = world.inventory.resource(identity.group(), &identity.kind).plural;
         let crd = world.cluster.object(Source::Crds, &format!("{plural}.{}", identity.group()));
         if let Some(path) = signs::pod_field(&Field::root(resource)) {
             let problem = "suggests that an operator makes pods from this resource, but it does not show them";
-            self.add_gap(identity, path, problem, CHECK_THE_PODS);
+            self.not_judged(identity, path, problem, CHECK_THE_PODS);
         } else if crd.is_some_and(signs::has_pod_schema) || signs::is_named_like_workload(identity) {
             let problem = "an operator may make pods from this kind of resource, but it does not show them";
-            self.add_gap(identity, Path::default(), problem, CHECK_THE_PODS);
+            self.not_judged(identity, Path::default(), problem, CHECK_THE_PODS);
         }
     }
 
-    fn add_gap(&mut self, identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) {
+    fn not_judged(&mut self, identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) {
         let headline = format!("{} may make pods that were not judged", identity.describe());
         let finding = Finding::new(Rule::NotJudged, path, problem);
-        self.gaps.push(Report::new(Outcome::Warned, headline, vec![finding]).advice(advice));
+        self.warnings.push(Report::new(Outcome::Warned, headline, vec![finding]).advice(advice));
     }
 }

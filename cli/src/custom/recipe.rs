@@ -78,7 +78,7 @@ pub(super) enum Part {
 }
 
 /// A field that shapes pods in a way that cannot be read from this resource.
-pub(super) struct Gap {
+pub(super) struct BlindSpot {
     pub at: &'static str,
     /// It counts only if its text contains one of these. With none listed, it always does.
     pub mentions: &'static [&'static str],
@@ -86,7 +86,7 @@ pub(super) struct Gap {
     pub advice: &'static str,
 }
 
-impl Gap {
+impl BlindSpot {
     pub fn paths(&self, spec: &Field<'_>) -> Vec<Path> {
         let counts = |field: &Field<'_>| {
             let text = field.value.as_str().unwrap_or_default();
@@ -105,7 +105,7 @@ impl Recipe {
         let draft = |pod: Field<'_>| {
             let mut draft = Draft::new(&pod.path).with_main_container(&pod.path);
             draft.set_account(&account);
-            Places { spec, pod: &pod, platform }.add(self.parts, &mut draft);
+            PathRoots { spec, pod: &pod, platform }.add(self.parts, &mut draft);
             draft
         };
         self.at.iter().flat_map(|path| spec.select(path)).filter(|pod| self.when.holds(pod)).map(draft).collect()
@@ -113,13 +113,13 @@ impl Recipe {
 }
 
 /// What the paths of a part start at.
-struct Places<'p, 'r> {
+struct PathRoots<'p, 'r> {
     spec: &'p Field<'r>,
     pod: &'p Field<'r>,
     platform: Platform,
 }
 
-impl<'r> Places<'_, 'r> {
+impl<'r> PathRoots<'_, 'r> {
     fn one(&self, path: &str) -> Field<'r> {
         path.strip_prefix('/').map_or_else(|| self.pod.at(path), |rest| self.spec.at(rest))
     }

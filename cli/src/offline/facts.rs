@@ -32,7 +32,7 @@ pub(super) struct Surroundings<'s> {
 }
 
 impl Fact {
-    /// Reads any kind but a CRD, which must be known before the others can be placed.
+    /// Reads any kind but a CRD, which is read first, since it says whether a kind has namespaces.
     pub(super) fn read(manifest: &Manifest, surroundings: &Surroundings<'_>) -> Result<Option<Self>> {
         let (group, kind) = (manifest.identity.group(), manifest.identity.kind.as_str());
         Ok(Some(match (group, kind) {

@@ -12,7 +12,7 @@ pub(super) fn render(objects: &[Judged<'_>]) -> String {
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let (file, line) = repository.place(&found);
+        let (file, line) = repository.file_and_line(&found);
         let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
         format!("::{level} file={file},line={line},title={}::{}\n", found.finding.rule, escape(&found.full_text()))
     };

@@ -22,7 +22,7 @@ impl Repository {
     }
 
     /// The file and the line to annotate.
-    pub fn place(&self, found: &Diagnostic<'_>) -> (String, usize) {
+    pub fn file_and_line(&self, found: &Diagnostic<'_>) -> (String, usize) {
         let own = || Some((self.name_of(found.source.path.as_ref()?)?, found.line));
         let of_object = || {
             let (source, line) = found.object.place();

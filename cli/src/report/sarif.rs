@@ -100,7 +100,7 @@ pub(super) fn log(objects: &[Judged<'_>]) -> Log {
     };
     let repository = Repository::around_working_folder();
     let result = |found: Diagnostic<'_>| {
-        let (file, start_line) = repository.place(&found);
+        let (file, start_line) = repository.file_and_line(&found);
         let artifact_location = Artifact { uri: utf8_percent_encode(&file, ESCAPED_IN_URI).to_string() };
         Finding {
             rule_id: found.finding.rule.id(),

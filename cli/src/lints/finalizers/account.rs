@@ -13,11 +13,12 @@ use clusterfit_policy::request::User;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
+use crate::access::Question;
 use crate::engine::pods_of;
 use crate::input::Stage;
 use crate::judged::JudgedObjects;
 use crate::offline::World;
-use crate::offline::{BoundRule, service_accounts_in};
+use crate::offline::{BoundRule, HeldRules, service_accounts_in};
 
 /// Creating these says nothing about creating children.
 const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
@@ -54,7 +55,7 @@ pub(super) struct Account<'w> {
     pub world: &'w World<'w>,
     pub user: User,
     pub name: String,
-    pub rules: Vec<BoundRule<'w>>,
+    pub rules: HeldRules<'w>,
     /// The position of the first workload that runs as it, or else of its first binding.
     workload: usize,
     /// Whether each resource that the input or the cluster declares is namespaced.
@@ -97,9 +98,7 @@ impl<'w> Account<'w> {
     }
 
     pub fn rules_for(&self, verb: &str, resource: &Resource) -> impl Iterator<Item = &BoundRule<'w>> {
-        self.rules
-            .iter()
-            .filter(move |bound| bound.rule.has_verb(verb) && bound.rule.covers(&resource.group, &resource.plural))
+        self.rules.allowing(verb, &resource.group, &resource.plural)
     }
 
     pub fn may(&self, verb: &str, resource: &Resource) -> bool {
@@ -112,8 +111,11 @@ impl<'w> Account<'w> {
 
     /// A RoleBinding cannot grant this for a cluster-scoped owner.
     pub fn may_finalize(&self, owner: &Resource) -> bool {
-        self.rules_for("update", &owner.sub("finalizers"))
-            .any(|bound| bound.namespace.is_none() || !self.is_cluster_scoped(owner))
+        let (Resource { group, plural }, is_local) = (&owner.sub("finalizers"), !self.is_cluster_scoped(owner));
+        let namespace = self.user.as_service_account().filter(|_| is_local).map_or("", |(namespace, _)| namespace);
+        let question = Question { user: &self.user, verb: "update", group, resource: plural, namespace, name: "" };
+        self.rules.allowing("update", group, plural).any(|bound| bound.namespace.is_none() || is_local)
+            || self.world.cluster.rbac.allows(question, Stage::Install)
     }
 
     /// Each group and resource as its rules spell them, with the rule.

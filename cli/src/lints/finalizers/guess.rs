@@ -1,6 +1,6 @@
 //! Warnings from RBAC alone. Manifests do not show which owner references an operator sets, so each is a guess.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use clusterfit_policy::decision::{Outcome, Report};
 use clusterfit_policy::owners::regular_plural;
@@ -35,8 +35,9 @@ pub(super) fn run(account: &Account<'_>) -> Reports {
     let children = account.children();
     let mut lacking: Vec<Resource> = reconciled.iter().filter(|kind| !account.may_finalize(kind)).cloned().collect();
     let mut reports = Reports::new();
+    let attempts = attempts(account);
     lacking.retain(|owner| {
-        let Some((rule, slip)) = near_miss(account, owner) else { return true };
+        let Some((rule, slip)) = near_miss(account, &attempts, owner) else { return true };
         let owner = std::slice::from_ref(owner);
         reports.push(warning(account, Some(rule), format!("lacks {}: {slip}.", update_on(owner)), owner));
         false
@@ -59,7 +60,11 @@ pub(super) fn run(account: &Account<'_>) -> Reports {
         };
         reports.push(warning(account, rule, format!("lacks {}.{aside}", update_on(&lacking)), &lacking));
     }
-    reports.extend(reconciled.iter().filter_map(|kind| mistaken_for_editing(account, kind, &children)));
+    // With children to own, such a rule has its proper use.
+    if children.is_empty() {
+        let finalized: HashMap<_, _> = account.named_finalizers().collect();
+        reports.extend(reconciled.iter().filter_map(|kind| mistaken_for_editing(account, kind, finalized.get(kind)?)));
+    }
     reports
 }
 
@@ -73,11 +78,29 @@ fn warning(
     (position, report.advice("name the real owners with --owner KIND.GROUP, which replaces the guess"))
 }
 
+/// The rules that name something like `/finalizers`, by each plural that they may be meant for.
+type Attempts<'a> = HashMap<String, Vec<(Resource, &'a BoundRule<'a>)>>;
+
+fn attempts<'a>(account: &'a Account<'_>) -> Attempts<'a> {
+    let mut attempts = Attempts::new();
+    for (named, bound) in account.named() {
+        if let Some((stem, _)) = named.plural.split_once("/finalize") {
+            for plural in [stem.to_owned(), regular_plural(stem)] {
+                attempts.entry(plural).or_default().push((named.clone(), bound));
+            }
+        }
+    }
+    attempts
+}
+
 /// A rule that was evidently meant to grant the owner's `/finalizers`, and why it does not.
-fn near_miss<'a>(account: &'a Account<'_>, owner: &Resource) -> Option<(&'a BoundRule<'a>, String)> {
-    account.named().find_map(|(named, bound)| {
-        let (stem, subresource) =
-            named.plural.split_once('/').filter(|(_, subresource)| subresource.starts_with("finalize"))?;
+fn near_miss<'a>(
+    account: &Account<'_>,
+    attempts: &Attempts<'a>,
+    owner: &Resource,
+) -> Option<(&'a BoundRule<'a>, String)> {
+    attempts.get(&owner.plural)?.iter().find_map(|(named, bound)| {
+        let (stem, subresource) = named.plural.split_once('/')?;
         let is_same_group = named.group == owner.group || named.group == "*";
         let slip = match (stem == owner.plural && subresource == "finalizers", is_same_group) {
             (true, true) if !bound.rule.has_verb("update") => "this rule has the wrong verb".to_owned(),
@@ -90,21 +113,15 @@ fn near_miss<'a>(account: &'a Account<'_>, owner: &Resource) -> Option<(&'a Boun
             }
             _ => return None,
         };
-        Some((bound, slip))
+        Some((*bound, slip))
     })
 }
 
 /// `/finalizers` sounds like the permission to edit `metadata.finalizers`, but that takes `update` on the object.
-fn mistaken_for_editing(
-    account: &Account<'_>,
-    kind: &Resource,
-    children: &BTreeSet<Resource>,
-) -> Option<(usize, Report)> {
-    // With children to own, the rule has its proper use.
-    let (_, rule) = account
-        .named_finalizers()
-        .find(|(owner, _)| owner == kind)
-        .filter(|_| children.is_empty() && !account.may_write(kind))?;
+fn mistaken_for_editing(account: &Account<'_>, kind: &Resource, rule: &BoundRule<'_>) -> Option<(usize, Report)> {
+    if account.may_write(kind) {
+        return None;
+    }
     let problem = format!(
         "has {} but neither update nor patch on {kind}, so it cannot add or remove a finalizer. \
          This is a guess: it matters only if the operator uses finalizers.",

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use clusterfit_policy::request::User;
 
 use super::aggregation::Aggregation;
-use super::index::RuleIndex;
+use super::held::{BoundRule, HeldRules};
+use super::index::{RuleIndex, Wanted};
 use super::objects::{Binding, Role, RoleName, Subject};
 use super::rule::PolicyRule;
 use crate::access::Question;
@@ -15,6 +16,8 @@ use crate::offline::lifetime::{Lifetime, Version, with_lifetimes};
 
 /// A subject with more roles than this in one namespace gets one index over all of them.
 const FEW_ROLES: usize = 8;
+/// A group with more rules than this carries the cluster's policy, and tells nothing about one of its members.
+const MAX_GROUP_RULES: usize = 200;
 
 /// A role or a binding, as it is handed to the authorizer.
 pub struct Definition<T> {
@@ -26,15 +29,6 @@ pub struct Definition<T> {
     /// Its position among the objects. None for a stock one.
     pub position: Option<usize>,
     pub content: Arc<T>,
-}
-
-/// A rule that reaches some user.
-#[derive(Clone, Copy)]
-pub struct BoundRule<'r> {
-    pub rule: &'r PolicyRule,
-    pub namespace: Option<&'r str>,
-    /// The position of its role among the objects, and its own in the role. None for a stock role.
-    pub written: Option<(usize, usize)>,
 }
 
 struct StoredRole {
@@ -57,7 +51,8 @@ struct Link {
 struct Holding {
     bindings: Vec<usize>,
     links: OnceLock<Vec<Link>>,
-    index: OnceLock<RuleIndex>,
+    /// Over the rules of all the links. For each rule's number it has the link, and the rule's position in its role.
+    index: OnceLock<(RuleIndex, Vec<(usize, usize)>)>,
 }
 
 pub struct Rbac {
@@ -164,15 +159,20 @@ impl Rbac {
         Some(role.sources.iter().flat_map(|source| self.rules(*source)).collect())
     }
 
-    /// Every rule that is bound to this user by name in any namespace, or to its groups where it lives.
-    /// They come in the order of the input.
-    pub fn rules_of(&self, user: &User) -> Vec<BoundRule<'_>> {
+    /// The rules that describe this user: those bound to it by name in any namespace, and those of its groups where
+    /// it lives, unless a group has very many. Only [`Self::allows`] is sure to see every rule.
+    pub fn rules_of(&self, user: &User) -> HeldRules<'_> {
         let home = user.as_service_account().map_or("", |(namespace, _)| namespace);
         let (groups, names): (Vec<_>, Vec<_>) =
             subjects_of(user).into_iter().partition(|subject| matches!(subject, Subject::Group(_)));
         let by_name = names.iter().filter_map(|subject| self.holdings.get(subject)).flat_map(HashMap::values);
+        let by_group = self.holdings_of(&groups, home).filter(|holding| {
+            let links = self.links(holding);
+            links.len() <= MAX_GROUP_RULES
+                && links.iter().map(|link| self.rules(link.source).len()).sum::<usize>() <= MAX_GROUP_RULES
+        });
         let mut rules = Vec::new();
-        for link in by_name.chain(self.holdings_of(&groups, home)).flat_map(|holding| self.links(holding)) {
+        for link in by_name.chain(by_group).flat_map(|holding| self.links(holding)) {
             if self.is_installed(link) {
                 let (namespace, role) = (self.bindings[link.binding].0.namespace.as_deref(), &self.roles[link.source]);
                 rules.extend(self.rules(link.source).iter().enumerate().map(|(index, rule)| BoundRule {
@@ -182,8 +182,7 @@ impl Rbac {
                 }));
             }
         }
-        rules.sort_by_key(|bound| (bound.written, bound.namespace));
-        rules
+        HeldRules::new(rules)
     }
 
     fn grants(&self, subjects: Vec<Subject>, question: Question<'_>, stage: Stage) -> bool {
@@ -196,23 +195,27 @@ impl Rbac {
         question: Question<'_>,
         counts: impl Fn(&Link, &PolicyRule) -> bool,
     ) -> Option<&Link> {
-        let answers = |link: &Link, position: usize| {
-            let rule = &self.rules(link.source)[position];
-            rule.has_verb(question.verb) && rule.covers(question.group, question.resource) && counts(link, rule)
-        };
+        let Question { verb, group, resource, name, .. } = question;
+        let wanted = Wanted { verb, group, resource, name: Some(name) };
+        let answers = |link: &Link, position: usize| counts(link, &self.rules(link.source)[position]);
         self.holdings_of(subjects, question.namespace).find_map(|holding| {
             let links = self.links(holding);
             if links.len() > FEW_ROLES {
-                let index =
-                    holding.index.get_or_init(|| RuleIndex::new(links.iter().map(|link| self.rules(link.source))));
-                let mut candidates = index.candidates(question).map(|(link, rule)| (&links[link], rule));
-                return candidates.find(|(link, rule)| answers(link, *rule)).map(|(link, _)| link);
+                let (index, origins) = holding.index.get_or_init(|| self.index_over(links));
+                let mut matching = index.matching(wanted).map(|number| (&links[origins[number].0], origins[number].1));
+                return matching.find(|(link, position)| answers(link, *position)).map(|(link, _)| link);
             }
             links.iter().find(|link| {
-                let index = self.roles[link.source].index.get_or_init(|| RuleIndex::new([self.rules(link.source)]));
-                index.candidates(question).any(|(_, rule)| answers(link, rule))
+                let index = self.roles[link.source].index.get_or_init(|| RuleIndex::new(self.rules(link.source)));
+                index.matching(wanted).any(|position| answers(link, position))
             })
         })
+    }
+
+    fn index_over(&self, links: &[Link]) -> (RuleIndex, Vec<(usize, usize)>) {
+        let lists = || links.iter().map(|link| self.rules(link.source));
+        let origins = lists().enumerate().flat_map(|(link, rules)| (0..rules.len()).map(move |rule| (link, rule)));
+        (RuleIndex::new(lists().flatten()), origins.collect())
     }
 
     fn holdings_of<'s, 'q>(

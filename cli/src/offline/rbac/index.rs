@@ -1,50 +1,74 @@
-//! Finds the few rules that may answer a question, however many rules there are.
+//! Finds the rules that answer a question, in a time that does not grow with the number of rules.
 
 use std::collections::HashMap;
 
 use super::rule::PolicyRule;
-use crate::access::Question;
 
-/// Each rule is filed under its narrowest field only, so the index is no larger than the rules.
-#[derive(Default)]
-pub(super) struct RuleIndex {
-    by_name: HashMap<String, Vec<RulePosition>>,
-    by_resource: HashMap<String, Vec<RulePosition>>,
-    /// The rules for every resource.
-    by_group: HashMap<String, Vec<RulePosition>>,
+/// What is asked of the rules.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'w> {
+    pub verb: &'w str,
+    pub group: &'w str,
+    /// A plural, or `plural/subresource`.
+    pub resource: &'w str,
+    /// None accepts a rule whatever names it is limited to.
+    pub name: Option<&'w str>,
 }
 
-/// Which of the indexed lists of rules, and which rule in it.
-pub(super) type RulePosition = (usize, usize);
+/// The numbers of rules, in rising order.
+type Numbers = Vec<usize>;
+
+/// Each rule is filed once under each word that it lists, so the index is no larger than the rules.
+#[derive(Default)]
+pub(super) struct RuleIndex {
+    by_verb: HashMap<String, Numbers>,
+    by_group: HashMap<String, Numbers>,
+    by_resource: HashMap<String, Numbers>,
+    by_name: HashMap<String, Numbers>,
+    for_any_name: Numbers,
+}
+
+/// The rules that pass in one field: those that list the word, and those that have a wildcard for it.
+type Passing<'i> = [&'i [usize]; 3];
 
 impl RuleIndex {
-    pub fn new<'r>(lists: impl IntoIterator<Item = &'r [PolicyRule]>) -> Self {
+    /// The rules are numbered in this order, from 0.
+    pub fn new<'r>(rules: impl IntoIterator<Item = &'r PolicyRule>) -> Self {
         let mut index = Self::default();
-        for (list, rules) in lists.into_iter().enumerate() {
-            for (position, rule) in rules.iter().enumerate() {
-                let (file, keys) = if !rule.names.is_empty() {
-                    (&mut index.by_name, &rule.names)
-                } else if rule.resources.iter().any(|resource| resource == "*") {
-                    (&mut index.by_group, &rule.groups)
-                } else {
-                    (&mut index.by_resource, &rule.resources)
-                };
-                keys.iter().for_each(|key| file.entry(key.clone()).or_default().push((list, position)));
+        for (number, rule) in rules.into_iter().enumerate() {
+            for (file, words) in [
+                (&mut index.by_verb, &rule.verbs),
+                (&mut index.by_group, &rule.groups),
+                (&mut index.by_resource, &rule.resources),
+                (&mut index.by_name, &rule.names),
+            ] {
+                words.iter().for_each(|word| file.entry(word.clone()).or_default().push(number));
             }
+            index.for_any_name.extend(rule.names.is_empty().then_some(number));
         }
         index
     }
 
-    /// The rules that cover the question's name. Their verbs, groups and resources are still to be compared.
-    pub fn candidates(&self, question: Question<'_>) -> impl Iterator<Item = RulePosition> {
-        let of_any_resource = question.resource.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
-        let files = [
-            self.by_name.get(question.name),
-            self.by_resource.get(question.resource),
-            of_any_resource.and_then(|key| self.by_resource.get(&key)),
-            self.by_group.get(question.group),
-            self.by_group.get("*"),
+    /// The numbers of the rules that allow it. One may come twice.
+    pub fn matching<'i>(&'i self, wanted: Wanted<'_>) -> impl Iterator<Item = usize> + use<'i> {
+        let filed = |file: &'i HashMap<String, Numbers>, word: &str| file.get(word).map_or(&[][..], Vec::as_slice);
+        let with_wildcard = |file, word| [filed(file, word), filed(file, "*"), &[]];
+        let mut resources = with_wildcard(&self.by_resource, wanted.resource);
+        if let Some((_, subresource)) = wanted.resource.split_once('/') {
+            resources[2] = filed(&self.by_resource, &format!("*/{subresource}"));
+        }
+        let names = wanted.name.map(|name| [filed(&self.by_name, name), &self.for_any_name, &[]]);
+        let fields: [Passing<'i>; 4] = [
+            resources,
+            with_wildcard(&self.by_group, wanted.group),
+            with_wildcard(&self.by_verb, wanted.verb),
+            names.unwrap_or(resources),
         ];
-        files.into_iter().flatten().flatten().copied()
+        // The field that the fewest rules pass in is walked, and the others are searched.
+        let rarest = fields.into_iter().min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        let passes = move |number: &usize| {
+            fields.iter().all(|lists| lists.iter().any(|list| list.binary_search(number).is_ok()))
+        };
+        rarest.into_iter().flatten().flatten().copied().filter(passes)
     }
 }

@@ -125,38 +125,98 @@ const ADMIN: Tier = Tier {
 };
 
 const CLUSTER_ADMIN: &str = "cluster-admin";
-const BASIC_USER: &str = "system:basic-user";
-const DISCOVERY: &str = "system:discovery";
 const STATEFUL_SET_CONTROLLER: &str = "system:controller:statefulset-controller";
 
-/// Roles that collect nothing: the name, the rules, and the verb and paths of a rule about paths.
-const PLAIN_ROLES: [(&str, &[Rule], (&str, &str)); 5] = [
-    (CLUSTER_ADMIN, &[("*", "*", "*")], ("*", "*")),
-    (
-        BASIC_USER,
+/// A role that collects no others.
+struct Plain {
+    name: &'static str,
+    rules: &'static [Rule],
+    /// The verb and the paths of its rule about paths such as `/metrics`.
+    paths: Option<(&'static str, &'static str)>,
+    /// The name of the binding that gives it to every user who is logged in.
+    for_everyone: Option<&'static str>,
+}
+
+impl Plain {
+    const fn new(name: &'static str, rules: &'static [Rule]) -> Self {
+        Self { name, rules, paths: None, for_everyone: None }
+    }
+
+    const fn with_paths(self, verb: &'static str, paths: &'static str) -> Self {
+        Self { paths: Some((verb, paths)), ..self }
+    }
+
+    const fn for_everyone(self, binding: &'static str) -> Self {
+        Self { for_everyone: Some(binding), ..self }
+    }
+
+    fn of(platform: Platform) -> impl Iterator<Item = &'static Self> {
+        KUBERNETES_ROLES.iter().chain(OPENSHIFT_ROLES.iter().filter(move |_| platform == Platform::OpenShift))
+    }
+}
+
+const KUBERNETES_ROLES: &[Plain] = &[
+    Plain::new(CLUSTER_ADMIN, &[("*", "*", "*")]).with_paths("*", "*"),
+    Plain::new(
+        "system:basic-user",
         &[
             ("create", "authorization.k8s.io", "selfsubjectaccessreviews selfsubjectrulesreviews"),
             ("create", "authentication.k8s.io", "selfsubjectreviews"),
         ],
-        ("", ""),
-    ),
-    (
-        DISCOVERY,
-        &[],
-        ("get", "/api /api/* /apis /apis/* /healthz /livez /openapi /openapi/* /readyz /version /version/"),
-    ),
-    (
+    )
+    .for_everyone("system:basic-user"),
+    Plain::new("system:discovery", &[])
+        .with_paths("get", "/api /api/* /apis /apis/* /healthz /livez /openapi /openapi/* /readyz /version /version/")
+        .for_everyone("system:discovery"),
+    Plain::new(
         "system:auth-delegator",
         &[
             ("create", "authentication.k8s.io", "tokenreviews"),
             ("create", "authorization.k8s.io", "subjectaccessreviews"),
         ],
-        ("", ""),
     ),
-    (
+    Plain::new(
         STATEFUL_SET_CONTROLLER,
         &[("update", "apps", "statefulsets/finalizers"), ("update", "core", "pods/finalizers")],
-        ("", ""),
+    ),
+];
+
+/// What everyone holds decides which roles a project admin may write. Charts often bind the roles for images.
+const OPENSHIFT_ROLES: &[Plain] = &[
+    Plain::new(
+        "basic-user",
+        &[
+            (READ, "rbac.authorization.k8s.io", "clusterroles"),
+            ("get list", AUTHORIZATION, "clusterroles"),
+            ("get list", "storage.k8s.io", "storageclasses"),
+            ("list", PROJECT, "projectrequests"),
+            ("list watch", PROJECT, "projects"),
+            ("create", AUTHORIZATION, "selfsubjectrulesreviews"),
+            ("create", "authorization.k8s.io", "selfsubjectaccessreviews"),
+        ],
+    )
+    .for_everyone("basic-users"),
+    Plain::new("system:build-strategy-docker", &[("create", BUILD, "builds/docker builds/optimizeddocker")])
+        .for_everyone("system:build-strategy-docker-binding"),
+    Plain::new("system:build-strategy-source", &[("create", BUILD, "builds/source")])
+        .for_everyone("system:build-strategy-source-binding"),
+    Plain::new("system:build-strategy-jenkinspipeline", &[("create", BUILD, "builds/jenkinspipeline")])
+        .for_everyone("system:build-strategy-jenkinspipeline-binding"),
+    Plain::new(
+        "system:oauth-token-deleter",
+        &[("delete", "core oauth.openshift.io", "oauthaccesstokens oauthauthorizetokens")],
+    )
+    .for_everyone("system:oauth-token-deleters"),
+    Plain::new("system:image-puller", &[("get", IMAGE, "imagestreams/layers")]),
+    Plain::new("system:image-pusher", &[("get update", IMAGE, "imagestreams/layers")]),
+    Plain::new(
+        "system:image-builder",
+        &[
+            ("get update", IMAGE, "imagestreams/layers"),
+            ("create", IMAGE, "imagestreams"),
+            ("get", BUILD, "builds"),
+            ("update", BUILD, "builds/details"),
+        ],
     ),
 ];
 
@@ -181,10 +241,10 @@ fn stock<T>(name: impl Into<String>, content: T) -> Definition<T> {
 /// `sccs` are the built-in SCCs that the cluster has.
 pub fn stock_roles(platform: Platform, sccs: &[&str]) -> Vec<Definition<Role>> {
     let mut roles = Vec::new();
-    for (name, rules, (verb, urls)) in PLAIN_ROLES {
-        let for_urls = PolicyRule { verbs: words(verb), urls: words(urls), ..PolicyRule::default() };
-        let rules = rules.iter().map(rule).chain((!urls.is_empty()).then_some(for_urls)).collect();
-        roles.push(stock(name, Role { rules, ..Role::default() }));
+    for Plain { name, rules, paths, .. } in Plain::of(platform) {
+        let for_paths = |(verb, paths)| PolicyRule { verbs: words(verb), urls: words(paths), ..PolicyRule::default() };
+        let rules = rules.iter().map(rule).chain(paths.map(for_paths)).collect();
+        roles.push(stock(*name, Role { rules, ..Role::default() }));
     }
 
     let joining =
@@ -214,17 +274,15 @@ pub fn stock_bindings(platform: Platform) -> Vec<Definition<Binding>> {
     let binding = |name: &str, role: &str, subjects| {
         stock(name, Binding { role: Some(RoleName { namespace: None, name: role.to_owned() }), subjects })
     };
-    let for_everyone = |role: &str| binding(role, role, vec![Subject::Group(AUTHENTICATED.into())]);
-    let controller = User::service_account("kube-system", "statefulset-controller").name;
+    let for_everyone = |name: &str, role: &str| binding(name, role, vec![Subject::Group(AUTHENTICATED.into())]);
+    let mut bindings =
+        Vec::from_iter(Plain::of(platform).filter_map(|role| Some(for_everyone(role.for_everyone?, role.name))));
+    let controller = Subject::ServiceAccount(User::service_account("kube-system", "statefulset-controller").name);
+    bindings.push(binding(STATEFUL_SET_CONTROLLER, STATEFUL_SET_CONTROLLER, vec![controller]));
     let mut admins = vec![Subject::Group("system:cluster-admins".into())];
-    let mut bindings = vec![
-        for_everyone(BASIC_USER),
-        for_everyone(DISCOVERY),
-        binding(STATEFUL_SET_CONTROLLER, STATEFUL_SET_CONTROLLER, vec![Subject::ServiceAccount(controller)]),
-    ];
     if platform == Platform::OpenShift {
         admins.push(Subject::User("system:admin".into()));
-        bindings.extend(builtin::FOR_ALL.map(|scc| for_everyone(&builtin::cluster_role(scc))));
+        bindings.extend(builtin::FOR_ALL.map(builtin::cluster_role).map(|role| for_everyone(&role, &role)));
     }
     bindings.push(binding("cluster-admins", CLUSTER_ADMIN, admins));
     bindings
