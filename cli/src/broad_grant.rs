@@ -43,7 +43,8 @@ fn behind(world: &World<'_>, object: &ClusterObject<'_>, pod: &Pod) -> Option<Br
         || rbac.allows_by_name(Question::use_scc(&account, namespace, name), object.stage);
     let covers_every_scc = !is_singled_out && may_use("");
     // A bare Pod may have its SCC from whoever sends it.
-    let is_broad = covers_every_scc || (allows_root_or_host(&scc) && (is_singled_out || may_use(name)));
+    let is_accounts = || is_singled_out || !object.manifest.identity.is("", "Pod") || may_use(name);
+    let is_broad = covers_every_scc || (allows_root_or_host(&scc) && is_accounts());
     is_broad.then(|| BroadGrant { service_account, scc: name.to_owned(), covers_every_scc })
 }
 

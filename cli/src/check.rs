@@ -9,7 +9,7 @@ use crate::engine::{Engine, Hints};
 use crate::input::Input;
 pub use crate::judged::{Judged, Verdict};
 use crate::judged::{JudgedObjects, Reports};
-use crate::offline::World;
+use crate::offline::{Fact, World};
 pub use crate::options::{INSTALLER, Options};
 use crate::{admission, broad_grant, custom, lints, runtime};
 
@@ -21,7 +21,8 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     let objects = &world.inventory.objects;
     let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
 
-    let incoming = Vec::from_iter(world.inventory.incoming().map(|(position, _)| position));
+    let incoming = world.inventory.incoming().map(|(position, _)| position);
+    let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
     let results: Vec<_> = incoming.par_iter().map(|position| judge(*position, &Hints::default())).collect();
     let mut judged = JudgedObjects::new();
     for (position, result) in incoming.into_iter().zip(results) {
@@ -47,6 +48,15 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     add(&mut judged, lints);
     judged.values_mut().for_each(custom::finish);
     Ok(judged.into_values().collect())
+}
+
+/// CRDs are most of the bytes in an install manifest. The engine would read one again only for its owners and finalizers.
+fn is_plain_crd(world: &World<'_>, options: &Options, position: usize) -> bool {
+    // In a schema, the field's name is followed by a map.
+    let may_have_owners = |json: &str| json.split("\"ownerReferences\":").skip(1).any(|rest| !rest.starts_with('{'));
+    matches!(world.inventory.facts.get(&position), Some(Fact::Crd(_)))
+        && options.settings.owners.finalizers.is_empty()
+        && !may_have_owners(&world.inventory.objects[position].manifest.json)
 }
 
 /// What the input itself leaves open, such as a Template's parameter with no value.

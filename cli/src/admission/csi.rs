@@ -37,7 +37,12 @@ impl InlineVolume<'_> {
         let label = labels.and_then(|labels| labels.get(PROFILE_LABEL));
         let safe_for = label.map_or(Some(Level::Privileged), |label| Level::parse(label));
         let is_refused = safe_for.is_none_or(|safe_for| enforced > safe_for);
-        if strictest <= safe_for.unwrap_or(Level::Privileged) {
+        // A label that names no level refuses the pod wherever the plugin has anything to compare.
+        let is_harmless = match safe_for {
+            Some(safe_for) => strictest <= safe_for,
+            None => strictest.max(levels.audit.level) == Level::Privileged,
+        };
+        if is_harmless {
             return None;
         }
 

@@ -3,6 +3,7 @@
 //! A kind that holds a whole pod template is judged as it is. For any other, the pods are put together from its
 //! fields, by the operator's recipe or else by their shape, and the engine judges a stand-in that holds them.
 
+mod coverage;
 mod draft;
 mod field;
 mod finish;
@@ -60,8 +61,8 @@ fn borrows_template(engine: &Engine<'_>, object: &ClusterObject<'_>) -> Result<b
     }
     let resource: Value = serde_json::from_str(&object.manifest.json)?;
     let reference = &resource["spec"]["workloadRef"];
-    let mut others = engine.world.inventory.incoming().map(|(_, other)| &other.manifest.identity);
-    Ok(others.any(|other| reference["kind"] == other.kind && reference["name"] == other.name))
+    let [kind, name] = ["kind", "name"].map(|key| reference[key].as_str().unwrap_or_default());
+    Ok(engine.world.inventory.brings(kind, object.namespace.as_deref(), name))
 }
 
 /// `json` is the resource as it is written, or as it would be once repaired.

@@ -4,7 +4,7 @@ use clusterfit_policy::settings::Layout;
 
 use super::draft::Level;
 use super::recipe::Part::{self, *};
-use super::recipe::{BlindSpot, Recipe, When};
+use super::recipe::{BlindSpot, IgnoredUid, Recipe, When};
 
 const PROMETHEUS: &str = "monitoring.coreos.com";
 const IN_SPEC: &[&str] = &["spec", "template"];
@@ -33,12 +33,13 @@ pub(super) struct Kind {
     pub spec: &'static str,
     pub recipes: &'static [Recipe],
     pub blind_spots: &'static [BlindSpot],
+    pub ignored_uids: &'static [IgnoredUid],
     /// Said with every refusal.
     pub note: Option<&'static str>,
 }
 
 const fn kind(group: &'static str, name: &'static str, recipes: &'static [Recipe]) -> Kind {
-    Kind { group, name, spec: "spec", recipes, blind_spots: &[], note: None }
+    Kind { group, name, spec: "spec", recipes, blind_spots: &[], ignored_uids: &[], note: None }
 }
 
 const fn pod(at: &'static [&'static str], account: &'static str, parts: &'static [Part]) -> Recipe {
@@ -48,7 +49,7 @@ const fn pod(at: &'static [&'static str], account: &'static str, parts: &'static
 const ITSELF: &[&str] = &[""];
 
 pub(super) const KINDS: &[Kind] = &[
-    kind("postgresql.cnpg.io", "Cluster", &[pod(ITSELF, "{name}", POSTGRES)]),
+    Kind { ignored_uids: POSTGRES_UIDS, ..kind("postgresql.cnpg.io", "Cluster", &[pod(ITSELF, "{name}", POSTGRES)]) },
     kind("postgresql.cnpg.io", "Pooler", &[pod(ITSELF, "{name}", PGBOUNCER)]),
     kind("elasticsearch.k8s.elastic.co", "Elasticsearch", &[pod(&["nodeSets.*"], "default", ELASTIC_WITH_GROUP)]),
     kind("kibana.k8s.elastic.co", "Kibana", &[pod(ITSELF, "default", ELASTIC_WITH_GROUP)]),
@@ -84,6 +85,9 @@ pub(super) const KINDS: &[Kind] = &[
 
 // CloudNativePG gives its pods no pod-level security context where it finds SCCs.
 
+const POSTGRES_UIDS: &[IgnoredUid] =
+    &[IgnoredUid { at: "postgresUID", default: Some(26) }, IgnoredUid { at: "podSecurityContext.runAsUser", default: None }];
+
 const POSTGRES: &[Part] = &[
     Pod("serviceAccountName", "serviceAccountName"),
     Main("securityContext", "securityContext"),
@@ -102,8 +106,8 @@ const POSTGRES: &[Part] = &[
     ]),
 ];
 
-/// The operator overwrites the template's pod-level security context and its service account.
 const PGBOUNCER: &[Part] = &[
+    Overwritten("template.spec.securityContext"),
     Pod("serviceAccountName", "serviceAccountName"),
     Pod("hostNetwork", "template.spec.hostNetwork"),
     Containers("template.spec.containers.*"),
@@ -163,6 +167,7 @@ const STRIMZI: &[Part] = &[
     Containers("template.connectContainer"),
     Containers("template.bridgeContainer"),
     Containers("template.container"),
+    Containers("template.tlsSidecarContainer"),
 ];
 
 // Tekton. `pipeline` is the default service account of OpenShift Pipelines.

@@ -1,15 +1,15 @@
 //! What can be told about the pods of a custom resource before they are judged.
 
-use clusterfit_policy::cluster::Source;
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::{Path, ReadError};
 use clusterfit_policy::rule::Rule;
+use clusterfit_policy::settings::Platform;
 use serde_json::Value;
 
 use super::draft::Draft;
 use super::field::Field;
 use super::operators::{KINDS, Kind};
-use super::{shape, signs};
+use super::{coverage, shape, signs};
 use crate::input::Identity;
 use crate::offline::World;
 
@@ -23,7 +23,7 @@ pub(super) struct Reading {
     pub pods: Vec<Draft>,
     /// None if the pods were found by their shape.
     pub kind: Option<&'static Kind>,
-    /// What may shape pods and cannot be judged.
+    /// About what may shape pods and cannot be judged, and about what the operator ignores.
     pub warnings: Vec<Report>,
 }
 
@@ -60,6 +60,13 @@ impl Reading {
         for spot in kind.blind_spots {
             spot.paths(&spec).into_iter().for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
         }
+        for path in coverage::unread_contexts(kind, &spec) {
+            let problem = "is a security context, but clusterfit does not know which pod the operator gives it to";
+            self.not_judged(identity, path, problem, "check the pods that its operator makes");
+        }
+        if world.settings.platform == Platform::OpenShift {
+            self.warnings.extend(coverage::ignored_uids(kind, identity, &spec));
+        }
         self.pods.iter().try_for_each(Draft::check)
     }
 
@@ -76,12 +83,11 @@ impl Reading {
         if !self.pods.is_empty() || !self.warnings.is_empty() {
             return;
         }
-        let plural = world.inventory.resource(identity.group(), &identity.kind).plural;
-        let crd = world.cluster.object(Source::Crds, &format!("{plural}.{}", identity.group()));
+        let has_pod_schema = world.inventory.resource(identity.group(), &identity.kind).has_pod_schema;
         if let Some(path) = signs::pod_field(&Field::root(resource)) {
             let problem = "suggests that an operator makes pods from this resource, but it does not show them";
             self.not_judged(identity, path, problem, CHECK_THE_PODS);
-        } else if crd.is_some_and(signs::has_pod_schema) || signs::is_named_like_workload(identity) {
+        } else if has_pod_schema || signs::is_named_like_workload(identity) {
             let problem = "an operator may make pods from this kind of resource, but it does not show them";
             self.not_judged(identity, Path::default(), problem, CHECK_THE_PODS);
         }

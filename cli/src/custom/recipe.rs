@@ -75,6 +75,38 @@ pub(super) enum Part {
     },
     /// What the operator leaves out once it has detected OpenShift.
     UnlessOpenShift(&'static [Part]),
+    /// A security context that the operator overwrites.
+    Overwritten(&'static str),
+}
+
+impl Part {
+    /// Where it reads security contexts, on one platform or the other.
+    fn paths(&self) -> Vec<&'static str> {
+        match *self {
+            Self::Template(path)
+            | Self::Spec(path)
+            | Self::Pod(_, path)
+            | Self::Main(_, path)
+            | Self::Containers(path)
+            | Self::InitContainers(path)
+            | Self::ContainerDefaults(path)
+            | Self::Overwritten(path) => vec![path],
+            Self::UnlessOpenShift(parts) => parts.iter().flat_map(Self::paths).collect(),
+            Self::Volumes(_)
+            | Self::MountedVolumes(_)
+            | Self::Annotations(_)
+            | Self::Claims(_)
+            | Self::DefaultIds { .. }
+            | Self::DefaultHostPath { .. } => Vec::new(),
+        }
+    }
+}
+
+/// A field for a UID that the operator passes over once it has detected OpenShift.
+pub(super) struct IgnoredUid {
+    pub at: &'static str,
+    /// The value that the CRD and the operator's chart fill in, which nobody has chosen.
+    pub default: Option<i64>,
 }
 
 /// A field that shapes pods in a way that cannot be read from this resource.
@@ -105,10 +137,19 @@ impl Recipe {
         let draft = |pod: Field<'_>| {
             let mut draft = Draft::new(&pod.path).with_main_container(&pod.path);
             draft.set_account(&account);
-            PathRoots { spec, pod: &pod, platform }.add(self.parts, &mut draft);
+            PathRoots { spec, pod: &pod }.add(self.parts, platform, &mut draft);
             draft
         };
         self.at.iter().flat_map(|path| spec.select(path)).filter(|pod| self.when.holds(pod)).map(draft).collect()
+    }
+
+    /// The fields in which it knows every security context, whether or not they make a pod in this resource.
+    pub fn paths_read(&self, spec: &Field<'_>) -> Vec<Path> {
+        let paths = Vec::from_iter(self.parts.iter().flat_map(Part::paths));
+        let (of_spec, of_pod): (Vec<&str>, Vec<&str>) = paths.into_iter().partition(|path| path.starts_with('/'));
+        let pods = self.at.iter().flat_map(|path| spec.select(path));
+        let in_pods = pods.flat_map(|pod| Vec::from_iter(of_pod.iter().flat_map(|path| pod.select(path))));
+        of_spec.iter().flat_map(|path| spec.select(&path[1..])).chain(in_pods).map(|field| field.path).collect()
     }
 }
 
@@ -116,7 +157,6 @@ impl Recipe {
 struct PathRoots<'p, 'r> {
     spec: &'p Field<'r>,
     pod: &'p Field<'r>,
-    platform: Platform,
 }
 
 impl<'r> PathRoots<'_, 'r> {
@@ -128,7 +168,7 @@ impl<'r> PathRoots<'_, 'r> {
         path.strip_prefix('/').map_or_else(|| self.pod.select(path), |rest| self.spec.select(rest))
     }
 
-    fn add(&self, parts: &[Part], draft: &mut Draft) {
+    fn add(&self, parts: &[Part], platform: Platform, draft: &mut Draft) {
         for part in parts {
             match *part {
                 Part::Template(path) => {
@@ -160,8 +200,9 @@ impl<'r> PathRoots<'_, 'r> {
                 Part::DefaultHostPath { name, advice } => {
                     draft.add_default_host_path(name, &self.one("podTemplate.spec.volumes").path, advice);
                 }
-                Part::UnlessOpenShift(_) if self.platform == Platform::OpenShift => {}
-                Part::UnlessOpenShift(parts) => self.add(parts, draft),
+                Part::UnlessOpenShift(_) if platform == Platform::OpenShift => {}
+                Part::UnlessOpenShift(parts) => self.add(parts, platform, draft),
+                Part::Overwritten(_) => {}
             }
         }
     }

@@ -62,14 +62,17 @@ fn has_any(value: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| !value[key].is_null())
 }
 
-fn is_context(key: &str, field: &Field<'_>) -> bool {
+pub(super) fn is_context(key: &str, field: &Field<'_>) -> bool {
     (key == "securityContext" || key.ends_with("SecurityContext")) && field.value.is_object()
+}
+
+/// Whether a security context has anything that admission reads.
+pub(super) fn has_settings(context: &Value) -> bool {
+    [&POD_ONLY[..], &CONTAINER_ONLY, &SHARED].iter().any(|keys| has_any(context, keys))
 }
 
 fn describes_pod(field: &Field<'_>) -> bool {
     let value = field.value;
-    let has_settings =
-        |context: &Value| [&POD_ONLY[..], &CONTAINER_ONLY, &SHARED].iter().any(|keys| has_any(context, keys));
     has_containers(value)
         || field.members().any(|(key, member)| is_context(key, &member) && has_settings(member.value))
         || HOST_NAMESPACES.iter().any(|key| value[key] == true)

@@ -8,10 +8,12 @@ use super::shape::children;
 use crate::input::Identity;
 
 /// Groups, with their subgroups, that only match on pods, or whose containers and machines run outside the cluster.
+/// OpenShift's builds do make pods, but as a controller that may use any SCC.
 const GROUPS_WITHOUT_PODS: &[&str] = &[
     "aws.upbound.io",
     "azure.com",
     "azure.upbound.io",
+    "build.openshift.io",
     "capsule.clastix.io",
     "cert-manager.io",
     "cluster.x-k8s.io",
@@ -19,6 +21,7 @@ const GROUPS_WITHOUT_PODS: &[&str] = &[
     "external-secrets.io",
     "gatekeeper.sh",
     "gcp.upbound.io",
+    "image.openshift.io",
     "image.toolkit.fluxcd.io",
     "jspolicy.com",
     "karpenter.sh",
@@ -108,11 +111,6 @@ pub(super) fn installer_advice(identity: &Identity) -> Option<&'static str> {
 
 pub(super) fn is_named_like_workload(identity: &Identity) -> bool {
     WORKLOAD_ENDINGS.iter().any(|ending| identity.kind.ends_with(ending))
-}
-
-/// Whether the JSON of a CRD has a place for the settings of a pod.
-pub(super) fn has_pod_schema(crd: &str) -> bool {
-    crd.contains("ecurityContext\":") || crd.contains("\"tolerations\":")
 }
 
 /// The first field that suggests pods.

@@ -17,6 +17,9 @@ use super::sccs;
 use super::typed::{Labels, Metadata};
 use crate::input::Stage;
 
+const RUN_LEVEL_LABEL: &str = "openshift.io/run-level";
+const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstraints";
+
 /// A namespace that the files describe.
 #[derive(Default)]
 pub struct DeclaredNamespace {
@@ -42,7 +45,7 @@ impl OfflineCluster {
         Ok(Self::build(inventory, Platform::Kubernetes, Release::default(), &BTreeSet::new()))
     }
 
-    /// Of two objects with one name the later wins, but a Namespace keeps a range that it already has.
+    /// Of two objects with one name the later wins, but a Namespace keeps its range and the labels that it has.
     pub(super) fn build(
         inventory: &Inventory<'_>,
         platform: Platform,
@@ -129,8 +132,14 @@ impl OfflineCluster {
 
 impl DeclaredNamespace {
     fn apply(&mut self, namespace: &Namespace, metadata: &Metadata, stage: Stage) {
-        let ranges = namespace.ranges.clone().or(self.facts.ranges.clone());
-        self.facts = Namespace { ranges, ..namespace.clone() };
+        let before = std::mem::replace(&mut self.facts, namespace.clone());
+        self.facts.ranges = namespace.ranges.clone().or(before.ranges);
+        if !metadata.labels.contains_key(RUN_LEVEL_LABEL) {
+            self.facts.run_level = before.run_level;
+        }
+        if !metadata.labels.contains_key(NO_SCC_LABEL) {
+            self.facts.is_scc_disabled = before.is_scc_disabled;
+        }
         if stage == Stage::Existing {
             self.stored = Some(metadata.clone());
         } else {

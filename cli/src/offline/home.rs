@@ -11,10 +11,18 @@ pub const UNNAMED_NAMESPACE: &str = "my-namespace";
 /// What `helm template` writes for the release's namespace when it is given none.
 pub(super) const HELM_PLACEHOLDER: &str = "default";
 
+/// The name of a file that Helm rendered, and one chart in it. Without a chart, it stands for the whole file.
+type Rendered<'m> = (&'m str, Option<&'m str>);
+
+fn keys_of(manifest: &Manifest) -> impl Iterator<Item = Rendered<'_>> {
+    let (file, template) = (manifest.source().name.as_str(), manifest.provenance.template.as_ref());
+    template.map(|template| (file, Some(template.chart()))).into_iter().chain([(file, None)])
+}
+
 pub(super) struct Homes<'m> {
     pub general: String,
-    /// By the name of a file that Helm rendered, since one release lives in one namespace.
-    of_releases: HashMap<&'m str, String>,
+    /// One release lives in one namespace.
+    of_releases: HashMap<Rendered<'m>, String>,
     /// Whether Helm rendered the input without the namespace that it is checked for.
     is_placeholder_replaced: bool,
 }
@@ -31,22 +39,23 @@ impl<'m> Homes<'m> {
             return Self { general: chosen.to_owned(), of_releases: HashMap::new(), is_placeholder_replaced };
         }
         let general = expected_by_bindings(input.manifests()).or_else(|| of_release(&rendered));
-        let mut by_file: HashMap<&str, Vec<&Manifest>> = HashMap::new();
-        rendered.into_iter().for_each(|manifest| by_file.entry(&manifest.source().name).or_default().push(manifest));
-        let of_file = |(file, manifests): (&'m str, Vec<&Manifest>)| {
-            Some((file, expected_by_bindings(manifests.iter().copied()).or_else(|| of_release(&manifests))?))
+        let mut releases: HashMap<Rendered<'m>, Vec<&Manifest>> = HashMap::new();
+        for manifest in rendered {
+            keys_of(manifest).for_each(|key| releases.entry(key).or_default().push(manifest));
+        }
+        let home = |(key, manifests): (Rendered<'m>, Vec<&Manifest>)| {
+            Some((key, expected_by_bindings(manifests.iter().copied()).or_else(|| of_release(&manifests))?))
         };
         Self {
             general: general.unwrap_or(UNNAMED_NAMESPACE.into()),
-            of_releases: by_file.into_iter().filter_map(of_file).collect(),
+            of_releases: releases.into_iter().filter_map(home).collect(),
             is_placeholder_replaced: false,
         }
     }
 
     /// Where the object goes if it names no namespace.
-    pub fn of(&self, manifest: &Manifest) -> &str {
-        let of_release = self.of_releases.get(manifest.source().name.as_str());
-        of_release.unwrap_or(&self.general)
+    pub fn of(&self, manifest: &'m Manifest) -> &str {
+        keys_of(manifest).find_map(|key| self.of_releases.get(&key)).unwrap_or(&self.general)
     }
 
     /// The namespace that Helm's placeholder stands for in this object, if it stands for another.

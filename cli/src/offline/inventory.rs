@@ -1,6 +1,7 @@
 //! Every object: which namespace it lands in, when, and what it tells about the cluster.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use clusterfit_policy::cluster::Crd;
@@ -35,6 +36,8 @@ pub struct ClusterObject<'m> {
 pub struct Resource {
     pub plural: String,
     pub namespaced: bool,
+    /// Whether its CRD has a place for the settings of a pod.
+    pub has_pod_schema: bool,
 }
 
 pub struct Inventory<'m> {
@@ -46,6 +49,8 @@ pub struct Inventory<'m> {
     pub resources: HashMap<(String, String), Resource>,
     /// By the position of their object.
     pub facts: BTreeMap<usize, Fact>,
+    /// The kind, namespace and name of each object of the input.
+    brought: OnceLock<HashSet<[String; 3]>>,
 }
 
 impl<'m> Inventory<'m> {
@@ -54,14 +59,15 @@ impl<'m> Inventory<'m> {
         let manifests = Vec::from_iter(stored.chain(in_helms_order(input)));
         let crds = read_each(&manifests, |(manifest, _)| {
             let is_crd = manifest.identity.is("apiextensions.k8s.io", "CustomResourceDefinition");
-            is_crd.then(|| manifest.parse::<Crd>()).transpose()
+            is_crd.then(|| Ok((manifest.parse::<Crd>()?, has_pod_schema(&manifest.json)))).transpose()
         })?;
         let homes = Homes::new(input, namespace);
         let mut inventory = Self {
             objects: Vec::new(),
             home: homes.general.clone(),
             resources: resources(crds.values(), stated),
-            facts: crds.into_iter().map(|(position, crd)| (position, Fact::Crd(crd))).collect(),
+            facts: crds.into_iter().map(|(position, (crd, _))| (position, Fact::Crd(crd))).collect(),
+            brought: OnceLock::new(),
         };
         let behind_placeholder =
             |manifest, stage| homes.behind_placeholder(manifest).filter(|_| stage != Stage::Existing);
@@ -97,12 +103,21 @@ impl<'m> Inventory<'m> {
     /// A kind that nothing declares is taken to be namespaced, with a regular plural.
     pub fn resource(&self, group: &str, kind: &str) -> Resource {
         let declared = self.resources.get(&(group.to_owned(), kind.to_owned())).cloned();
-        declared.unwrap_or_else(|| Resource { plural: regular_plural(kind), namespaced: true })
+        declared.unwrap_or_else(|| Resource { plural: regular_plural(kind), namespaced: true, has_pod_schema: false })
     }
 
     /// The input's objects, with their positions.
     pub fn incoming(&self) -> impl Iterator<Item = (usize, &ClusterObject<'m>)> {
         self.objects.iter().enumerate().filter(|(_, object)| object.stage != Stage::Existing)
+    }
+
+    /// Whether the input has this object.
+    pub fn brings(&self, kind: &str, namespace: Option<&str>, name: &str) -> bool {
+        let key = |kind: &str, namespace: Option<&str>, name: &str| [kind, namespace.unwrap_or_default(), name].map(str::to_owned);
+        let of_object = |(_, ClusterObject { manifest, namespace, .. }): (usize, &ClusterObject<'_>)| {
+            key(&manifest.identity.kind, namespace.as_deref(), &manifest.identity.name)
+        };
+        self.brought.get_or_init(|| self.incoming().map(of_object).collect()).contains(&key(kind, namespace, name))
     }
 
     /// Each fact with its object and that object's position.
@@ -132,14 +147,22 @@ fn read_each<I: Sync, T: Send>(
     results.collect::<Vec<_>>().into_iter().map(|(position, result)| Ok((position, result?))).collect()
 }
 
-fn resources<'c>(crds: impl Iterator<Item = &'c Crd>, stated: &[OwnerKind]) -> HashMap<(String, String), Resource> {
+fn has_pod_schema(crd: &str) -> bool {
+    crd.contains("ecurityContext\":") || crd.contains("\"tolerations\":")
+}
+
+/// Each CRD comes with whether it has a pod's schema.
+fn resources<'c>(crds: impl Iterator<Item = &'c (Crd, bool)>, stated: &[OwnerKind]) -> HashMap<(String, String), Resource> {
     let mut resources = HashMap::new();
-    let mut declare = |group: &str, kind: &str, plural: &str, namespaced| {
-        resources.insert((group.to_owned(), kind.to_owned()), Resource { plural: plural.to_owned(), namespaced });
+    let mut declare = |group: &str, kind: &str, plural: &str, namespaced, has_pod_schema| {
+        let resource = Resource { plural: plural.to_owned(), namespaced, has_pod_schema };
+        resources.insert((group.to_owned(), kind.to_owned()), resource);
     };
-    crds.for_each(|crd| declare(crd.group(), crd.kind(), crd.plural(), crd.is_namespaced()));
-    stated.iter().for_each(|kind| declare(&kind.api_group, &kind.kind, &kind.plural, kind.namespaced.unwrap_or(true)));
-    OLD_CLUSTER_KINDS.into_iter().for_each(|(group, kind, plural)| declare(group, kind, plural, false));
-    built_in_kinds().for_each(|kind| declare(kind.group, kind.kind, &kind.plural(), kind.namespaced));
+    crds.for_each(|(crd, has_pods)| declare(crd.group(), crd.kind(), crd.plural(), crd.is_namespaced(), *has_pods));
+    for kind in stated {
+        declare(&kind.api_group, &kind.kind, &kind.plural, kind.namespaced.unwrap_or(true), false);
+    }
+    OLD_CLUSTER_KINDS.into_iter().for_each(|(group, kind, plural)| declare(group, kind, plural, false, false));
+    built_in_kinds().for_each(|kind| declare(kind.group, kind.kind, &kind.plural(), kind.namespaced, false));
     resources
 }

@@ -103,10 +103,14 @@ impl<'d> Diagnostic<'d> {
         self.shown_key().map(|key| format!(" (values key: {key})")).unwrap_or_default()
     }
 
+    /// What becomes of the object, and why.
+    pub(super) fn cause(&self) -> String {
+        format!("{}: {}{}", self.report.headline, self.finding.message(), self.key_suffix())
+    }
+
     /// The cause and the cure, for formats that have one place for text.
     pub(super) fn full_text(&self) -> String {
-        let cause = format!("{}: {}{}", self.report.headline, self.finding.message(), self.key_suffix());
-        Vec::from_iter([cause].into_iter().chain(self.help())).join("\n")
+        Vec::from_iter([self.cause()].into_iter().chain(self.help())).join("\n")
     }
 
     /// The finding in one line, as a compiler prints it.

@@ -1,22 +1,27 @@
 //! `--format github`: workflow commands that annotate a pull request.
 
+use super::causes::{distinct, grouped};
 use super::diagnostic::{Diagnostic, Severity};
 use super::repository::Repository;
 use crate::judged::Judged;
 
+/// GitHub shows only a few annotations of each step, so findings at one line, such as a chart's value, share one.
 pub(super) fn render(objects: &[Judged<'_>]) -> String {
     let repository = Repository::around_working_folder();
-    let command = |found: Diagnostic<'_>| {
-        let level = match found.severity {
+    let keyed =
+        Diagnostic::all(objects).map(|found| ((repository.file_and_line(&found), found.severity, found.finding.rule), found));
+    let mut out = String::new();
+    for (((file, line), severity, rule), findings) in grouped(keyed) {
+        let level = match severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let (file, line) = repository.file_and_line(&found);
         let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
-        format!("::{level} file={file},line={line},title={}::{}\n", found.finding.rule, escape(&found.full_text()))
-    };
-    Diagnostic::all(objects).map(command).collect()
+        let lines = findings.iter().map(Diagnostic::cause).chain(findings.iter().flat_map(Diagnostic::help));
+        out += &format!("::{level} file={file},line={line},title={rule}::{}\n", escape(&distinct(lines).join("\n")));
+    }
+    out
 }
 
 /// A line break would end the command, and let the text after it start another.

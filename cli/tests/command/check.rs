@@ -120,3 +120,16 @@ fn a_workload_that_exists_already_is_judged_all_the_same() {
     let folder = Folder::new();
     assert_eq!(check(fixed_uid(), &["--cluster", &folder.file("cluster.yaml", fixed_uid())]).summary(), [REPAIRABLE]);
 }
+
+#[test]
+fn a_crd_is_judged_for_its_owners_and_not_for_its_schema() {
+    let crd = |metadata: &str| {
+        format!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: as.example.com{metadata}}}\n\
+             spec: {{versions: [{{name: v1, schema: {{properties: {{ownerReferences: {{type: array}}}}}}}}]}}\n"
+        )
+    };
+    assert_eq!(check(crd(""), &[]).summary(), [""; 0]);
+    let owner = ", ownerReferences: [{apiVersion: v1, kind: Namespace, name: a, uid: a, blockOwnerDeletion: true}]";
+    assert_eq!(check(crd(owner), &[]).summary(), ["repairable - error:owner-finalizers"]);
+}

@@ -102,3 +102,45 @@ fn a_name_cannot_become_markup_a_workflow_command_or_a_terminal_code() {
     assert_eq!(output("short", &hostile).lines().count(), 1);
     assert!(output("text", &hostile).contains(r"\u000a::error::x\u001b[2J"));
 }
+
+const HELM_RELEASE: &str = "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: db}\nspec: {}\n";
+
+#[test]
+fn what_was_not_judged_is_no_pass_in_any_format() {
+    let text = output("text", HELM_RELEASE);
+    assert!(text.contains("HelmRelease db  not judged") && text.ends_with("1 warning; 1 not judged\n"), "{text}");
+    assert!(output("short", HELM_RELEASE).starts_with("<stdin>:3: warning[not-judged]: HelmRelease db: "));
+    assert!(output("github", HELM_RELEASE).starts_with("::warning file=<stdin>,line=3,title=not-judged::"));
+    assert!(output("sarif", HELM_RELEASE).contains(r#""level": "warning""#));
+    assert!(output("junit", HELM_RELEASE).contains("<skipped"));
+    let report: Value = serde_json::from_str(&output("json", HELM_RELEASE)).unwrap();
+    assert_eq!((&report["objects"][0]["judged"], &report["summary"]["notJudged"]), (&json!(false), &json!(1)));
+}
+
+#[test]
+fn every_format_gives_the_same_exit_code_and_under_strict_junit_fails_a_warning() {
+    for format in ["text", "short", "json", "sarif", "junit", "github"] {
+        let code = |yaml: &str, flags: &[&str]| run(&[&["check", "-", "--format", format], flags].concat(), yaml).code;
+        let codes = [code(&deployment(""), &[]), code(&fixed_uid(), &[]), code(HELM_RELEASE, &[])];
+        assert_eq!((codes, code(HELM_RELEASE, &["--strict"])), ([0, 1, 0], 1), "{format}");
+    }
+    let strict = run(&["check", "-", "--format", "junit", "--strict"], HELM_RELEASE).stdout;
+    assert!(strict.contains(r#"<failure message="#) && strict.contains(r#"type="not-judged""#), "{strict}");
+}
+
+#[test]
+fn findings_at_one_line_share_an_annotation_that_says_the_cure_once() {
+    let container = |name| format!("{{name: {name}, securityContext: {{runAsUser: 1001}}}}");
+    let said = output("github", &deployment(&format!("initContainers: [{}, {}]", container("a"), container("b"))));
+    let counts = ["::error", "runAsUser is 1001", "--serviceaccount=shop:web"].map(|text| said.matches(text).count());
+    assert_eq!(counts, [1, 2, 1], "{said}");
+}
+
+#[test]
+fn json_says_what_is_allowed_once_the_range_is_known() {
+    let namespace = "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  annotations: \
+                     {openshift.io/sa.scc.uid-range: 5000/1000, openshift.io/sa.scc.mcs: 's0:c1,c0'}\n";
+    let checked = check(fixed_uid() + namespace, &["-n", "shop"]);
+    let allowed = &checked.findings().next().unwrap()["allowed"];
+    assert_eq!(*allowed, json!({ "type": "ids", "ranges": [{ "min": 5000, "max": 5999 }] }));
+}

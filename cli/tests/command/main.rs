@@ -1,6 +1,7 @@
 //! Tests of the `clusterfit` binary, run as a user runs it.
 
 mod admission;
+mod broad_grant;
 mod cases;
 mod charts;
 mod check;

@@ -100,4 +100,5 @@ impl Setting {
 pub struct Levels {
     pub enforce: Setting,
     pub warn: Setting,
+    pub audit: Setting,
 }

@@ -1,5 +1,6 @@
 //! The levels that each namespace has once the input is installed.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
 use clusterfit_policy::settings::Platform;
@@ -54,8 +55,9 @@ impl<'w> Namespaces<'w> {
         }
         let levels = keys.into_par_iter().map(|key @ (name, is_chosen)| {
             let labels = NamespaceLabels(world.cluster.declared_namespace(name));
-            let namespace = Namespace { world, name, is_chosen, labels, accounts: &accounts[name] };
-            (key, Levels { enforce: namespace.setting(Mode::Enforce), warn: namespace.setting(Mode::Warn) })
+            let namespace = Namespace { world, name, is_chosen, labels, accounts: &accounts[name], computed: Default::default() };
+            let [enforce, warn, audit] = [Mode::Enforce, Mode::Warn, Mode::Audit].map(|mode| namespace.setting(mode));
+            (key, Levels { enforce, warn, audit })
         });
         Self { world, options, levels: levels.collect() }
     }
@@ -89,6 +91,8 @@ struct Namespace<'n> {
     is_chosen: bool,
     labels: NamespaceLabels<'n>,
     accounts: &'n BTreeSet<String>,
+    /// The syncer's level before the input, and after it.
+    computed: [OnceCell<Level>; 2],
 }
 
 impl Namespace<'_> {
@@ -96,7 +100,7 @@ impl Namespace<'_> {
         let settings = &self.world.settings;
         let is_openshift = settings.platform == Platform::OpenShift;
         let is_on_by_default =
-            is_openshift && (mode == Mode::Warn || settings.openshift_version.enforces_pod_security());
+            is_openshift && (mode != Mode::Enforce || settings.openshift_version.enforces_pod_security());
         let (label, version) = (self.labels.level(mode), self.labels.version(mode));
         let setting = |level, setter| Setting { level, version, setter };
         if is_openshift && self.is_chosen && ALWAYS_PRIVILEGED.contains(&self.name) {
@@ -120,7 +124,7 @@ impl Namespace<'_> {
             Some(level) => setting(level, Setter::Label),
             None if is_synced => setting(self.computed(Stage::Install), Setter::Syncer),
             None if is_openshift && is_openshifts_own && self.labels.0.is_none() => {
-                setting(if mode == Mode::Warn { Level::Privileged } else { default }, Setter::Unknown)
+                setting(if mode == Mode::Enforce { default } else { Level::Privileged }, Setter::Unknown)
             }
             None => setting(default, Setter::Default),
         }
@@ -139,6 +143,6 @@ impl Namespace<'_> {
     }
 
     fn computed(&self, stage: Stage) -> Level {
-        level_of_namespace(self.world, self.name, self.accounts, stage)
+        *self.computed[usize::from(stage != Stage::Existing)].get_or_init(|| level_of_namespace(self.world, self.name, self.accounts, stage))
     }
 }

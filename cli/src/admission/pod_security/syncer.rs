@@ -34,11 +34,18 @@ pub(super) fn level_of_namespace(
     let mut level = Level::Restricted;
     for scc in world.cluster.sccs_at(stage) {
         let of_scc = level_of_scc(scc);
-        if of_scc < level && is_usable(scc) {
+        if of_scc < level && is_understood(scc) && is_usable(scc) {
             level = of_scc;
         }
     }
     level
+}
+
+/// The syncer fails on a type of volume that it does not know, such as a misspelt one, and leaves the labels alone.
+fn is_understood(scc: &Scc) -> bool {
+    let is_known = |name: &str| ["*", "none"].contains(&name) || VOLUME_TYPES.iter().any(|kind| kind.in_scc == name);
+    scc.allow_host_dir && scc.volumes.as_ref().is_none_or(|volumes| volumes.has("*"))
+        || scc.volumes.iter().flat_map(|volumes| volumes.iter()).all(|name| is_known(name) || name == "serviceAccountToken")
 }
 
 /// The strictest level that allows whatever the SCC allows.

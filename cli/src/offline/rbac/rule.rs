@@ -1,4 +1,4 @@
-//! One rule of a role, and what it covers.
+//! One rule of a role.
 
 use clusterfit_policy::text::matches_prefix_pattern;
 use k8s_openapi::api::rbac::v1 as api;
@@ -25,26 +25,13 @@ impl From<api::PolicyRule> for PolicyRule {
     }
 }
 
-fn lists(listed: &[String], wanted: &str) -> bool {
-    listed.iter().any(|item| item == wanted || item == "*")
-}
-
 impl PolicyRule {
     pub fn groups(&self) -> impl Iterator<Item = &str> {
         self.groups.iter().map(String::as_str)
     }
 
     pub fn has_verb(&self, verb: &str) -> bool {
-        lists(&self.verbs, verb)
-    }
-
-    /// `resource` is a plural, or `plural/subresource`.
-    pub fn covers(&self, group: &str, resource: &str) -> bool {
-        let subresource = resource.split_once('/').map(|(_, subresource)| subresource);
-        let matches = |listed: &String| {
-            listed == "*" || listed == resource || (subresource.is_some() && listed.strip_prefix("*/") == subresource)
-        };
-        lists(&self.groups, group) && self.resources.iter().any(matches)
+        self.verbs.iter().any(|listed| listed == verb || listed == "*")
     }
 
     pub fn covers_url(&self, url: &str) -> bool {

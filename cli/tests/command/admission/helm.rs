@@ -113,3 +113,14 @@ fn helms_placeholder_stands_for_the_namespace_that_is_asked_about() {
     let rendered_for_shop = release("default") + &object("v1", "ConfigMap", "name: a, namespace: shop", "");
     assert_eq!(check(rendered_for_shop, &["-n", "shop"]).objects[0]["namespace"], "default");
 }
+
+#[test]
+fn each_release_in_one_stream_has_its_own_namespace() {
+    let of_chart = |name: &str| {
+        release(name).replace("# Source: web/", &format!("# Source: {name}/")).replace(
+            "---\napiVersion: rbac",
+            &format!("---\n# Source: {name}/templates/binding.yaml\napiVersion: rbac"),
+        )
+    };
+    assert_eq!(check(of_chart("one") + &of_chart("two"), &[]).summary(), ["admitted anyuid"; 2]);
+}

@@ -4,7 +4,7 @@ mod authority;
 mod csi;
 mod escalation;
 mod helm;
-mod objects;
+pub mod objects;
 mod pod_security;
 mod releases;
 mod sccs;

@@ -171,3 +171,10 @@ fn a_pod_that_cannot_be_read_never_passes_in_silence() {
     let loosely_typed = with_container("resources: {limits: {cpu: 1, memory: 0.5}}, args: null", "volumes: null");
     assert_eq!(check(loosely_typed, &V5).summary(), [ADMITTED]);
 }
+
+#[test]
+fn the_syncer_does_not_follow_an_scc_with_a_misspelt_volume_type() {
+    let own = |volume| scc("own", &format!("volumes: [projected, {volume}]\ngroups: [system:authenticated]"));
+    let code = |volume| check(deployment(ROOT) + &own(volume), &V5).code;
+    assert_eq!(["persistentVolumeClaim", "persistentVolumeClaims"].map(code), [0, 1]);
+}

@@ -169,3 +169,30 @@ fn the_stock_roles_are_openshifts() {
         .for_each(|(release, set)| compare(release, &set["objects"]));
     assert_eq!(compared, 3 + 11 + 3 * 12 + 4 * 14);
 }
+
+#[test]
+fn applying_a_namespace_keeps_the_stored_label_that_switches_sccs_off() {
+    let stored = shop("openshift.io/run-level: '1'");
+    let code = |labels| check_on(&stored, &(deployment(ROOT) + &shop(labels)), &[]).code;
+    assert_eq!(["team: a", "openshift.io/run-level: ''"].map(code), [0, 1]);
+}
+
+#[test]
+fn a_group_with_very_many_rules_still_lets_an_operator_finalize() {
+    let rule = |group: &str, resource: &str, verb: &str| {
+        format!("{{apiGroups: ['{group}'], resources: [{resource}], verbs: [{verb}]}}")
+    };
+    let role = |name: &str, rules: Vec<String>, subject: &str| {
+        object(RBAC, "ClusterRole", &format!("name: {name}"), &format!("rules: [{}]", rules.join(", ")))
+            + &bind(&format!("name: {name}"), name, subject)
+    };
+    let own = vec![rule("example.com", "widgets", "watch, update"), rule("", "secrets", "create")];
+    let operator = deployment("") + &role("own", own, "kind: ServiceAccount, name: web");
+    let code = |last: &str| {
+        let others = (0..300).map(|number| rule(&format!("g{number}.example.com"), "widgets/finalizers", "update"));
+        let rules = others.chain([rule(last, "widgets/finalizers", "update")]).collect();
+        let input = operator.clone() + &role("shared", rules, "kind: Group, name: 'system:serviceaccounts'");
+        check(input, &["--owner", "Widget.example.com"]).code
+    };
+    assert_eq!(["example.com", "example.org"].map(code), [0, 1]);
+}

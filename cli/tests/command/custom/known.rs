@@ -46,7 +46,7 @@ fn a_fixed_uid_is_an_error_at_its_own_field_which_fix_removes_and_a_grant_to_the
 #[test]
 fn what_the_operator_ignores_is_no_finding() {
     for (group, kind, spec) in [
-        ("postgresql.cnpg.io", "Cluster", "{postgresUID: 26, podSecurityContext: {runAsUser: 26, fsGroup: 26}}"),
+        ("postgresql.cnpg.io", "Cluster", "{postgresUID: 26, podSecurityContext: {fsGroup: 26}}"),
         ("postgresql.cnpg.io", "Pooler", "{template: {spec: {securityContext: {runAsUser: 998}}}}"),
         ("opentelemetry.io", "OpenTelemetryCollector", "{targetAllocator: {securityContext: {runAsUser: 1}}}"),
         ("sparkoperator.k8s.io", "SparkApplication", "{volumes: [{name: a, hostPath: {path: /}}], driver: {}}"),
@@ -63,8 +63,17 @@ fn what_the_operator_ignores_is_no_finding() {
 #[test]
 fn an_operator_that_detects_openshift_sets_its_ids_everywhere_else() {
     let postgres = resource("postgresql.cnpg.io", "Cluster", "{postgresUID: 70}");
-    assert_eq!(check(&postgres, &[]).code, 0);
+    assert_eq!(check(&postgres, &[]).summary(), [format!("{ADMITTED} warning:run-as-user")]);
     assert!(errors(&check(&postgres, &["--platform", "kubernetes"])).contains(&"run-as-user spec.postgresUID".into()));
+}
+
+#[test]
+fn a_security_context_that_no_recipe_reads_is_not_judged() {
+    let spec = "{template: {pod: {securityContext: {}}, buildPod: {securityContext: {runAsUser: 0}}}}";
+    assert_eq!(
+        findings(&check(resource("kafka.strimzi.io", "KafkaConnect", spec), &[])),
+        ["warning:not-judged spec.template.buildPod.securityContext"]
+    );
 }
 
 #[test]
@@ -135,7 +144,9 @@ fn a_field_of_the_wrong_type_is_named_by_its_own_path_and_line() {
 #[test]
 fn a_rollout_that_borrows_a_template_is_judged_where_the_template_is() {
     let rollout = resource("argoproj.io", "Rollout", "{workloadRef: {kind: Deployment, name: web}}");
-    assert_eq!(check(format!("{rollout}---\n{}", deployment("")), &["--strict"]).summary(), [ADMITTED]);
+    let both = format!("{rollout}---\n{}", deployment(""));
+    assert_eq!(check(&both, &["--strict", "-n", "shop"]).summary(), [ADMITTED]);
+    assert_eq!(check(&both, &["--strict", "-n", "elsewhere"]).code, 1);
 }
 
 #[test]

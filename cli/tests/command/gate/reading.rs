@@ -1,6 +1,6 @@
 //! The text report on many workloads, and where annotations land.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::project::Project;
 use crate::support::*;
@@ -70,21 +70,6 @@ fn the_table_has_the_uid_that_each_workload_gets() {
         assert_eq!(row(&text(&yaml, &[]), "Deployment web")[1..4], ["admitted", scc, uid]);
     }
     assert_eq!(row(&text(&deployment("hostPID: true"), &[]), "Deployment web")[1..], ["refused", "-", "-"]);
-}
-
-#[test]
-fn a_broad_grant_is_named_only_where_the_workload_needs_it() {
-    let root = deployment("securityContext: {runAsUser: 0}");
-    let admin = binding("a").replace("'system:openshift:scc:a'", "cluster-admin");
-    let grant = |yaml: String| check(yaml, &[]).objects[0]["broadGrant"].clone();
-    assert_eq!(
-        grant(root.clone() + &binding("anyuid")),
-        json!({ "serviceAccount": "web", "scc": "anyuid", "coversEveryScc": false })
-    );
-    assert_eq!(grant(fixed_uid() + &admin)["coversEveryScc"], true);
-    assert_eq!(grant(deployment("") + &admin), Value::Null);
-    assert_eq!(grant(fixed_uid() + &binding("nonroot-v2")), Value::Null);
-    assert!(text(&(root + &admin), &[]).contains("only through a broad grant: service account web may use every SCC"));
 }
 
 #[test]
