@@ -85,8 +85,10 @@ pub(super) const KINDS: &[Kind] = &[
 
 // CloudNativePG gives its pods no pod-level security context where it finds SCCs.
 
-const POSTGRES_UIDS: &[IgnoredUid] =
-    &[IgnoredUid { at: "postgresUID", default: Some(26) }, IgnoredUid { at: "podSecurityContext.runAsUser", default: None }];
+const POSTGRES_UIDS: &[IgnoredUid] = &[
+    IgnoredUid { at: "postgresUID", default: Some(26) },
+    IgnoredUid { at: "podSecurityContext.runAsUser", default: None },
+];
 
 const POSTGRES: &[Part] = &[
     Pod("serviceAccountName", "serviceAccountName"),

@@ -113,7 +113,9 @@ impl<'m> Inventory<'m> {
 
     /// Whether the input has this object.
     pub fn brings(&self, kind: &str, namespace: Option<&str>, name: &str) -> bool {
-        let key = |kind: &str, namespace: Option<&str>, name: &str| [kind, namespace.unwrap_or_default(), name].map(str::to_owned);
+        let key = |kind: &str, namespace: Option<&str>, name: &str| {
+            [kind, namespace.unwrap_or_default(), name].map(str::to_owned)
+        };
         let of_object = |(_, ClusterObject { manifest, namespace, .. }): (usize, &ClusterObject<'_>)| {
             key(&manifest.identity.kind, namespace.as_deref(), &manifest.identity.name)
         };
@@ -152,7 +154,10 @@ fn has_pod_schema(crd: &str) -> bool {
 }
 
 /// Each CRD comes with whether it has a pod's schema.
-fn resources<'c>(crds: impl Iterator<Item = &'c (Crd, bool)>, stated: &[OwnerKind]) -> HashMap<(String, String), Resource> {
+fn resources<'c>(
+    crds: impl Iterator<Item = &'c (Crd, bool)>,
+    stated: &[OwnerKind],
+) -> HashMap<(String, String), Resource> {
     let mut resources = HashMap::new();
     let mut declare = |group: &str, kind: &str, plural: &str, namespaced, has_pod_schema| {
         let resource = Resource { plural: plural.to_owned(), namespaced, has_pod_schema };

@@ -8,8 +8,8 @@ use crate::judged::Judged;
 /// GitHub shows only a few annotations of each step, so findings at one line, such as a chart's value, share one.
 pub(super) fn render(objects: &[Judged<'_>]) -> String {
     let repository = Repository::around_working_folder();
-    let keyed =
-        Diagnostic::all(objects).map(|found| ((repository.file_and_line(&found), found.severity, found.finding.rule), found));
+    let keyed = Diagnostic::all(objects)
+        .map(|found| ((repository.file_and_line(&found), found.severity, found.finding.rule), found));
     let mut out = String::new();
     for (((file, line), severity, rule), findings) in grouped(keyed) {
         let level = match severity {

@@ -103,7 +103,8 @@ fn a_name_cannot_become_markup_a_workflow_command_or_a_terminal_code() {
     assert!(output("text", &hostile).contains(r"\u000a::error::x\u001b[2J"));
 }
 
-const HELM_RELEASE: &str = "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: db}\nspec: {}\n";
+const HELM_RELEASE: &str =
+    "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: db}\nspec: {}\n";
 
 #[test]
 fn what_was_not_judged_is_no_pass_in_any_format() {

@@ -55,7 +55,8 @@ impl<'w> Namespaces<'w> {
         }
         let levels = keys.into_par_iter().map(|key @ (name, is_chosen)| {
             let labels = NamespaceLabels(world.cluster.declared_namespace(name));
-            let namespace = Namespace { world, name, is_chosen, labels, accounts: &accounts[name], computed: Default::default() };
+            let namespace =
+                Namespace { world, name, is_chosen, labels, accounts: &accounts[name], computed: Default::default() };
             let [enforce, warn, audit] = [Mode::Enforce, Mode::Warn, Mode::Audit].map(|mode| namespace.setting(mode));
             (key, Levels { enforce, warn, audit })
         });
@@ -143,6 +144,7 @@ impl Namespace<'_> {
     }
 
     fn computed(&self, stage: Stage) -> Level {
-        *self.computed[usize::from(stage != Stage::Existing)].get_or_init(|| level_of_namespace(self.world, self.name, self.accounts, stage))
+        *self.computed[usize::from(stage != Stage::Existing)]
+            .get_or_init(|| level_of_namespace(self.world, self.name, self.accounts, stage))
     }
 }

@@ -45,7 +45,11 @@ pub(super) fn level_of_namespace(
 fn is_understood(scc: &Scc) -> bool {
     let is_known = |name: &str| ["*", "none"].contains(&name) || VOLUME_TYPES.iter().any(|kind| kind.in_scc == name);
     scc.allow_host_dir && scc.volumes.as_ref().is_none_or(|volumes| volumes.has("*"))
-        || scc.volumes.iter().flat_map(|volumes| volumes.iter()).all(|name| is_known(name) || name == "serviceAccountToken")
+        || scc
+            .volumes
+            .iter()
+            .flat_map(|volumes| volumes.iter())
+            .all(|name| is_known(name) || name == "serviceAccountToken")
 }
 
 /// The strictest level that allows whatever the SCC allows.

@@ -115,7 +115,8 @@ fn a_service_accounts_own_rbac_is_taken_to_come_from_someone_else() {
 
 #[test]
 fn what_everyone_holds_on_openshift_may_be_granted() {
-    let reading = |verb| role("Role", "a", &format!("apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [{verb}]"));
+    let reading =
+        |verb| role("Role", "a", &format!("apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [{verb}]"));
     assert_eq!(["list", "watch"].map(|verb| as_dana(&project_admin(), &reading(verb)).code), [0, 1]);
     assert_eq!(as_dana(&project_admin(), &bind("name: a", "system:image-puller", DANA)).summary(), [""; 0]);
 }
