@@ -1,14 +1,17 @@
 //! One chart that the user named, ready to be rendered again with other values.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
+use clusterfit_policy::json;
 
 use super::helm::{Helm, Mode, next_step};
 use super::package::{Package, is_in_registry};
 use super::rendering::Rendering;
+use super::templates::openshift_apis;
 use super::values::{Change, Values, ValuesFile};
 use crate::input::File;
 use crate::source::{Source, shown_path};
@@ -25,7 +28,11 @@ pub struct Chart {
     mode: Mode,
     /// The values file that the search has found, which follows the user's own.
     cure: Option<Arc<ValuesFile>>,
+    /// The keys that the search could not unset, because the schema refuses that.
+    pub(super) required: BTreeSet<json::Path>,
     values: OnceLock<Values>,
+    /// By the text of their values. None where Helm has refused them.
+    probes: Mutex<HashMap<String, Option<Arc<Rendering>>>>,
     renders: AtomicUsize,
 }
 
@@ -46,12 +53,18 @@ impl Chart {
         let mode = Mode { includes_crds: true, checks_schema: !package.has_remote_schema() };
         let text = helm.template(&path, &[], mode).map_err(|cause| explain("render", cause))?;
         let rendering = Arc::new(parse(&name, text)?);
-        let (package, values, renders) = (Arc::new(package), OnceLock::new(), AtomicUsize::new(1));
-        Ok(Self { name, package, rendering, path, helm, mode, cure: None, values, renders })
+        let (package, renders) = (Arc::new(package), AtomicUsize::new(1));
+        let (cure, required, values, probes) = Default::default();
+        Ok(Self { name, package, rendering, path, helm, mode, cure, required, values, probes, renders })
     }
 
     /// The same chart with one more values file, which `rendering` was made with.
-    pub(super) fn with_values(&self, text: &str, rendering: Arc<Rendering>) -> Result<Self> {
+    pub(super) fn with_values(
+        &self,
+        text: &str,
+        rendering: Arc<Rendering>,
+        required: BTreeSet<json::Path>,
+    ) -> Result<Self> {
         Ok(Self {
             name: self.name.clone(),
             package: self.package.clone(),
@@ -60,7 +73,9 @@ impl Chart {
             helm: self.helm.clone(),
             mode: self.mode,
             cure: Some(Arc::new(ValuesFile::parse(Arc::new(Source::new("<printed values>", text.into())))?)),
+            required,
             values: OnceLock::new(),
+            probes: Mutex::default(),
             renders: AtomicUsize::new(0),
         })
     }
@@ -73,6 +88,13 @@ impl Chart {
     /// Whether `values.schema.json` was passed over, because Helm would have downloaded part of it.
     pub fn skips_schema(&self) -> bool {
         !self.mode.checks_schema
+    }
+
+    /// The API whose presence the chart takes to mean OpenShift, if it asks for one.
+    pub fn detects_openshift_by(&self) -> Option<&str> {
+        self.helm
+            .serves_openshift()
+            .then(|| openshift_apis(&self.package).min_by_key(|api| !api.starts_with("security.")))?
     }
 
     /// Whether the values include those that the search has found.
@@ -97,14 +119,15 @@ impl Chart {
     }
 
     /// Renders values that nobody will install, and so need not fit the schema.
-    pub(super) fn render_probe(&self, changes: &[Change]) -> Result<Rendering> {
-        let values = self.values().file_for(changes)?;
+    pub(super) fn render_probe(&self, changes: &[Change]) -> Option<Arc<Rendering>> {
+        let values = self.values().file_for(changes).ok()?;
         let probe = |checks_schema| self.render_in(Mode { includes_crds: false, checks_schema }, &values);
-        match probe(!self.package.has_schema()) {
+        let render = || match probe(!self.package.has_schema()) {
             // Helm can skip the schema since 3.16.
             Err(cause) if cause.to_string().contains("unknown flag") => probe(true),
             result => result,
-        }
+        };
+        self.probes.lock().ok()?.entry(values.clone()).or_insert_with(|| render().ok().map(Arc::new)).clone()
     }
 
     fn render_in(&self, mode: Mode, values: &str) -> Result<Rendering> {

@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::text::{Shown, list};
 
 use super::rendering::ObjectKey;
-use super::trial::{Container, Trial, Workload};
-use crate::judged::Verdict;
-use crate::options::Options;
+use super::trial::{Chore, Container, Trial, UidNeed, Workload};
 
 /// Who suggests a change, which decides how far it may go.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,37 +22,37 @@ pub enum Price {
     Nothing,
     InitContainer,
     Hardening,
+    /// Something else that the chart renders changes too.
+    SideEffect,
     Grant,
 }
 
 /// The highest price of a change, or None if no cure is worth it.
-pub fn price(before: &Trial, after: &Trial, suggester: Suggester, options: &Options) -> Option<Price> {
+pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Price> {
     let loses_object = || before.rendering.keys().any(|key| after.rendering.object(key).is_none());
-    let is_tolerable = |(key, old)| after.workloads.get(key).is_some_and(|new| is_kept(old, new, suggester, options));
+    let is_tolerable = |(key, old): (_, &Workload)| match after.workloads.get(key) {
+        Some(new) => is_kept(old, new, suggester),
+        // An object without pods is among the workloads only as long as it has findings.
+        None => old.containers.is_empty() && after.rendering.object(key).is_some(),
+    };
     let is_allowed = before.workloads.iter().all(is_tolerable) && (suggester == Suggester::Chart || !loses_object());
     is_allowed.then(|| costs(before, after).into_iter().map(|(price, _)| price).max().unwrap_or(Price::Nothing))
 }
 
-fn is_kept(old: &Workload, new: &Workload, suggester: Suggester, options: &Options) -> bool {
-    let is_container_kept = |(name, was): (_, &Container)| match new.containers.get(name) {
-        None => was.only_sets_owners || (was.is_init && suggester == Suggester::Chart),
-        Some(now) if was.uid.is_none() || now.uid == was.uid || was.repair_drops_uid => true,
-        Some(_) => suggester == Suggester::Chart && may_switch_drop_uid(old, was, options),
+fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
+    let is_container_kept = |(name, was): (_, &Container)| match (new.containers.get(name), was.uid_need) {
+        (None, _) => was.chore.is_some() || (was.is_init && suggester == Suggester::Chart),
+        (Some(now), _) if was.uid.is_none() || now.uid == was.uid => true,
+        (Some(_), UidNeed::None) => true,
+        (Some(_), UidNeed::Unknown) => suggester == Suggester::Chart,
+        (Some(_), UidNeed::Certain) => false,
     };
     old.containers.iter().all(is_container_kept)
         && (old.is_scaled_to_zero || !new.is_scaled_to_zero)
         && (old.errors > 0 || new.errors == 0)
         && new.claims >= old.claims
         && new.image_findings <= old.image_findings
-}
-
-/// The engine leaves a UID when it lacks the authors' knowledge, but also when it knows that the UID must stay.
-fn may_switch_drop_uid(workload: &Workload, container: &Container, options: &Options) -> bool {
-    let pods = &options.settings.pods;
-    let is_kept_in_user_namespace = workload.verdict == Verdict::Repairable;
-    pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds))
-        && (pods.images.need_own_uid.is_empty() || container.image.is_empty())
-        && !is_kept_in_user_namespace
+        && (old.misses_its_uid || !new.misses_its_uid)
 }
 
 /// Each cost as a sentence.
@@ -66,7 +63,15 @@ pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
         for (key @ (_, name), was) in &old.containers {
             let (workload, name) = (&old.name, Shown(name));
             let Some(now) = new.containers.get(key) else {
-                let reason = if was.only_sets_owners { ", which set the owner of files as root" } else { "" };
+                let reason = match was.chore {
+                    Some(Chore::SetsOwners) => {
+                        ", which set the owner of files as root; the assigned fsGroup does that for most volumes"
+                    }
+                    Some(Chore::RaisesMapCount) => {
+                        ", which raised vm.max_map_count on the node; OpenShift's nodes have 262144, and a Tuned resource sets more"
+                    }
+                    None => "",
+                };
                 costs.insert((Price::InitContainer, format!("{workload} loses its init container {name}{reason}")));
                 continue;
             };

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use clusterfit_policy::settings::Platform;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -18,6 +19,8 @@ use crate::source::Source;
 
 /// What `helm template` calls a release that has no name.
 const DEFAULT_RELEASE_NAME: &str = "release-name";
+/// Part of Helm's error for values that `values.schema.json` refuses.
+pub(super) const SCHEMA_REFUSAL: &str = "specifications of the schema";
 
 /// The flags that are passed on to Helm.
 #[derive(Default)]
@@ -44,6 +47,7 @@ pub(super) struct Mode {
 
 pub struct Helm {
     program: PathBuf,
+    platform: Platform,
     scratch: TempDir,
     /// The flags that every rendering starts with.
     target: Vec<OsString>,
@@ -84,6 +88,7 @@ impl Helm {
         let version = flags.chart_version.iter().map(|version| format!("--version={version}"));
         Ok(Self {
             program,
+            platform: options.platform,
             scratch,
             target,
             assignments: flags.assignments.iter().map(|Assignment { flag, text }| format!("{flag}={text}")).collect(),
@@ -97,6 +102,8 @@ impl Helm {
     fn command(&self, verb: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(verb).env("KUBECONFIG", self.scratch.path().join("no-cluster")).env_remove("HELM_DEBUG");
+        // Helm lives for a moment, and by default spends a good part of it collecting garbage.
+        command.env("GOGC", std::env::var_os("GOGC").unwrap_or("400".into()));
         command
     }
 
@@ -118,6 +125,10 @@ impl Helm {
         let folder = tempfile::tempdir_in(&self.scratch)?.keep();
         output_of(self.command("pull").args(&self.pull_flags).arg("--destination").arg(&folder).arg(reference))?;
         Ok(folder.read_dir()?.next().context("helm downloaded nothing")??.path())
+    }
+
+    pub(super) fn serves_openshift(&self) -> bool {
+        self.platform == Platform::OpenShift
     }
 
     /// The files given with `--values`. A later one prevails.
@@ -157,7 +168,7 @@ pub(super) fn next_step(cause: &str, chart: &str) -> Option<String> {
         format!("Run `helm dependency build {chart}` first: clusterfit never changes a chart's folder.")
     } else if says(&["requires kubeVersion"]) {
         "Choose a release with that version of Kubernetes, with --openshift.".into()
-    } else if says(&["execution error at", "specifications of the schema", "nil pointer evaluating"]) {
+    } else if says(&["execution error at", SCHEMA_REFUSAL, "nil pointer evaluating"]) {
         "Pass the values that you install the chart with, using --values FILE or --set KEY=VALUE.".into()
     } else if says(&["HTTP response to HTTPS client"]) {
         "If this registry has no TLS, add --plain-http.".into()

@@ -4,9 +4,11 @@
 
 mod api_versions;
 mod chart;
+mod cure;
 mod harm;
 mod helm;
 mod lab;
+mod outline;
 mod package;
 pub(crate) mod place;
 mod probe;
@@ -14,6 +16,7 @@ pub(crate) mod program;
 mod proposals;
 mod rendering;
 mod search;
+mod side_effects;
 mod switches;
 mod templates;
 mod trace;
@@ -21,9 +24,9 @@ mod trial;
 mod values;
 
 pub use chart::Chart;
+pub use cure::{Cure, cure};
 pub use helm::{Assignment, Helm, HelmFlags};
 pub use package::{ChartFolder, is_archive, is_in_registry};
-pub use search::{Cure, cure};
 pub(crate) use trace::trace;
-pub use trial::Setting;
-pub use values::round_trip;
+pub use trial::Terms;
+pub use values::{NO_VALUES, round_trip};

@@ -16,7 +16,11 @@ pub struct Place {
 impl Place {
     /// The lines of a file without their indentation, each with its offset.
     pub fn lines(source: &Source) -> impl Iterator<Item = (usize, &str)> {
-        source.text.split_inclusive('\n').scan(0, |end, line| {
+        Self::lines_in(source, 0..source.text.len())
+    }
+
+    pub fn lines_in(source: &Source, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        source.text[range.clone()].split_inclusive('\n').scan(range.start, |end, line| {
             *end += line.len();
             Some((*end - line.trim_start().len(), line.trim()))
         })
@@ -30,6 +34,10 @@ impl Place {
     pub fn find(source: &Arc<Source>, fits: impl Fn(&str) -> bool) -> Self {
         let line = Self::lines(source).find(|(_, line)| fits(line)).or_else(|| Self::lines(source).next());
         Self::of_line(source, line.unwrap_or_default())
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.span.clone()]
     }
 
     pub fn into_trace(self, values_key: Option<String>, advice: Option<String>) -> Trace {

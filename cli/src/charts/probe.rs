@@ -1,13 +1,14 @@
 //! Finds the values key behind a rendered field, by marking the values that could be it and rendering again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use clusterfit_policy::json::Path;
 use serde_json::Value;
 
 use super::chart::Chart;
 use super::rendering::{Field, Rendering};
-use super::templates::Author;
+use super::templates::{Author, references};
 use super::values::{Change, descendants, is_visible, last_name, names};
 
 /// Marks count up from here. They pass for IDs and ports, and Helm prints them without an exponent.
@@ -42,6 +43,12 @@ struct Sought<'f> {
     prefix: Path,
 }
 
+impl Sought<'_> {
+    fn value(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or(self.text.clone().into())
+    }
+}
+
 /// A value that equals something sought.
 struct Suspect {
     origin: Origin,
@@ -63,6 +70,8 @@ impl Probe<'_> {
         let sought = Vec::from_iter(fields.iter().flat_map(|field| self.scalars_in(field)));
         let values = self.chart.values().with(self.changes);
         let suspects = descendants(&values).into_iter().flat_map(|(key, value)| suspects_in(&key, value, &sought));
+        let defaulted = BTreeMap::from_iter(sought.iter().flat_map(|sought| self.defaulted(sought, &values)));
+        let suspects = suspects.chain(defaulted.into_values());
         let (flags, mut others): (Vec<_>, Vec<_>) = suspects.partition(|suspect| suspect.value.is_boolean());
         let mut origins = self.by_flipping(&flags, &sought);
         let mut marked = self.by_marking(&others, &sought);
@@ -87,8 +96,21 @@ impl Probe<'_> {
         members.filter_map(sought).collect()
     }
 
-    fn render(&self, marks: impl Iterator<Item = Change>) -> Option<Rendering> {
-        self.chart.render_probe(&Vec::from_iter(self.changes.iter().cloned().chain(marks))).ok()
+    /// The unset keys in a line such as `runAsUser: {{ .Values.uid | default 100 }}`.
+    fn defaulted(&self, sought: &Sought<'_>, values: &Value) -> Vec<(Path, Suspect)> {
+        let (author, manifest) =
+            (Author::of(&self.chart.package, &sought.field.object), self.rendering.object(&sought.field.object));
+        let place = manifest.filter(|_| !sought.is_flag).and_then(|it| author.literal_place(it, &sought.path));
+        let keys = place.into_iter().flat_map(|place| references(place.text(), &author.prefix));
+        let suspect = |key: Path| {
+            let origin = Origin { key: key.clone(), line: None };
+            (key, Suspect { origin, value: sought.value(), is_likely: true })
+        };
+        keys.filter(|key| values.pointer(&key.pointer()).is_none_or(Value::is_null)).map(suspect).collect()
+    }
+
+    fn render(&self, marks: impl Iterator<Item = Change>) -> Option<Arc<Rendering>> {
+        self.chart.render_probe(&Vec::from_iter(self.changes.iter().cloned().chain(marks)))
     }
 
     fn by_marking(&self, suspects: &[Suspect], sought: &[Sought<'_>]) -> Option<BTreeMap<Field, Origin>> {
@@ -157,7 +179,9 @@ impl Probe<'_> {
 fn text_of(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
-        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+        // Helm prints a large number with an exponent, and this spells it out again.
+        Value::Number(number) => Some(number.as_f64()?.to_string()),
+        Value::Bool(flag) => Some(flag.to_string()),
         _ => None,
     }
 }
@@ -177,7 +201,7 @@ fn suspects_in(key: &Path, value: &Value, sought: &[Sought<'_>]) -> Vec<Suspect>
         let in_line = |sought: &Sought<'_>| {
             let line = format!("{}: {}", last_name(&sought.path), sought.text);
             text.lines().any(|written| written.trim() == line).then_some(())?;
-            let value = serde_json::from_str(&sought.text).unwrap_or(sought.text.clone().into());
+            let value = sought.value();
             Some((
                 line.clone(),
                 Suspect { origin: Origin { key: key.clone(), line: Some(line) }, value, is_likely: true },

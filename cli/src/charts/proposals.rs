@@ -13,7 +13,7 @@ use super::trial::Trial;
 use super::values::{Change, descendants, is_global, is_visible, last_name, put, without_nulls};
 use crate::judged::Verdict;
 
-/// How many of the conditions around a field are tried. The outer ones switch whole workloads.
+/// How many of the conditions around a field are tried.
 const CONDITIONS_TRIED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,10 +30,18 @@ pub enum Way {
     Empty,
     /// Removes the map around the key.
     Parent,
-    /// Flips a flag that decides whether the field is rendered, such as `securityContext.enabled`.
-    Condition,
+    /// Flips a flag that decides whether the field is rendered, such as `securityContext.enabled`. 0 is the innermost.
+    Condition(usize),
     /// Sets an ID from the namespace's range, where that is known.
     AllowedId,
+}
+
+impl Way {
+    /// In the order of trying. An ID from the range ties the values to one namespace, so it comes last.
+    pub fn after_null() -> impl Iterator<Item = Self> {
+        let direct = [Self::NullInSubchart, Self::Block, Self::Namesake, Self::Empty, Self::Parent];
+        direct.into_iter().chain((0..CONDITIONS_TRIED).map(Self::Condition)).chain([Self::AllowedId])
+    }
 }
 
 /// A repair that the engine wants.
@@ -116,25 +124,28 @@ impl<'p> Proposer<'p> {
     fn alternatives(&self, way: Way, goal: &Goal) -> Option<Vec<Vec<Change>>> {
         let author = Author::of(&self.probe.chart.package, &goal.field.object);
         let origin = self.origins.get(&goal.field).filter(|_| goal.is_removal());
-        let key = origin.filter(|origin| origin.line.is_none()).map(|origin| &origin.key);
+        let written = origin.filter(|origin| self.probe.chart.values().is_set(&origin.key));
+        let key = written.filter(|origin| origin.line.is_none()).map(|origin| &origin.key);
         let unset = |key: Path| Change::Set(key, Value::Null);
-        let each = |changes: Vec<Change>| Some(changes.into_iter().map(|change| vec![change]).collect());
         let changes = match way {
-            Way::Null => vec![self.removal(goal, origin?)],
+            Way::Null => vec![self.removal(goal, written?)],
             Way::NullInSubchart => {
                 let (key, depth) = (key.filter(|key| is_global(key))?, author.prefix.steps().len());
                 (0..=depth).rev().map(|levels| unset(author.prefix.ancestor(levels).join(key))).collect()
             }
             Way::Block => vec![self.in_block(goal)?],
-            Way::Namesake => return each(self.namesakes(goal, &author.prefix)),
-
+            Way::Namesake => {
+                return Some(self.namesakes(goal, &author.prefix).into_iter().map(|it| vec![it]).collect());
+            }
             Way::Empty => vec![Change::Set(key?.clone(), "".into())],
             Way::Parent => {
                 let parent = key?.ancestor(1);
                 vec![unset(last_name(&parent).to_lowercase().contains("context").then_some(parent)?)]
             }
-            Way::Condition if goal.is_removal() => return each(flips(&self.probe, &goal.field, origin)),
-            Way::Condition => return None,
+            Way::Condition(rank) if goal.is_removal() => {
+                vec![flips(&self.probe, &goal.field, origin).get(rank)?.clone()]
+            }
+            Way::Condition(_) => return None,
             Way::AllowedId => vec![origin?.change_to(goal.allowed_id?.into())],
         };
         Some(vec![changes])
@@ -206,10 +217,12 @@ impl<'p> Proposer<'p> {
 /// template asks.
 pub fn flips(probe: &Probe<'_>, field: &Field, origin: Option<&Origin>) -> Vec<Change> {
     let (author, values) = (Author::of(&probe.chart.package, &field.object), probe.chart.values());
-    let beside = origin.into_iter().flat_map(|origin| (1..=2).map(|levels| origin.key.ancestor(levels).key("enabled")));
-    let place = probe.rendering.object(&field.object).and_then(|manifest| author.literal_place(manifest, &field.path));
-    let asked = place.or_else(|| author.key_place(&field.path)).map(|place| author.conditions(&place));
-    let mut seen = BTreeSet::new();
+    let maps = origin.into_iter().flat_map(|origin| (1..=2).map(|levels| origin.key.ancestor(levels)));
+    let beside = maps.flat_map(|map| ["enabled", "enable"].map(|name| map.clone().key(name)));
+    let place = probe.rendering.object(&field.object).and_then(|manifest| author.nearest_place(manifest, &field.path));
+    let asked = place.map(|place| author.conditions(&place));
+    // Those around the whole object would only turn it off.
+    let mut seen = BTreeSet::from_iter(author.conditions(&author.object_place()));
     let keys = beside.chain(asked.unwrap_or_default()).filter(|key| seen.insert(key.clone()));
     let flip = |key: Path| values.get(&key)?.as_bool().map(|is_on| Change::Set(key, (!is_on).into()));
     keys.filter_map(flip).take(CONDITIONS_TRIED).collect()

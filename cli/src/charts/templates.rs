@@ -1,15 +1,21 @@
 //! Reads templates as text: where a rendered field is written, and which values a line refers to.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use clusterfit_policy::json::Path;
+use clusterfit_policy::json::{Path, Step};
+use clusterfit_policy::text::is_shell_word;
 
+use super::outline::keys_around;
 use super::package::Package;
 use super::place::Place;
 use super::rendering::ObjectKey;
 use super::values::{is_global, last_name};
 use crate::input::{ChartTemplate, Manifest};
 use crate::source::Source;
+
+type Region<'p> = (&'p Arc<Source>, Range<usize>);
 
 /// The chart or subchart that rendered an object.
 pub struct Author<'p> {
@@ -42,33 +48,60 @@ impl<'p> Author<'p> {
     /// The line that holds a rendered field with its value, in the object's template or in a helper.
     pub fn literal_place(&self, manifest: &Manifest, path: &Path) -> Option<Place> {
         let text = manifest.node().at(path)?.text();
-        let (rendered, at) = (manifest.source(), manifest.locate(path).start);
-        let rendered_line = rendered.text[rendered.whole_line(at)].trim();
+        let rendered = manifest.source();
+        let rendered_line = rendered.text[rendered.whole_line(manifest.locate(path).start)].trim();
         let key = format!("{}:", last_name(path));
-        let is_literal = |line: &str| {
+        self.line_like(manifest, path, |line| {
             let has_value = |(_, rest): (&str, &str)| text.as_ref().is_some_and(|text| has_word(rest, text));
             line == rendered_line || (!line.starts_with('#') && line.split_once(&key).is_some_and(has_value))
+        })
+    }
+
+    /// The line that holds or names a field, or else the nearest field around it.
+    pub fn nearest_place(&self, manifest: &Manifest, path: &Path) -> Option<Place> {
+        let paths = (0..path.steps().len()).map(|levels| path.ancestor(levels));
+        paths.filter(|path| manifest.node().at(path).is_some()).find_map(|path| {
+            let Some(Step::Key(key)) = path.steps().last() else { return self.literal_place(manifest, &path) };
+            let names_it = |line: &str| line.trim_start_matches(['-', ' ']).split(':').next() == Some(key);
+            self.literal_place(manifest, &path).or_else(|| self.line_like(manifest, &path, names_it))
+        })
+    }
+
+    /// The line that fits and stands where the rendered field does.
+    fn line_like(&self, manifest: &Manifest, path: &Path, fits: impl Fn(&str) -> bool) -> Option<Place> {
+        let (rendered, at) = (manifest.source(), manifest.locate(path).start);
+        let keys = keys_around(&rendered.text, at);
+        let lines_in = |source, range: Range<usize>| {
+            let lines = Place::lines_in(source, range).filter(|(_, line)| fits(line));
+            Vec::from_iter(lines.filter(|(at, _)| keys.starts_with(&keys_around(&source.text, *at))))
         };
         // The same line may stand in a template several times, such as once for each container.
-        let earlier = rendered.text.get(manifest.node().span.start..rendered.whole_line(at).start).unwrap_or_default();
-        self.line_where(earlier.lines().filter(|line| is_literal(line.trim())).count(), is_literal)
+        let start = manifest.node().span.start;
+        let earlier = lines_in(rendered, start..rendered.whole_line(at).start.max(start)).len();
+        self.regions().into_iter().find_map(|region| {
+            let lines = lines_in(region.0, region.1);
+            lines.get(earlier).or(lines.last()).map(|line| Place::of_line(region.0, *line))
+        })
     }
 
-    /// The line that names a field, whatever fills it.
-    pub fn key_place(&self, path: &Path) -> Option<Place> {
-        let key = format!("{}:", last_name(path));
-        self.line_where(0, |line| line.trim_start_matches(['-', ' ']).starts_with(&key))
-    }
-
-    /// The line that fits after `skipped` others that do, or the last that fits.
-    fn line_where(&self, skipped: usize, fits: impl Fn(&str) -> bool) -> Option<Place> {
-        let own = self.template.map(|template| (template, self.object_place().span.start));
+    /// Where the object may be written, the likeliest first: its part of its template, the helpers that this calls,
+    /// and then all the rest, since a helper's name may be computed.
+    fn regions(&self) -> Vec<Region<'p>> {
         let family = self.package.family().into_iter().filter(|(prefix, _)| prefix.steps().is_empty());
         let helpers = family.flat_map(|(_, member)| &member.templates).filter(|(path, _)| path.contains("/_"));
-        own.into_iter().chain(helpers.map(|(_, helper)| (helper, 0))).find_map(|(source, start)| {
-            let lines = Place::lines(source).filter(|(at, line)| *at >= start && fits(line));
-            lines.take(skipped + 1).last().map(|line| Place::of_line(source, line))
-        })
+        let files = Vec::from_iter(self.template.into_iter().chain(helpers.map(|(_, helper)| helper)));
+        let mut uncalled = BTreeMap::from_iter(files.iter().rev().flat_map(|file| definitions(file)));
+        let mut regions = Vec::from_iter(self.template.map(|template| {
+            let start = self.object_place().span.start;
+            (template, start..template.text[start..].find("\n---").map_or(template.text.len(), |end| start + end))
+        }));
+        let mut next = 0;
+        while let Some((source, range)) = regions.get(next).cloned() {
+            regions.extend(source.text[range].split('"').filter_map(|name| uncalled.remove(name)));
+            next += 1;
+        }
+        regions.extend(files.into_iter().map(|file| (file, 0..file.text.len())));
+        regions
     }
 
     /// The values that decide whether a line is rendered, from the innermost condition outwards.
@@ -86,6 +119,14 @@ impl<'p> Author<'p> {
         }
         open.into_iter().rev().flatten().collect()
     }
+}
+
+/// Each `define` by its name. It is taken to reach as far as the next.
+fn definitions(file: &Arc<Source>) -> Vec<(&str, Region<'_>)> {
+    let starts = Vec::from_iter(file.text.match_indices("define \"").map(|(at, word)| at + word.len()));
+    let ends = starts.iter().skip(1).map(|next| next - 1).chain([file.text.len()]);
+    let named = |(start, end): (&usize, usize)| Some((file.text[*start..].split('"').next()?, (file, *start..end)));
+    starts.iter().zip(ends).filter_map(named).collect()
 }
 
 fn has_word(text: &str, word: &str) -> bool {
@@ -116,6 +157,14 @@ pub fn all_actions(root: &Package) -> impl Iterator<Item = (Path, &str)> {
         let actions = member.templates.values().flat_map(|template| actions(&template.text));
         actions.filter(|action| action.contains(".Values.")).map(move |action| (prefix.clone(), action))
     })
+}
+
+/// The APIs of OpenShift that the templates look for in `.Capabilities`.
+pub fn openshift_apis(root: &Package) -> impl Iterator<Item = &str> {
+    let templates = root.family().into_iter().flat_map(|(_, member)| member.templates.values());
+    let questions = templates.flat_map(|template| actions(&template.text)).filter(|it| it.contains("APIVersions.Has"));
+    let is_api = |text: &&str| text.contains(".openshift.io/v") && is_shell_word(text);
+    questions.flat_map(|action| action.split('"')).filter(is_api)
 }
 
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::decision::{Outcome, Remedy};
+use clusterfit_policy::decision::{Outcome, Remedy, Report};
 use clusterfit_policy::json::Path;
+use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::is_shell_word;
 
 use super::chart::Chart;
@@ -15,10 +16,10 @@ use super::probe::{Origin, Probe};
 use super::rendering::{Field, ObjectKey};
 use super::switches;
 use super::templates::Author;
-use super::trial::{Setting, Trial};
+use super::trial::{Setting, Terms, Trial};
 use super::values::spelled;
-use crate::input::File;
-use crate::judged::{Judged, Trace};
+use crate::input::{File, Stage};
+use crate::judged::{Judged, Trace, Verdict};
 use crate::options::Options;
 
 /// Each takes a rendering, and `check` has to stay quick.
@@ -44,7 +45,7 @@ pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], o
         let author = Author::of(&chart.package, key);
         for field in fields.iter().filter(|field| field.object == *key) {
             let trace = match origins.get(field) {
-                Some(origin) => in_values(chart, &author, origin, object),
+                Some(origin) => in_values(chart, &author, origin, &field.path, object),
                 None => in_template(chart, &author, &field.path, object),
             };
             object.traces.insert(field.path.clone(), trace);
@@ -52,8 +53,10 @@ pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], o
         let place = author.package.required_at.clone().unwrap_or_else(|| author.object_place());
         object.traces.insert(Path::default(), place.into_trace(None, None));
     }
-    if objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
-        && let Ok(lab) = Lab::new(chart, Setting { context, options, is_strict: false })
+    let terms = Terms::new(context.to_vec(), false);
+    if !chart.is_searched()
+        && objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
+        && let Ok(lab) = Lab::new(chart, Setting { terms: &terms, options })
     {
         name_switch(lab, objects);
     }
@@ -68,40 +71,68 @@ fn values_command(chart: &Chart) -> String {
     format!("`clusterfit fix --format values {}`", shlex::try_quote(&chart.name).unwrap_or_default())
 }
 
-fn in_values(chart: &Chart, author: &Author<'_>, origin: &Origin, object: &Judged<'_>) -> Trace {
+fn post_renderer(object: &Judged<'_>) -> String {
+    let is_hook = matches!(object.manifest.stage, Stage::Hook(_));
+    format!("{POST_RENDERER}{}.", if is_hook { ", which sees a hook such as this only in Helm 4" } else { "" })
+}
+
+fn in_values(chart: &Chart, author: &Author<'_>, origin: &Origin, path: &Path, object: &Judged<'_>) -> Trace {
     let values = chart.values();
     let (mut place, required_at) =
-        values.place(&origin.key).unwrap_or_else(|| (author.object_place(), author.package.required_at.as_ref()));
+        values.place(&origin.key).filter(|_| values.is_set(&origin.key)).unwrap_or_else(|| {
+            let place = author.nearest_place(object.manifest, path).unwrap_or_else(|| author.object_place());
+            (place, author.package.required_at.as_ref())
+        });
     if let Some(line) = &origin.line {
-        let inside = Place::lines(&place.source).find(|(at, written)| place.span.contains(at) && written == line);
+        let inside = Place::lines_in(&place.source, place.span.clone()).find(|(_, written)| written == line);
         place = inside.map_or(place.clone(), |line| Place::of_line(&place.source, line));
     }
-    let advice = if values.is_assigned(&origin.key) {
-        Some("This value is given with --set, which overrides every values file, so change it there.".into())
-    } else if chart.is_searched() {
-        (!object.repairs.is_empty()).then(|| format!("No change of this key repairs it without harm. {POST_RENDERER}."))
-    } else {
-        let command = values_command(chart);
-        (!object.repairs.is_empty())
-            .then(|| format!("Run {command}, with the same flags, for the values that repair this."))
-    };
+    let advice = advice_on_key(chart, &origin.key, path, object);
     in_repository(place, required_at, Some(spelled(&origin.key)), advice)
 }
 
+fn advice_on_key(chart: &Chart, key: &Path, path: &Path, object: &Judged<'_>) -> Option<String> {
+    let (values, command) = (chart.values(), values_command(chart));
+    let mut findings = object.reports.iter().flat_map(|report| &report.findings);
+    let is_only_warned = findings.any(|finding| finding.path == *path && finding.rule == Rule::RunAsGroup)
+        && object.repairs.iter().all(|edit| edit.path != *path);
+    let cannot_unset = |cause: &str| {
+        let pin = "With --live or --cluster, the values can hold an ID from the namespace's range";
+        format!("{cause}. {pin}. {}", post_renderer(object))
+    };
+    Some(if values.is_assigned(key) {
+        "This value is given with --set, which overrides every values file, so change it there.".into()
+    } else if is_only_warned && !chart.is_searched() && object.verdict != Verdict::Refused {
+        format!("With --strict, {command} removes this too.")
+    } else if object.repairs.is_empty() {
+        return None;
+    } else if !chart.is_searched() {
+        let is_refusal =
+            |report: &Report| report.outcome == Outcome::Refused && report.findings.iter().any(|it| it.path == *path);
+        let is_repaired = object.reports.iter().any(is_refusal) || object.repairs.iter().any(|edit| edit.path == *path);
+        is_repaired.then(|| format!("Run {command}, with the same flags, for the values that repair this."))?
+    } else if chart.required.contains(key) {
+        cannot_unset("The chart's values.schema.json does not let this key be unset")
+    } else if !values.is_set(key) {
+        cannot_unset("Without this key, the template uses a default of its own")
+    } else {
+        format!("No change of this key repairs it without harm. {}", post_renderer(object))
+    })
+}
+
 fn in_template(chart: &Chart, author: &Author<'_>, path: &Path, object: &Judged<'_>) -> Trace {
-    let literal = author.literal_place(object.manifest, path);
+    let is_literal = author.literal_place(object.manifest, path).is_some();
     let is_repaired = object.repairs.iter().any(|edit| edit.path == *path);
     let is_value = object.manifest.node().at(path).is_some_and(|node| node.text().is_some());
-    let advice = match (&literal, is_repaired) {
-        (Some(_), true) => Some(format!("This value is written into the template. {POST_RENDERER}.")),
-        (Some(_), false) => is_value.then(|| "This value is written into the template.".into()),
-        (None, true) if chart.is_searched() => Some(format!("No values key sets this. {POST_RENDERER}.")),
-        (None, true) => {
-            Some(format!("No values key was found behind this; try {}. {POST_RENDERER}.", values_command(chart)))
-        }
-        (None, false) => None,
+    let (command, way_out) = (values_command(chart), post_renderer(object));
+    let advice = match (is_literal, is_repaired) {
+        (true, true) => Some(format!("This value is written into the template. {way_out}")),
+        (true, false) => is_value.then(|| "This value is written into the template.".into()),
+        (false, true) if chart.is_searched() => Some(format!("No values key sets this. {way_out}")),
+        (false, true) => Some(format!("No values key was found behind this; try {command}. {way_out}")),
+        (false, false) => None,
     };
-    let place = literal.or_else(|| author.key_place(path)).unwrap_or_else(|| author.object_place());
+    let place = author.nearest_place(object.manifest, path).unwrap_or_else(|| author.object_place());
     // A helper may be in a library that is packed, though the chart that uses it is not.
     let holds_place = |package: &&Package| package.templates.values().any(|own| own.name == place.source.name);
     let holder = author.package.family().into_iter().map(|(_, member)| member).find(holds_place);
@@ -120,8 +151,8 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
     let (chart, baseline) = (lab.chart, lab.baseline.clone());
     let mut failing = BTreeSet::from_iter(baseline.failing());
     for switch in switches::candidates(chart, &baseline).iter().take(SWITCHES_TRIED) {
-        let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()])).flatten() else { continue };
-        let Some(price) = price(&baseline, &trial, Suggester::Chart, lab.setting.options) else { continue };
+        let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()]).ok()).flatten() else { continue };
+        let Some(price) = price(&baseline, &trial, Suggester::Chart) else { continue };
         let assignment = switch.assignment();
         let is_plain = is_shell_word(&assignment.replace('=', ""));
         let quoted =
@@ -135,15 +166,22 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
             let Some(key) = chart.rendering.key_of(object.manifest).filter(|key| failing.contains(key)) else {
                 continue;
             };
+            let mut is_cured = false;
             let errors = |trial: &Trial| trial.workloads.get(key).map_or(0, |workload| workload.errors);
             for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
                 if errors(&trial) == 0 {
                     let position = if price == Price::Grant { report.remedies.len().min(1) } else { 0 };
                     report.remedies.insert(position, remedy.clone());
+                    is_cured = price < Price::Grant;
                     failing.remove(key);
                 } else if errors(&trial) < errors(&baseline) {
                     report.notes.push(format!("The chart's own OpenShift switch cures part of this: {flag}"));
                 }
+            }
+            if is_cured {
+                // With the switch, nobody needs to edit a template.
+                let in_templates = object.traces.values_mut().filter(|trace| trace.values_key.is_none());
+                in_templates.for_each(|trace| drop(trace.advice.take_if(|advice| advice.contains(POST_RENDERER))));
             }
         }
     }

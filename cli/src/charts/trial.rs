@@ -5,26 +5,50 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Allowed, Outcome};
+use clusterfit_policy::decision::{Allowed, Outcome, Report};
 use clusterfit_policy::grant::RBAC_GROUP;
 use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::rule::Rule;
+use clusterfit_policy::settings::RepairKind;
 use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 
-use super::rendering::{ObjectKey, Rendering};
+use super::chart::Chart;
+use super::rendering::{Field, ObjectKey, Rendering};
 use crate::check::{Judged, Verdict, check};
 use crate::input::{File, Input, Manifest};
 use crate::options::Options;
 use crate::pod::Pod;
+use crate::runtime::misses_its_uid;
+
+/// What counts as passing.
+pub struct Terms {
+    /// The other manifests that are installed with the chart.
+    context: Vec<File>,
+    /// Whether warnings count as errors.
+    is_strict: bool,
+    /// The findings that stay as they are.
+    accepted: BTreeSet<Field>,
+}
+
+impl Terms {
+    pub fn new(context: Vec<File>, is_strict: bool) -> Self {
+        Self { context, is_strict, accepted: BTreeSet::new() }
+    }
+
+    /// Takes over what the project's exceptions have accepted in the chart's objects.
+    pub fn accept(&mut self, chart: &Chart, objects: &[Judged<'_>]) {
+        for (key, object) in objects.iter().filter_map(|it| Some((chart.rendering.key_of(it.manifest)?, it))) {
+            let paths = object.accepted.iter().map(|accepted| accepted.finding.path.clone());
+            self.accepted.extend(paths.map(|path| Field { object: key.clone(), path }));
+        }
+    }
+}
 
 /// What a chart is judged with.
 #[derive(Clone, Copy)]
 pub struct Setting<'s> {
-    /// The other manifests that are installed with the chart.
-    pub context: &'s [File],
+    pub terms: &'s Terms,
     pub options: &'s Options,
-    /// Whether warnings count as errors.
-    pub is_strict: bool,
 }
 
 pub struct Trial {
@@ -49,6 +73,8 @@ pub struct Workload {
     pub allowed_ids: BTreeMap<Path, i64>,
     /// How many findings say that an image will not run as it is admitted.
     pub image_findings: usize,
+    /// Whether an image is seen to work less well than under its own UID.
+    pub misses_its_uid: bool,
     pub profile: Option<String>,
     /// By the path of their pod's spec, and their name.
     pub containers: BTreeMap<(Path, String), Container>,
@@ -58,16 +84,32 @@ pub struct Workload {
 
 pub struct Container {
     pub path: Path,
-    pub image: String,
     /// Whether it ends before the pod's other containers start.
     pub is_init: bool,
-    /// Whether it is an init container that asks for root in order to set the owner of files.
-    pub only_sets_owners: bool,
+    pub chore: Option<Chore>,
     pub uid: Option<i64>,
-    pub repair_drops_uid: bool,
+    pub uid_need: UidNeed,
     pub written_hardening: BTreeSet<Hardening>,
     /// With what the SCC fills in.
     pub admitted_hardening: BTreeSet<Hardening>,
+}
+
+/// Work for which an init container asks for privileges, and which OpenShift does itself.
+#[derive(Clone, Copy)]
+pub enum Chore {
+    SetsOwners,
+    RaisesMapCount,
+}
+
+/// Whether a container needs the UID that it asks for.
+#[derive(Clone, Copy)]
+pub enum UidNeed {
+    /// The engine would drop it.
+    None,
+    /// The engine leaves it for want of what the chart's authors know.
+    Unknown,
+    /// The flags, the settings or the image say that it must stay.
+    Certain,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,12 +134,12 @@ impl Display for Hardening {
 }
 
 impl Trial {
-    pub fn judge(rendering: Arc<Rendering>, Setting { context, options, is_strict }: Setting<'_>) -> Result<Self> {
-        let input = Input::new(context.iter().chain([&rendering.file]).cloned().collect());
+    pub fn judge(rendering: Arc<Rendering>, setting: Setting<'_>) -> Result<Self> {
+        let input = Input::new(setting.terms.context.iter().chain([&rendering.file]).cloned().collect());
         let mut workloads = BTreeMap::new();
-        for object in check(&input, options)? {
+        for object in check(&input, setting.options)? {
             if let Some(key) = rendering.key_of(object.manifest) {
-                workloads.insert(key.clone(), Workload::new(&object, is_strict)?);
+                workloads.insert(key.clone(), Workload::new(key, &object, setting)?);
             }
         }
         Ok(Self { rendering, workloads })
@@ -114,6 +156,15 @@ impl Trial {
 
     pub fn passes(&self) -> bool {
         self.score() == Score::default()
+    }
+
+    pub fn has_repairs(&self) -> bool {
+        self.score().repairs > 0
+    }
+
+    /// How many containers ask for a UID.
+    pub fn fixed_uids(&self) -> usize {
+        self.workloads.values().flat_map(|workload| workload.containers.values()).filter_map(|it| it.uid).count()
     }
 
     pub fn failing(&self) -> impl Iterator<Item = &ObjectKey> {
@@ -134,12 +185,18 @@ impl Trial {
 }
 
 impl Workload {
-    fn new(object: &Judged<'_>, is_strict: bool) -> Result<Self> {
-        let findings = || object.reports.iter().flat_map(|report| &report.findings);
-        let refusals = object.reports.iter().filter(|report| is_strict || report.outcome == Outcome::Refused);
+    fn new(key: &ObjectKey, object: &Judged<'_>, Setting { terms, options }: Setting<'_>) -> Result<Self> {
+        let is_open = |path: &Path| !terms.accepted.contains(&Field { object: key.clone(), path: path.clone() });
+        let findings = || object.reports.iter().flat_map(|report| &report.findings).filter(|it| is_open(&it.path));
+        let open_in = |report: &Report| report.findings.iter().filter(|it| is_open(&it.path)).count() + report.unlisted;
+        let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let is_accepted = refusals().next().is_some() && refusals().all(|report| open_in(report) == 0);
+        let verdict = if is_accepted { Verdict::Admitted } else { object.verdict };
+        let warnings = object.reports.iter().filter(|report| terms.is_strict && report.outcome != Outcome::Refused);
         // The engine only warns of a group that keeps the assigned UID out of group 0.
-        let groups = findings()
-            .filter(|finding| is_strict && finding.rule == Rule::RunAsGroup && object.verdict != Verdict::Refused);
+        let groups =
+            findings().filter(|it| terms.is_strict && it.rule == Rule::RunAsGroup && verdict != Verdict::Refused);
+        let repairs = object.repairs.iter().filter(|edit| !is_accepted && is_open(&edit.path)).cloned();
         let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
             Some(Allowed::Ids(ranges)) => Some((finding.path.clone(), ranges.first()?.min)),
             _ => None,
@@ -148,43 +205,51 @@ impl Workload {
         let spec = |key| object.manifest.node().at(&Path::of(&["spec", key]));
         let mut workload = Self {
             name: object.manifest.identity.describe(),
-            verdict: object.verdict,
-            errors: refusals.map(|report| report.findings.len() + report.unlisted).sum(),
-            repairs: object
-                .repairs
-                .iter()
-                .cloned()
-                .chain(groups.map(|finding| Edit::remove(finding.path.clone())))
-                .collect(),
+            verdict,
+            errors: refusals().chain(warnings).map(open_in).sum(),
+            repairs: repairs.chain(groups.map(|finding| Edit::remove(finding.path.clone()))).collect(),
             allowed_ids: allowed_ids.collect(),
             image_findings: findings().filter(|finding| image_rules.contains(&finding.rule)).count(),
+            misses_its_uid: misses_its_uid(object, options),
             profile: object.choice.as_ref().map(|choice| choice.profile.clone()),
             containers: BTreeMap::new(),
             claims: spec("volumeClaimTemplates").map_or(0, |templates| templates.items().len()),
             is_scaled_to_zero: spec("replicas").and_then(|replicas| replicas.text()).is_some_and(|count| count == "0"),
         };
-        object.pods.iter().try_for_each(|pod| workload.add(pod))?;
+        let keeps_uids = object
+            .reports
+            .iter()
+            .flat_map(|it| &it.findings)
+            .any(|it| it.rule == Rule::RunAsUser && !is_open(&it.path));
+        object.pods.iter().try_for_each(|pod| workload.add(pod, keeps_uids, options))?;
         Ok(workload)
     }
 
-    fn add(&mut self, pod: &Pod) -> Result<()> {
+    fn add(&mut self, pod: &Pod, keeps_uids: bool, options: &Options) -> Result<()> {
         let spec = |template: PodTemplateSpec| template.spec.unwrap_or_default();
         let (written, repaired) = (spec(pod.written()?), spec(pod.repaired()?));
         let admitted = pod.admitted()?.map_or_else(|| written.clone(), spec);
+        let pods = &options.settings.pods;
+        let may_drop = pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds));
         let volumes = written.volumes.iter().flatten();
         self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
         let versions = containers(&written).zip(containers(&repaired)).zip(containers(&admitted));
         for (((list, index, own), (.., after_repair)), (.., after_admission)) in versions {
             let is_init = list == "initContainers" && own.restart_policy.is_none();
-            let mut words = own.command.iter().chain(&own.args).flatten();
-            let sets_owners = words.any(|word| word.contains("chown") || word.contains("chmod"));
+            let uid_need = match uid(&repaired, after_repair) {
+                _ if keeps_uids => UidNeed::Certain,
+                None => UidNeed::None,
+                // A repair that keeps the UID was preferred.
+                Some(_) if !may_drop || self.verdict == Verdict::Repairable => UidNeed::Certain,
+                Some(_) if !pods.images.need_own_uid.is_empty() => UidNeed::Certain,
+                Some(_) => UidNeed::Unknown,
+            };
             let container = Container {
                 path: pod.spec.clone().key(list).index(index),
-                image: own.image.clone().unwrap_or_default(),
                 is_init,
-                only_sets_owners: is_init && sets_owners && uid(&written, own) == Some(0),
+                chore: chore(&written, own).filter(|_| is_init),
                 uid: uid(&written, own),
-                repair_drops_uid: uid(&repaired, after_repair).is_none(),
+                uid_need,
                 written_hardening: hardening(&written, own),
                 admitted_hardening: hardening(&admitted, after_admission),
             };
@@ -206,6 +271,15 @@ fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
         .as_ref()
         .and_then(|own| own.run_as_user)
         .or(spec.security_context.as_ref().and_then(|pod| pod.run_as_user))
+}
+
+fn chore(spec: &PodSpec, container: &core::Container) -> Option<Chore> {
+    let runs = |part: &str| container.command.iter().chain(&container.args).flatten().any(|word| word.contains(part));
+    let is_privileged = container.security_context.as_ref().is_some_and(|own| own.privileged == Some(true));
+    if is_privileged && runs("max_map_count") {
+        return Some(Chore::RaisesMapCount);
+    }
+    (uid(spec, container) == Some(0) && (runs("chown") || runs("chmod"))).then_some(Chore::SetsOwners)
 }
 
 fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {

@@ -14,20 +14,23 @@ use crate::source::Source;
 use crate::yaml::{self, Data, Node};
 
 const GLOBAL: &str = "global";
+/// The values file that changes nothing.
+pub const NO_VALUES: &str = "{}\n";
 
 pub struct ValuesFile {
     pub source: Arc<Source>,
-    /// None if the file is empty.
-    root: Option<Node>,
+    /// Helm merges them, and a later one prevails.
+    documents: Vec<Node>,
 }
 
 impl ValuesFile {
     pub fn parse(source: Arc<Source>) -> Result<Self> {
-        let root = yaml::parse(&source)?.into_iter().find(|root| !matches!(root.data, Data::Null));
-        if let Some(root) = root.as_ref().filter(|root| !root.is_map()) {
+        let mut documents = yaml::parse(&source)?;
+        documents.retain(|root| !matches!(root.data, Data::Null));
+        if let Some(root) = documents.iter().find(|root| !root.is_map()) {
             return Err(source.error(root.span.start, "a values file must be a map of keys to values"));
         }
-        Ok(Self { source, root })
+        Ok(Self { source, documents })
     }
 }
 
@@ -40,7 +43,8 @@ struct Layer {
 
 impl Layer {
     fn value(&self) -> Value {
-        let mut own = self.file.root.as_ref().map_or(Value::Object(Map::new()), Node::to_value);
+        let mut own = Value::Object(Map::new());
+        self.file.documents.iter().for_each(|root| merge(&mut own, root.to_value()));
         let global = own.as_object_mut().and_then(|members| members.shift_remove(GLOBAL));
         let mut value = Value::Null;
         put(&mut value, &self.prefix, own);
@@ -52,8 +56,9 @@ impl Layer {
 
     fn place(&self, key: &Path) -> Option<Place> {
         let steps = if is_global(key) { key.steps() } else { key.steps().strip_prefix(self.prefix.steps())? };
-        let (root, path) = (self.file.root.as_ref()?, steps.iter().cloned().collect());
-        root.at(&path).map(|_| Place { source: self.file.source.clone(), span: root.locate(&path) })
+        let path = steps.iter().cloned().collect();
+        let root = self.file.documents.iter().rfind(|root| root.at(&path).is_some())?;
+        Some(Place { source: self.file.source.clone(), span: root.locate(&path) })
     }
 }
 
@@ -74,6 +79,13 @@ pub enum Change {
         line: String,
         by: Option<String>,
     },
+}
+
+impl Change {
+    pub fn key(&self) -> &Path {
+        let (Self::Set(key, _) | Self::Line { key, .. }) = self;
+        key
+    }
 }
 
 impl Values {
@@ -97,6 +109,10 @@ impl Values {
 
     pub fn get(&self, key: &Path) -> Option<&Value> {
         self.merged.pointer(&key.pointer())
+    }
+
+    pub fn is_set(&self, key: &Path) -> bool {
+        self.get(key).is_some_and(|value| !value.is_null())
     }
 
     /// Whether `--set` or a sibling gives this key, so that no values file can change it.
@@ -133,7 +149,7 @@ impl Values {
     pub fn file_for(&self, changes: &[Change]) -> Result<String> {
         match difference(Some(&self.merged), self.with(changes)) {
             Some(values) => Ok(serde_saphyr::to_string(&values)?),
-            None => Ok("{}\n".into()),
+            None => Ok(NO_VALUES.into()),
         }
     }
 }
@@ -285,7 +301,7 @@ mod tests {
     fn a_changed_list_is_given_whole_and_a_changed_map_is_not() {
         let keys = [Path::of(&["db", "gid"]), Path::of(&["db", "sidecars"]).index(0).key("uid")];
         let printed = umbrella().file_for(&keys.map(|key| Change::Set(key, Value::Null))).unwrap();
-        let printed = file("", &printed).root.as_ref().unwrap().to_value();
+        let printed = file("", &printed).documents[0].to_value();
         assert_eq!(printed, json!({"db": {"gid": null, "sidecars": [{"name": "a"}]}}));
     }
 

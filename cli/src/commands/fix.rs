@@ -45,11 +45,11 @@ impl Arguments {
         let reads_stdin = self.common.paths.iter().any(|path| path.as_os_str() == "-");
         ensure!(!self.write || !reads_stdin, "--write needs files, not standard input");
         ensure!(self.into.is_none() || self.format == Format::Kustomize, "--into needs --format kustomize");
-        let loaded = self.common.load()?;
+        let mut loaded = self.common.load()?;
         let exit = match self.format {
             Format::Text => self.repair(&loaded)?,
             Format::Kustomize => self.patch(&loaded)?,
-            Format::Values => values::run(&self.common, &loaded)?,
+            Format::Values => values::run(&self.common, &mut loaded)?,
         };
         Ok(loaded.finish(exit))
     }

@@ -3,58 +3,84 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use clusterfit::charts::{self, Cure, Setting};
+use clusterfit::charts::{self, Cure, NO_VALUES, Terms};
 use clusterfit::judged::{Judged, Verdict};
 use clusterfit::report::Severity;
 use clusterfit::terminal::{print, say};
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::decision::{Outcome, Report};
 use clusterfit_policy::message;
+use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 
-pub fn run(common: &Common, Loaded { sources, options }: &Loaded) -> Result<Exit> {
-    let setting =
-        Setting { context: &sources.beside_charts(), options, is_strict: common.gate.failing() < Severity::Error };
-    let Cure { values, warnings, switches, chart } = charts::cure(sources.only_chart()?, setting)?;
-    let (name, is_changed) = (chart.name.clone(), values.trim() != "{}");
-    let cured = sources.with_chart(chart);
+pub fn run(common: &Common, Loaded { sources, options }: &mut Loaded) -> Result<Exit> {
+    let (gate, chart) = (&common.gate, sources.only_chart()?);
+    let mut terms = Terms::new(sources.beside_charts(), gate.failing() < Severity::Error);
+    if gate.config_name().is_some() {
+        let mut objects = sources.check(options)?;
+        sources.trace(&mut objects, options)?;
+        gate.accept(&mut objects);
+        terms.accept(chart, &objects);
+    }
+    let Cure { values, warnings, switches, drops_uids, chart: cured } = charts::cure(chart, &terms, options)?;
+    let cured = sources.with_chart(cured);
     let mut objects = cured.check(options)?;
-    cured.trace(&mut objects, options)?;
+    let is_failing = |report: &Report| Severity::of(report) >= gate.failing();
+    let fails = |objects: &[Judged<'_>]| objects.iter().flat_map(|object| &object.reports).any(is_failing);
+    if fails(&objects) {
+        cured.trace(&mut objects, options)?;
+    }
 
-    let comments = String::from_iter(warnings.iter().map(|warning| format!("# warning: {warning}\n")));
-    print(comments + &values)?;
+    print(String::from_iter(warnings.iter().map(|warning| format!("# warning: {warning}\n"))) + &values)?;
     if !switches.is_empty() {
         say(format_args!("these values use the chart's own OpenShift switch: {}", list(switches)));
     }
     warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-    let exit = common.gate.report_leftovers(&mut objects, "not cured by values");
+    if drops_uids && !options.images.has_sources() {
+        say("note: removing the UIDs was not checked against the files of the images; --pull or --image reads them");
+    }
+    if let Some(api) = chart.detects_openshift_by() {
+        say(format_args!(
+            "note: the chart asks whether the cluster is OpenShift. `helm install` tells it, \
+             and `helm template` needs --api-versions {api}"
+        ));
+    }
+    let exit = gate.report_leftovers(&mut objects, "not cured by values");
     for (cure, workloads) in cures(&objects) {
         say(format_args!("to cure {}: {cure}", list(workloads)));
     }
-    match (objects.iter().all(|object| object.verdict == Verdict::Admitted), is_changed) {
-        (true, true) => say(format_args!("{name} was rendered again with these values, and passes")),
-        (true, false) => say(format_args!("{name} passes as it is")),
-        (false, true) => say(format_args!("{name} was rendered again with these values, and still fails in part")),
-        (false, false) => say(format_args!("no values were found that help {name}")),
+    let (name, is_changed) = (&chart.name, values != NO_VALUES);
+    let remark = warned_of(&objects, gate.failing());
+    match (fails(&objects), is_changed) {
+        (false, true) => say(format_args!("{name} was rendered again with these values, and passes{remark}")),
+        (false, false) => say(format_args!("{name} passes as it is{remark}")),
+        (true, true) => say(format_args!("{name} was rendered again with these values, and still fails in part")),
+        (true, false) => say(format_args!("no values were found that help {name}")),
     }
     Ok(exit)
+}
+
+/// The end of a sentence that names the warnings which do not fail the command.
+fn warned_of(objects: &[Judged<'_>], failing: Severity) -> String {
+    let reports = objects.iter().flat_map(|object| &object.reports);
+    let warnings = reports.filter(|report| (Severity::Warning..failing).contains(&Severity::of(report)));
+    let rules = BTreeSet::from_iter(warnings.flat_map(|report| &report.findings).map(|found| Rule::id(found.rule)));
+    if rules.is_empty() { String::new() } else { format!(", with warnings that `check` shows: {}", list(rules)) }
 }
 
 /// The best way out of what is left, with the objects that it is for.
 fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
     let mut cures = BTreeMap::<_, Vec<_>>::new();
     for object in objects {
-        let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
-        let ways_out = if object.verdict == Verdict::Repairable {
-            let findings = refusals.flat_map(|report| &report.findings);
-            findings.filter_map(|finding| object.traces.get(&finding.path)?.advice.clone()).collect()
-        } else {
-            BTreeSet::from_iter(
-                refusals.map(|report| Vec::from_iter(report.remedies.iter().map(message::remedy)).join("\n  or ")),
-            )
-        };
+        let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let findings = refusals().flat_map(|report| &report.findings).filter(|_| object.verdict == Verdict::Repairable);
+        let mut ways_out = BTreeSet::from_iter(findings.filter_map(|found| object.trace(&found.path)?.advice.clone()));
+        if ways_out.is_empty() {
+            let remedies = |report: &Report| Vec::from_iter(report.remedies.iter().map(message::remedy));
+            ways_out.extend(refusals().map(|report| remedies(report).join("\n  or ")));
+        }
         for way_out in ways_out.into_iter().filter(|way_out| !way_out.is_empty()) {
             cures.entry(way_out).or_default().push(object.manifest.identity.describe());
         }

@@ -46,7 +46,7 @@ pub fn find(paths: &[PathBuf], mut can_build: impl FnMut(&Kustomization) -> bool
         let real = real_path(&entry);
         let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
         let is_its_file = |overlay: &Kustomization| real.parent() == Some(&overlay.real_folder) && used.contains(&real);
-        if is_in_registry(&entry) || is_archive(&entry) || entry.is_dir() {
+        if is_in_registry(&entry) || (is_archive(&entry) && entry.exists()) || entry.is_dir() {
             if named.contains(&real) || ChartFolder::of(&entry) != Some(ChartFolder::Library) {
                 found.units.push(Unit::Chart(entry));
             }

@@ -1,7 +1,6 @@
 //! Everything that the paths on the command line come to, read, rendered and built.
 
 use std::collections::HashMap;
-
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -9,7 +8,7 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
 
-use super::errors::{EmptyStream, all_of, no_manifests};
+use super::errors::{EmptyStream, all_of, no_manifests, with_hint};
 use super::find::{Unit, find};
 use super::left_out::{obstacle_to_building, remark_on_folder, unused_workloads};
 use super::overlay::{Builder, Overlay};
@@ -63,7 +62,9 @@ impl Sources {
         });
         let helm = OnceLock::new();
         let load = |unit| match (unit, builder.get().and_then(Option::as_ref)) {
-            (Unit::File(path), _) => Source::read(&path).and_then(File::parse).map(Loaded::File),
+            (Unit::File(path), _) => {
+                Source::read(&path).map_err(|error| with_hint(error, &path)).and_then(File::parse).map(Loaded::File)
+            }
             (Unit::Chart(path), _) => match helm.get_or_init(|| Helm::new(flags, options).map(Arc::new)) {
                 Ok(helm) => Chart::open(&path, helm.clone()).map(Box::new).map(Loaded::Chart),
                 Err(cause) => bail!("cannot render {}: {cause:#}", shown_path(&path)),

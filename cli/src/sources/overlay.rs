@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
 
 use super::kustomization::Kustomization;
 use crate::charts::program::output_of;
@@ -26,10 +26,19 @@ impl Builder {
         // A relative path could pass for a flag or an address.
         let folder = std::path::absolute(&kustomization.folder)?;
         let text = output_of(Command::new(&self.program).arg(self.verb).arg(folder))
-            .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}"))?;
+            .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}{}", next_step(&cause)))?;
         let mut file = File::parse(Source::new(&format!("{name} (built)"), text))?;
         file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), &kustomization));
         Ok(Overlay { name, kustomization, file })
+    }
+}
+
+fn next_step(cause: &Error) -> &'static str {
+    if cause.to_string().contains("is not in or below") {
+        "\n  If your installer allows files outside the folder, as Flux does, pipe \
+         `kustomize build --load-restrictor LoadRestrictionsNone` into `clusterfit check -`."
+    } else {
+        ""
     }
 }
 

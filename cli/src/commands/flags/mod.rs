@@ -93,7 +93,7 @@ impl Common {
 impl Loaded {
     /// Reports the files that could not be read, which outweigh any verdict.
     pub fn finish(&self, exit: Exit) -> Exit {
-        self.sources.failures.iter().for_each(|error| say(format_args!("error: {error:#}")));
-        if self.sources.failures.is_empty() { exit } else { Exit::CouldNotRun }
+        self.sources.all_failures().for_each(|error| say(format_args!("error: {error:#}")));
+        if self.sources.all_failures().next().is_none() { exit } else { Exit::CouldNotRun }
     }
 }
