@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::{Context, Result, anyhow};
 use clusterfit_policy::json;
 
-use super::helm::{Helm, Mode, next_step};
+use super::helm::{Assignment, Helm, Mode, next_step};
 use super::package::{Package, is_in_registry};
 use super::rendering::Rendering;
 use super::templates::openshift_apis;
@@ -51,7 +51,7 @@ impl Chart {
         };
         let package = Package::read(&path, named).with_context(|| format!("cannot read the chart {name}"))?;
         let mode = Mode { includes_crds: true, checks_schema: !package.has_remote_schema() };
-        let text = helm.template(&path, &[], mode).map_err(|cause| explain("render", cause))?;
+        let text = helm.template(&path, &[], &[], mode).map_err(|cause| explain("render", cause))?;
         let rendering = Arc::new(parse(&name, text)?);
         let (package, renders) = (Arc::new(package), AtomicUsize::new(1));
         let (cure, required, values, probes) = Default::default();
@@ -115,13 +115,18 @@ impl Chart {
 
     /// Renders as an installation would, with this text as the last values file.
     pub(super) fn render(&self, values: &str) -> Result<Rendering> {
-        self.render_in(self.mode, values)
+        self.render_in(self.mode, values, &[])
     }
 
     /// Renders values that nobody will install, and so need not fit the schema.
     pub(super) fn render_probe(&self, changes: &[Change]) -> Option<Arc<Rendering>> {
         let values = self.values().file_for(changes).ok()?;
-        let probe = |checks_schema| self.render_in(Mode { includes_crds: false, checks_schema }, &values);
+        // No values file overrides what the user has given with --set.
+        let assignments = Vec::from_iter(changes.iter().filter_map(|change| match change {
+            Change::Set(key, value) if self.values().is_assigned(key) => Assignment::of(key, value),
+            _ => None,
+        }));
+        let probe = |checks_schema| self.render_in(Mode { includes_crds: false, checks_schema }, &values, &assignments);
         let render = || match probe(!self.package.has_schema()) {
             // Helm can skip the schema since 3.16.
             Err(cause) if cause.to_string().contains("unknown flag") => probe(true),
@@ -130,10 +135,10 @@ impl Chart {
         self.probes.lock().ok()?.entry(values.clone()).or_insert_with(|| render().ok().map(Arc::new)).clone()
     }
 
-    fn render_in(&self, mode: Mode, values: &str) -> Result<Rendering> {
+    fn render_in(&self, mode: Mode, values: &str, assignments: &[Assignment]) -> Result<Rendering> {
         self.renders.fetch_add(1, Ordering::Relaxed);
         let files = Vec::from_iter(self.cure.iter().map(|cure| cure.source.text.as_str()).chain([values]));
-        parse(&self.name, self.helm.template(&self.path, &files, mode)?)
+        parse(&self.name, self.helm.template(&self.path, &files, assignments, mode)?)
     }
 }
 

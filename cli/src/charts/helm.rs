@@ -6,13 +6,14 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use clusterfit_policy::json;
 use clusterfit_policy::settings::Platform;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::api_versions;
 use super::program::output_of;
-use super::values::ValuesFile;
+use super::values::{ValuesFile, spelled};
 use crate::offline::UNNAMED_NAMESPACE;
 use crate::options::Options;
 use crate::source::Source;
@@ -36,6 +37,22 @@ pub struct HelmFlags {
 pub struct Assignment {
     pub flag: &'static str,
     pub text: String,
+}
+
+impl Assignment {
+    /// None unless the value is a scalar.
+    pub(super) fn of(key: &json::Path, value: &Value) -> Option<Self> {
+        let (flag, text) = match value {
+            Value::String(text) => ("--set-string", text.replace('\\', r"\\").replace(',', r"\,")),
+            Value::Bool(_) | Value::Number(_) => ("--set", value.to_string()),
+            _ => return None,
+        };
+        Some(Self { flag, text: format!("{}={text}", spelled(key)) })
+    }
+
+    fn argument(&self) -> String {
+        format!("{}={}", self.flag, self.text)
+    }
 }
 
 /// How much of Helm's work a rendering needs.
@@ -91,7 +108,7 @@ impl Helm {
             platform: options.platform,
             scratch,
             target,
-            assignments: flags.assignments.iter().map(|Assignment { flag, text }| format!("{flag}={text}")).collect(),
+            assignments: flags.assignments.iter().map(Assignment::argument).collect(),
             release_name: flags.release_name.clone().unwrap_or(DEFAULT_RELEASE_NAME.into()),
             pull_flags: version.chain(flags.plain_http.then(|| "--plain-http".into())).collect(),
             values_files,
@@ -107,10 +124,16 @@ impl Helm {
         command
     }
 
-    /// Renders a chart with the user's values, and then the values files that have these texts.
-    pub(super) fn template(&self, chart: &Path, more_values: &[&str], mode: Mode) -> Result<String> {
+    /// Renders a chart with the user's values, and then the values files that have these texts and these assignments.
+    pub(super) fn template(
+        &self,
+        chart: &Path,
+        more_values: &[&str],
+        more: &[Assignment],
+        mode: Mode,
+    ) -> Result<String> {
         let mut command = self.command("template");
-        command.args(&self.target).args(&self.assignments);
+        command.args(&self.target).args(&self.assignments).args(more.iter().map(Assignment::argument));
         command.args(mode.includes_crds.then_some("--include-crds"));
         command.args((!mode.checks_schema).then_some("--skip-schema-validation"));
         let folder = tempfile::tempdir_in(&self.scratch)?;

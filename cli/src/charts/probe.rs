@@ -40,12 +40,28 @@ struct Sought<'f> {
     path: Path,
     text: String,
     is_flag: bool,
+    /// The keys that its line of the template reads.
+    read: Vec<Path>,
+    /// Whether that line holds the value too, as in `runAsUser: {{ .Values.uid | default 100 }}`.
+    is_default: bool,
     prefix: Path,
 }
 
 impl Sought<'_> {
     fn value(&self) -> Value {
         serde_json::from_str(&self.text).unwrap_or(self.text.clone().into())
+    }
+
+    /// The keys that may be behind it though they are unset.
+    fn defaulted(&self, values: &Value) -> Vec<(Path, Suspect)> {
+        let is_unset = |key: &&Path| self.is_default && values.pointer(&key.pointer()).is_none_or(Value::is_null);
+        let suspect = |key: &Path| {
+            (
+                key.clone(),
+                Suspect { origin: Origin { key: key.clone(), line: None }, value: self.value(), is_likely: true },
+            )
+        };
+        self.read.iter().filter(is_unset).map(suspect).collect()
     }
 }
 
@@ -70,7 +86,7 @@ impl Probe<'_> {
         let sought = Vec::from_iter(fields.iter().flat_map(|field| self.scalars_in(field)));
         let values = self.chart.values().with(self.changes);
         let suspects = descendants(&values).into_iter().flat_map(|(key, value)| suspects_in(&key, value, &sought));
-        let defaulted = BTreeMap::from_iter(sought.iter().flat_map(|sought| self.defaulted(sought, &values)));
+        let defaulted = BTreeMap::from_iter(sought.iter().flat_map(|sought| sought.defaulted(&values)));
         let suspects = suspects.chain(defaulted.into_values());
         let (flags, mut others): (Vec<_>, Vec<_>) = suspects.partition(|suspect| suspect.value.is_boolean());
         let mut origins = self.by_flipping(&flags, &sought);
@@ -86,27 +102,19 @@ impl Probe<'_> {
 
     fn scalars_in<'f>(&self, field: &'f Field) -> Vec<Sought<'f>> {
         let value = self.rendering.value(&field.object, &field.path).unwrap_or_default();
-        let prefix = Author::of(&self.chart.package, &field.object).prefix;
+        let author = Author::of(&self.chart.package, &field.object);
         let sought = |(rest, value): (Path, &Value)| {
-            let (text, path) = (text_of(value)?, field.path.clone().join(&rest));
-            Some(Sought { field, path, text, is_flag: value.is_boolean(), prefix: prefix.clone() })
+            let (text, path, is_flag) = (text_of(value)?, field.path.clone().join(&rest), value.is_boolean());
+            let place = author.nearest_place(self.rendering.object(&field.object)?, &path);
+            let mut read = Vec::from_iter(place.iter().flat_map(|place| references(place.text(), &author.prefix)));
+            // A flag is mostly written out, under a condition.
+            read.extend(place.filter(|_| is_flag).and_then(|place| author.conditions(&place).into_iter().next()));
+            let is_default = !is_flag && author.literal_place(self.rendering.object(&field.object)?, &path).is_some();
+            Some(Sought { field, path, text, is_flag, is_default, read, prefix: author.prefix.clone() })
         };
         // The name of a volume or a sysctl's entry is not what makes it a finding, but its other members are.
         let members = descendants(&value).into_iter().filter(|(rest, _)| last_name(rest) != "name");
         members.filter_map(sought).collect()
-    }
-
-    /// The unset keys in a line such as `runAsUser: {{ .Values.uid | default 100 }}`.
-    fn defaulted(&self, sought: &Sought<'_>, values: &Value) -> Vec<(Path, Suspect)> {
-        let (author, manifest) =
-            (Author::of(&self.chart.package, &sought.field.object), self.rendering.object(&sought.field.object));
-        let place = manifest.filter(|_| !sought.is_flag).and_then(|it| author.literal_place(it, &sought.path));
-        let keys = place.into_iter().flat_map(|place| references(place.text(), &author.prefix));
-        let suspect = |key: Path| {
-            let origin = Origin { key: key.clone(), line: None };
-            (key, Suspect { origin, value: sought.value(), is_likely: true })
-        };
-        keys.filter(|key| values.pointer(&key.pointer()).is_none_or(Value::is_null)).map(suspect).collect()
     }
 
     fn render(&self, marks: impl Iterator<Item = Change>) -> Option<Arc<Rendering>> {
@@ -146,7 +154,7 @@ impl Probe<'_> {
             }
         }
         let origin = |(sought, number): (&Sought<'_>, usize)| {
-            let flag = flags.get(number.checked_sub(1)?).filter(|flag| is_named_like(&flag.origin.key, sought))?;
+            let flag = flags.get(number.checked_sub(1)?).filter(|flag| is_likely_for(&flag.origin.key, sought))?;
             Some((sought.field.clone(), flag.origin.clone()))
         };
         sought.iter().zip(numbers).rev().filter_map(origin).collect()
@@ -186,12 +194,12 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
-/// Such as `useHostNetwork` or `hostNetwork.enabled` for `hostNetwork`, and `uid` for `runAsUser`.
-fn is_named_like(key: &Path, sought: &Sought<'_>) -> bool {
+/// The template reads it there, or it has a name such as `useHostNetwork` for `hostNetwork` or `uid` for `runAsUser`.
+fn is_likely_for(key: &Path, sought: &Sought<'_>) -> bool {
     let field = last_name(&sought.path).to_lowercase();
     let has_id_word = |name: &str| ID_WORDS.iter().any(|word| name.contains(word));
     let is_like = |name: String| name.contains(&field) || (has_id_word(&name) && has_id_word(&field));
-    names(key).rev().take(2).map(str::to_lowercase).any(is_like)
+    sought.read.contains(key) || names(key).rev().take(2).map(str::to_lowercase).any(is_like)
 }
 
 fn suspects_in(key: &Path, value: &Value, sought: &[Sought<'_>]) -> Vec<Suspect> {
@@ -213,7 +221,7 @@ fn suspects_in(key: &Path, value: &Value, sought: &[Sought<'_>]) -> Vec<Suspect>
     let is_in_image =
         |sought: &Sought<'_>| is_image_name && last_name(&sought.path) == "image" && sought.text.contains(&text);
     let equal = Vec::from_iter(visible().filter(|sought| sought.text == text || is_in_image(sought)));
-    let is_likely = equal.iter().any(|sought| is_named_like(key, sought));
+    let is_likely = equal.iter().any(|sought| is_likely_for(key, sought));
     // These are everywhere, and changing them all would change what the chart renders.
     let is_common = matches!(text.as_str(), "0" | "1" | "true" | "false");
     let is_suspect = is_likely || (!equal.is_empty() && !is_common);

@@ -221,8 +221,7 @@ pub fn flips(probe: &Probe<'_>, field: &Field, origin: Option<&Origin>) -> Vec<C
     let beside = maps.flat_map(|map| ["enabled", "enable"].map(|name| map.clone().key(name)));
     let place = probe.rendering.object(&field.object).and_then(|manifest| author.nearest_place(manifest, &field.path));
     let asked = place.map(|place| author.conditions(&place));
-    // Those around the whole object would only turn it off.
-    let mut seen = BTreeSet::from_iter(author.conditions(&author.object_place()));
+    let mut seen = BTreeSet::new();
     let keys = beside.chain(asked.unwrap_or_default()).filter(|key| seen.insert(key.clone()));
     let flip = |key: Path| values.get(&key)?.as_bool().map(|is_on| Change::Set(key, (!is_on).into()));
     keys.filter_map(flip).take(CONDITIONS_TRIED).collect()

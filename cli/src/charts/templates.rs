@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
-use clusterfit_policy::text::is_shell_word;
 
 use super::outline::keys_around;
 use super::package::Package;
@@ -104,8 +103,14 @@ impl<'p> Author<'p> {
         regions
     }
 
-    /// The values that decide whether a line is rendered, from the innermost condition outwards.
+    /// The values that decide whether a line is rendered, from the innermost condition outwards. Those that decide
+    /// on the whole object are left out.
     pub fn conditions(&self, place: &Place) -> Vec<Path> {
+        let around_object = self.all_conditions(&self.object_place());
+        self.all_conditions(place).into_iter().filter(|key| !around_object.contains(key)).collect()
+    }
+
+    fn all_conditions(&self, place: &Place) -> Vec<Path> {
         let mut open: Vec<Vec<Path>> = Vec::new();
         for action in actions(&place.source.text[..place.span.start]) {
             match action.split(|c: char| !c.is_alphabetic()).next() {
@@ -163,7 +168,8 @@ pub fn all_actions(root: &Package) -> impl Iterator<Item = (Path, &str)> {
 pub fn openshift_apis(root: &Package) -> impl Iterator<Item = &str> {
     let templates = root.family().into_iter().flat_map(|(_, member)| member.templates.values());
     let questions = templates.flat_map(|template| actions(&template.text)).filter(|it| it.contains("APIVersions.Has"));
-    let is_api = |text: &&str| text.contains(".openshift.io/v") && is_shell_word(text);
+    let is_api =
+        |text: &&str| text.contains(".openshift.io/v") && text.chars().all(|c| c.is_alphanumeric() || "./".contains(c));
     questions.flat_map(|action| action.split('"')).filter(is_api)
 }
 

@@ -124,15 +124,18 @@ fn in_template(chart: &Chart, author: &Author<'_>, path: &Path, object: &Judged<
     let is_literal = author.literal_place(object.manifest, path).is_some();
     let is_repaired = object.repairs.iter().any(|edit| edit.path == *path);
     let is_value = object.manifest.node().at(path).is_some_and(|node| node.text().is_some());
+    let place = author.nearest_place(object.manifest, path).unwrap_or_else(|| author.object_place());
     let (command, way_out) = (values_command(chart), post_renderer(object));
     let advice = match (is_literal, is_repaired) {
         (true, true) => Some(format!("This value is written into the template. {way_out}")),
-        (true, false) => is_value.then(|| "This value is written into the template.".into()),
+        (true, false) => match author.conditions(&place).first() {
+            Some(key) => Some(format!("This is written into the template, under a condition on {}.", spelled(key))),
+            None => is_value.then(|| "This value is written into the template.".into()),
+        },
         (false, true) if chart.is_searched() => Some(format!("No values key sets this. {way_out}")),
         (false, true) => Some(format!("No values key was found behind this; try {command}. {way_out}")),
         (false, false) => None,
     };
-    let place = author.nearest_place(object.manifest, path).unwrap_or_else(|| author.object_place());
     // A helper may be in a library that is packed, though the chart that uses it is not.
     let holds_place = |package: &&Package| package.templates.values().any(|own| own.name == place.source.name);
     let holder = author.package.family().into_iter().map(|(_, member)| member).find(holds_place);

@@ -1,0 +1,103 @@
+//! A finding leads back to a values key, or to a line of a template.
+
+use super::support::*;
+
+#[track_caller]
+fn assert_places(project: &Project, arguments: &str, expected: &[&str]) {
+    helms().iter().for_each(|helm| assert_eq!(project.places(helm, arguments), expected, "{helm}"));
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn equal_values_are_told_apart() {
+    let values = "port: 1001\nids:\n  first: 1001\n  second: 1001\nhost: {network: true, hostPID: true}\n";
+    let lines = "securityContext: {runAsUser: {{ .Values.ids.second }}, fsGroup: {{ .Values.ids.first }}}\n\
+                 hostPID: {{ .Values.host.hostPID }}\n{{- if .Values.host.network }}\nhostNetwork: true\n{{- end }}";
+    let mut places = Project::with_chart(values, lines).places("helm", "shop");
+    places.sort();
+    let expected = [
+        "fs-group shop/values.yaml:3 ids.first",
+        "host-access shop/values.yaml:5 host.hostPID",
+        "host-access shop/values.yaml:5 host.network",
+        "run-as-user shop/values.yaml:4 ids.second",
+    ];
+    assert_eq!(places, expected);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn an_id_that_helm_prints_with_an_exponent_is_traced() {
+    let project = Project::with_chart("uid: 1000660000", "securityContext:\n  runAsUser: {{ .Values.uid }}");
+    assert_places(&project, "shop", &["run-as-user shop/values.yaml:1 uid"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_subcharts_key_is_shown_in_the_file_that_prevails() {
+    let project = Project::with_chart("", "").chart("shop/charts/db", FIXED_UID, COPIED);
+    assert_places(&project, "shop", &["run-as-user shop/charts/db/values.yaml:3 db.context.runAsUser"]);
+    let project = project.file("shop/values.yaml", "db: {context: {runAsUser: 2002}}");
+    assert_places(&project, "shop", &["run-as-user shop/values.yaml:1 db.context.runAsUser"]);
+    let project = project.file("mine.yaml", "\ndb: {context: {runAsUser: 2002}}");
+    assert_places(&project, "shop -f mine.yaml", &["run-as-user mine.yaml:2 db.context.runAsUser"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_global_is_named_as_one() {
+    let lines = "securityContext: {fsGroup: {{ .Values.global.group }}}";
+    let project = Project::with_chart("global:\n  group: 1001", "").chart("shop/charts/db", "", lines);
+    assert_places(&project, "shop", &["fs-group shop/values.yaml:2 global.group"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_packed_subchart_leads_to_the_line_that_asks_for_it_under_its_alias() {
+    let metadata =
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies:\n- name: db\n  version: 1.0.0\n  alias: store";
+    let project = Project::with_chart("", "").chart("db", FIXED_UID, COPIED).file("shop/Chart.yaml", metadata);
+    project.output_of("helm", "package db --destination shop/charts");
+    assert_places(&project, "shop", &["run-as-user shop/Chart.yaml:5 store.context.runAsUser"]);
+    assert_says(&project.run("helm", "check shop"), 1, &["shop/charts/db-1.0.0.tgz/values.yaml:3"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_value_in_a_template_is_shown_there_with_the_post_renderer() {
+    let lines = "initContainers:\n{{- if .Values.never }}\n- name: a\n  env:\n  - value: |\n      runAsUser: 1001\n\
+                 {{- end }}\nsecurityContext:\n  runAsUser: 1001";
+    let project = Project::with_chart("unrelated: 1001", lines);
+    assert_places(&project, "shop", &["run-as-user shop/templates/web.yaml:16 -"]);
+    assert_says(&project.run("helm", "check shop"), 1, &["written into the template", "post-renderer"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_default_is_shown_in_the_helper_that_is_called_with_its_key() {
+    let helper = |name| {
+        format!("{{{{- define \"{name}\" }}}}\nrunAsUser: {{{{ .Values.{name} | default 100 }}}}\n{{{{- end }}}}\n")
+    };
+    let project = Project::with_chart("", "securityContext: {{- include \"second\" . | nindent 8 }}")
+        .file("shop/templates/_ids.tpl", helper("first") + &helper("second"));
+    assert_places(&project, "shop", &["run-as-user shop/templates/_ids.tpl:5 second"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn a_line_in_a_text_that_is_read_as_yaml_is_found() {
+    let values = "context: |\n  runAsNonRoot: true\n  runAsUser: 1001\n";
+    let project = Project::with_chart(values, "securityContext: {{- tpl .Values.context . | nindent 8 }}");
+    assert_places(&project, "shop", &["run-as-user shop/values.yaml:3 context"]);
+    project.assert_cured_by(serde_json::json!({"context": "runAsNonRoot: true\n"}), "");
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn check_names_the_switch_only_if_it_cures() {
+    let lines = "{{- if not .Values.openshift }}\nsecurityContext: {runAsUser: 1001}\n{{- end }}";
+    let run = Project::with_chart("openshift: false", lines).run("helm", "check shop");
+    assert_says(&run, 1, &["--set openshift=true"]);
+    assert!(!run.stdout.contains("post-renderer"), "{run:?}");
+    let run = Project::with_chart(&format!("{FIXED_UID}openshift: false"), COPIED).run("helm", "check shop");
+    assert!(run.code == 1 && !run.stdout.contains("openshift=true"), "{run:?}");
+}

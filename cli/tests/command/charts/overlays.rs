@@ -1,0 +1,78 @@
+//! Kustomizations are built, and overlays are judged in place of their fragments.
+
+use super::support::*;
+use crate::support::*;
+
+const ADDS_ROOT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  template:\n    spec:\n      securityContext:\n        runAsUser: 0\n";
+
+fn repository(base: &str) -> Project {
+    Project::new().file("base/web.yaml", base).file("base/kustomization.yaml", "resources: [web.yaml]")
+}
+
+fn adding_root() -> Project {
+    repository(&deployment(""))
+        .file("prod/root.yaml", ADDS_ROOT)
+        .file("prod/kustomization.yaml", "resources: [../base]\nnamePrefix: prod-\npatches: [{path: root.yaml}]")
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_finding_points_at_the_patch_that_set_it() {
+    assert_eq!(adding_root().places("", "prod"), ["run-as-user prod/root.yaml:8 -"]);
+    let inline = "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  patch: |\n    - op: add\n      \
+                  path: /spec/template/spec/hostPID\n      value: true\n";
+    let project = repository(&fixed_uid()).file("prod/kustomization.yaml", inline);
+    let mut places = project.places("", "prod");
+    places.sort();
+    assert_eq!(places, ["host-access prod/kustomization.yaml:6 -", "run-as-user base/web.yaml:10 -"]);
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn kubectl_builds_where_kustomize_is_missing() {
+    let project = adding_root();
+    let tools = Folder::new();
+    std::os::unix::fs::symlink(which::which("kubectl").unwrap(), format!("{}/kubectl", tools.path())).unwrap();
+    assert_says(&run_command(project.clusterfit("check prod").env("PATH", tools.path()), ""), 1, &["prod-web"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_base_is_judged_only_through_its_overlays_unless_it_is_named() {
+    let removal = "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  \
+                   patch: '- {op: remove, path: /spec/template/spec/securityContext/runAsUser}'";
+    let project = repository(&fixed_uid()).file("prod/kustomization.yaml", removal);
+    assert_says(&project.run("", "check ."), 0, &["1 object judged: 1 admitted"]);
+    assert_says(&project.run("", "check base"), 1, &["1 repairable"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn the_grant_of_one_overlay_does_not_admit_the_pods_of_another() {
+    let project = repository(&fixed_uid())
+        .file("dev/grant.yaml", binding("nonroot-v2"))
+        .file("dev/kustomization.yaml", "resources: [../base, grant.yaml]")
+        .file("prod/kustomization.yaml", "resources: [../base]");
+    assert_says(&project.run("", "check ."), 1, &["1 admitted, 1 repairable"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_overlay_that_does_not_build_spares_the_others() {
+    let project = adding_root()
+        .file("dev/kustomization.yaml", "resources: [../base, missing.yaml]")
+        .file("flux/kustomization.yaml", "resources: [../base/web.yaml]");
+    let parts = ["cannot build dev", "missing.yaml", "--load-restrictor", "prod-web", "1 object judged"];
+    assert_says(&project.run("", "check dev flux prod"), 2, &parts);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn the_printed_patches_repair_an_overlay_that_renames_its_objects() {
+    let overlay = "resources: [../base]\nnamePrefix: prod-\nnamespace: shop\n";
+    let project = repository(&fixed_uid()).file("prod/kustomization.yaml", overlay);
+    assert_says(&project.run("", "fix --write prod"), 2, &["--format kustomize prod"]);
+    let patches = project.run("", "fix --format kustomize prod").stdout;
+    let project = project.file("prod/kustomization.yaml", format!("{overlay}{patches}"));
+    assert_says(&project.run("", "check prod"), 0, &["1 admitted"]);
+}
