@@ -27,4 +27,9 @@ impl<'q> Question<'q> {
 pub trait Authority: Send + Sync {
     /// None if the person logged in may not ask this question.
     fn allows(&self, question: Question<'_>) -> Result<Option<bool>>;
+
+    /// Why a question has gone unanswered, if one has. No verdict can then be trusted.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }

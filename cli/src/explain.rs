@@ -151,8 +151,8 @@ impl Page {
             Rule::RbacFinalizers => (
                 "An operator lacks `update` on the `/finalizers` of a kind that it reconciles.",
                 "Manifests do not show which owner references an operator sets, so the warning is a guess from its RBAC. \
-                 With `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
-                "Add the rule. If the operator sets no blocking references to that kind, name its real owners with `--owner`.",
+                 With `--owners-from`, `--live`, `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
+                "Add the rule. If the operator sets no blocking references to that kind, show its real owners with `--owners-from`, or name them with `--owner`, which takes `none` too.",
             ),
             Rule::SidecarInjection => (
                 "An annotation asks for a sidecar that has a fixed UID by default.",

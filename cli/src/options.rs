@@ -1,12 +1,14 @@
 //! Everything but the manifests that decides the answer.
 
+use std::collections::BTreeMap;
+
 use clusterfit_policy::model::release::Release;
 use clusterfit_policy::settings::{Platform, Settings};
 
 use crate::access::Authority;
 use crate::images::Images;
 use crate::input::Input;
-use crate::owners::OwnerName;
+use crate::owners::{AddedOwners, Evidence, OwnerName};
 
 /// Sends the objects unless `--as` names someone. No binding is expected to name this user.
 pub const INSTALLER: &str = "clusterfit:installer";
@@ -25,8 +27,10 @@ pub struct Options {
     pub authority: Option<Box<dyn Authority>>,
     pub images: Images,
     pub owners: Vec<OwnerName>,
-    /// Objects that an operator has made, whose references show its owners.
-    pub owned: Option<Input>,
+    /// The references on objects that operators have made, which show their owners.
+    pub evidence: Evidence,
+    /// By the name of a new Namespace.
+    pub added_owners: BTreeMap<String, AddedOwners>,
     pub baseline: Option<Input>,
     /// What had to be assumed about the cluster, as sentences for the report.
     pub assumptions: Vec<String>,
@@ -44,7 +48,8 @@ impl Default for Options {
             authority: None,
             images: Images::default(),
             owners: Vec::new(),
-            owned: None,
+            evidence: Evidence::default(),
+            added_owners: BTreeMap::new(),
             baseline: None,
             assumptions: Vec::new(),
         }

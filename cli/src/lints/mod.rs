@@ -1,5 +1,6 @@
 //! Findings that need the whole input, and that no single admission request could give.
 
+mod added_owners;
 mod finalizers;
 mod injection;
 mod needs_admin;
@@ -7,6 +8,8 @@ mod owner_home;
 
 use anyhow::Result;
 
+#[cfg(feature = "network")]
+pub(crate) use self::finalizers::creating_rules;
 use crate::judged::{JudgedObjects, Reports};
 use crate::offline::World;
 use crate::options::Options;
@@ -16,6 +19,7 @@ pub(crate) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
     let mut reports = injection::run(judged);
     reports.extend(owner_home::run(world, judged)?);
     reports.extend(finalizers::run(world, options, judged)?);
+    reports.extend(added_owners::run(world, options)?);
     reports.extend(needs_admin::run(world, options)?);
     Ok(reports)
 }

@@ -14,7 +14,7 @@ use crate::offline::World;
 
 pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Reports> {
     let namespaced =
-        world.inventory.objects.iter().filter_map(|placed| Some((placed.manifest, placed.namespace.as_deref()?)));
+        world.inventory.objects.iter().filter_map(|object| Some((object.manifest, object.namespace.as_deref()?)));
     let homes: HashMap<String, &str> = namespaced
         .filter_map(|(manifest, namespace)| Some((manifest.node().text_at(&["metadata", "uid"])?, namespace)))
         .collect();

@@ -34,7 +34,7 @@ impl Metadata {
 }
 
 /// Fails with the file and line of a field that has the wrong type.
-pub(super) fn read<T: DeserializeOwned>(manifest: &Manifest) -> Result<T> {
+pub fn read<T: DeserializeOwned>(manifest: &Manifest) -> Result<T> {
     let mut object: Value = serde_json::from_str(&manifest.json)?;
     fill_blanks(&mut object);
     serde_path_to_error::deserialize(object).map_err(|error| manifest.error(&read_error(&error)))

@@ -98,7 +98,6 @@ fn cures() {
 }
 
 #[test]
-#[ignore = "not built yet"]
 fn operators() {
     assert_right("operators", 3);
 }

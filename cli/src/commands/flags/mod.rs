@@ -85,14 +85,18 @@ impl Common {
         let live = self.live.connect(&mut options)?;
         let sources = self.charts.gather(&self.paths, &options)?;
         #[cfg(feature = "network")]
-        live.into_iter().try_for_each(|live| live.add_facts(&sources.input, &mut options))?;
+        live.iter().try_for_each(|cluster| clusterfit::live::add_facts(cluster, &sources.input, &mut options))?;
         Ok(Loaded { sources, options })
     }
 }
 
 impl Loaded {
-    /// Reports the files that could not be read, which outweigh any verdict.
-    pub fn finish(&self, exit: Exit) -> Exit {
+    /// Reports the files that could not be read and the questions that went unanswered, which outweigh any verdict.
+    pub fn finish(&self, mut exit: Exit) -> Exit {
+        if let Some(failure) = self.options.authority.as_ref().and_then(|cluster| cluster.failure()) {
+            say(format_args!("error: {failure}"));
+            exit = Exit::CouldNotRun;
+        }
         self.sources.all_failures().for_each(|error| say(format_args!("error: {error:#}")));
         if self.sources.all_failures().next().is_none() { exit } else { Exit::CouldNotRun }
     }

@@ -6,14 +6,17 @@ use anyhow::Result;
 use clap::Args;
 use clusterfit::input::Input;
 use clusterfit::options::Options;
-use clusterfit::owners::OwnerName;
+use clusterfit::owners::{Evidence, OwnerName};
 
 #[derive(Args)]
 #[command(next_help_heading = "Operators")]
 pub struct OwnerFlags {
-    /// A kind that the operator sets as a blocking owner; may be repeated
+    /// A kind that the operator sets as a blocking owner, or `none`; may be repeated
     #[arg(long = "owner", value_name = "KIND.GROUP")]
     owners: Vec<OwnerName>,
+    /// Objects that the operator has made on a test cluster, which show its owners; may be repeated
+    #[arg(long, value_name = "PATH")]
+    owners_from: Vec<PathBuf>,
     /// The previous release, whose /finalizers rules must not be lost; may be repeated
     #[arg(long, value_name = "PATH")]
     baseline: Vec<PathBuf>,
@@ -21,12 +24,15 @@ pub struct OwnerFlags {
 
 impl OwnerFlags {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.baseline.iter()
+        self.baseline.iter().chain(&self.owners_from)
     }
 
     pub fn apply(&self, options: &mut Options) -> Result<()> {
         options.owners.clone_from(&self.owners);
         options.baseline = (!self.baseline.is_empty()).then(|| Input::read(&self.baseline)).transpose()?;
+        if !self.owners_from.is_empty() {
+            options.evidence = Evidence::of(&Input::read(&self.owners_from)?)?;
+        }
         Ok(())
     }
 }

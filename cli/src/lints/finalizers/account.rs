@@ -19,6 +19,7 @@ use crate::input::Stage;
 use crate::judged::JudgedObjects;
 use crate::offline::World;
 use crate::offline::{BoundRule, HeldRules, service_accounts_in};
+use crate::owners::Evidence;
 
 /// Creating these says nothing about creating children.
 const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
@@ -57,17 +58,17 @@ pub(super) struct Account<'w> {
     pub name: String,
     pub rules: HeldRules<'w>,
     /// The position of the first workload that runs as it, or else of its first binding.
-    workload: usize,
+    pub workload: usize,
     /// Whether each resource that the input or the cluster declares is namespaced.
     declared: Rc<HashMap<Resource, bool>>,
 }
 
 impl<'w> Account<'w> {
-    pub fn all(world: &'w World<'w>, judged: &JudgedObjects<'_>) -> Vec<Self> {
+    pub fn all(world: &'w World<'w>, judged: &JudgedObjects<'_>, evidence: &Evidence) -> Vec<Self> {
+        let saved = evidence.crds.iter().map(|crd| (Resource::new(crd.group(), crd.plural()), crd.is_namespaced()));
         let resources = world.inventory.resources.iter();
-        let declared = Rc::new(
-            resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced)).collect(),
-        );
+        let known = resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced));
+        let declared = Rc::new(saved.chain(known).collect());
         let running = running_accounts(world, judged);
         // RBAC is often kept in a file of its own.
         let workloads = if running.is_empty() { bound_accounts(world) } else { running };
@@ -111,11 +112,25 @@ impl<'w> Account<'w> {
 
     /// A RoleBinding cannot grant this for a cluster-scoped owner.
     pub fn may_finalize(&self, owner: &Resource) -> bool {
-        let (Resource { group, plural }, is_local) = (&owner.sub("finalizers"), !self.is_cluster_scoped(owner));
-        let namespace = self.user.as_service_account().filter(|_| is_local).map_or("", |(namespace, _)| namespace);
-        let question = Question { user: &self.user, verb: "update", group, resource: plural, namespace, name: "" };
-        self.rules.allowing("update", group, plural).any(|bound| bound.namespace.is_none() || is_local)
-            || self.world.cluster.rbac.allows(question, Stage::Install)
+        let is_local = !self.is_cluster_scoped(owner);
+        let home = self.user.as_service_account().filter(|_| is_local).map_or("", |(namespace, _)| namespace);
+        self.rules_for("update", &owner.sub("finalizers")).any(|bound| bound.namespace.is_none() || is_local)
+            || self.may_finalize_in(owner, home, "")
+    }
+
+    /// Empty text stands for cluster-wide, and for every name.
+    pub fn may_finalize_in(&self, owner: &Resource, namespace: &str, name: &str) -> bool {
+        let (Resource { group, plural }, cluster) = (&owner.sub("finalizers"), &self.world.cluster);
+        let question = Question { user: &self.user, verb: "update", group, resource: plural, namespace, name };
+        cluster.allows(&cluster.rbac, question, Stage::Install) == Ok(true)
+    }
+
+    /// Whether its workload shows a program of this name: as its own name, a command or an image.
+    pub fn runs(&self, program: &str) -> bool {
+        let workload = self.world.inventory.objects[self.workload].manifest;
+        let spellings = [format!("/{program}\""), format!("/{program}:"), format!("[\"{program}\"")];
+        [&self.name, &workload.identity.name].iter().any(|name| program.starts_with(*name))
+            || spellings.iter().any(|spelling| workload.json.contains(spelling))
     }
 
     /// Each group and resource as its rules spell them, with the rule.
@@ -168,15 +183,20 @@ impl<'w> Account<'w> {
         let finding = Finding::new(Rule::RbacFinalizers, path, format!("{lead} {subject}, which {problem}"));
         let verdict = if outcome == Outcome::Refused { "cannot" } else { "may be unable to" };
         let report = Report::new(outcome, format!("{subject} {verdict} set blocking owner references"), vec![finding]);
-        let grant = |owner: &Resource| {
-            let namespace =
-                self.rule_about(owner).and_then(|bound| bound.namespace).filter(|_| !self.is_cluster_scoped(owner));
-            let permission = Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default());
-            Grant { subject: subject.clone(), permission, names: BTreeSet::new() }
+        let scope =
+            |owner| self.rule_about(owner).and_then(|bound| bound.namespace).filter(|_| !self.is_cluster_scoped(owner));
+        let owners = Vec::from_iter(owners.iter().map(|owner| (owner, scope(owner))));
+        (position, (!owners.is_empty()).then(|| self.adding(&owners)).into_iter().fold(report, Report::remedy))
+    }
+
+    /// The rules for these owners, each in a namespace or cluster-wide.
+    pub fn adding(&self, owners: &[(&Resource, Option<&str>)]) -> Remedy {
+        let grant = |(owner, namespace): &(&Resource, Option<&str>)| Grant {
+            subject: Subject::of(&self.user),
+            permission: Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default()),
+            names: BTreeSet::new(),
         };
-        let remedy = (!owners.is_empty())
-            .then(|| Remedy::Grant("add the permission".into(), owners.iter().map(grant).collect()));
-        (position, remedy.into_iter().fold(report, Report::remedy))
+        Remedy::Grant("add the permission".into(), owners.iter().map(grant).collect())
     }
 }
 
@@ -185,13 +205,13 @@ type Mentions = BTreeMap<(String, String), usize>;
 
 fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
     let mut accounts = Mentions::new();
-    for (position, placed) in world.inventory.incoming() {
+    for (position, object) in world.inventory.incoming() {
         let pods = match judged.get(&position) {
-            Some(object) => object.pods.clone(),
-            None => pods_of(placed.manifest, &placed.manifest.json, &world.settings.pods),
+            Some(judged) => judged.pods.clone(),
+            None => pods_of(object.manifest, &object.manifest.json, &world.settings.pods),
         };
         for pod in pods {
-            accounts.entry((placed.namespace.clone().unwrap_or_default(), pod.service_account())).or_insert(position);
+            accounts.entry((object.namespace.clone().unwrap_or_default(), pod.service_account())).or_insert(position);
         }
     }
     accounts
@@ -199,9 +219,9 @@ fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
 
 fn bound_accounts(world: &World<'_>) -> Mentions {
     let mut accounts = Mentions::new();
-    for (position, placed) in world.inventory.incoming() {
-        for account in service_accounts_in(placed.manifest) {
-            let namespace = account.namespace_or(placed.namespace.as_ref().unwrap_or(&world.inventory.home)).to_owned();
+    for (position, object) in world.inventory.incoming() {
+        for account in service_accounts_in(object.manifest) {
+            let namespace = account.namespace_or(object.namespace.as_ref().unwrap_or(&world.inventory.home)).to_owned();
             accounts.entry((namespace, account.name)).or_insert(position);
         }
     }

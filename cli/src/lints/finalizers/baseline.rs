@@ -14,16 +14,18 @@ pub(super) fn run(previous: &World<'_>, accounts: &[Account<'_>]) -> Reports {
     let mut by_name: HashMap<&str, Vec<&Account<'_>>> = HashMap::new();
     accounts.iter().for_each(|account| by_name.entry(&account.name).or_default().push(account));
     let mut reports = Reports::new();
-    for before in Account::all(previous, &Default::default()) {
+    for before in Account::all(previous, &Default::default(), &Default::default()) {
         // An account that is gone may have been renamed, so any may stand in for it.
-        let heirs = by_name.get(before.name.as_str()).cloned().unwrap_or_else(|| accounts.iter().collect());
-        let Some(heir) = heirs.iter().max_by_key(|account| account.rules.len()) else { continue };
-        let mut lost = owners_of(&before, heir);
-        lost.retain(|owner| before.may_finalize(owner) && !heirs.iter().any(|account| account.may_finalize(owner)));
+        let successors = by_name.get(before.name.as_str()).cloned().unwrap_or_else(|| accounts.iter().collect());
+        let Some(successor) = successors.iter().max_by_key(|account| account.rules.len()) else { continue };
+        let mut lost = owners_of(&before, successor);
+        lost.retain(|owner| {
+            before.may_finalize(owner) && !successors.iter().any(|account| account.may_finalize(owner))
+        });
         let lost = Vec::from_iter(lost);
         if let Some(first) = lost.first() {
             let problem = format!("has lost {} since the baseline", update_on(&lost));
-            reports.push(heir.report(Outcome::Refused, heir.rule_about(first), problem, &lost));
+            reports.push(successor.report(Outcome::Refused, successor.rule_about(first), problem, &lost));
         }
     }
     reports

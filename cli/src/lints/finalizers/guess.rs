@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::owners::regular_plural;
-use clusterfit_policy::text::list;
 
 use super::account::{Account, Resource, update_on};
 use crate::judged::Reports;
 use crate::offline::BoundRule;
 
-const GUESS: &str = "This is a guess from its RBAC: it matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";
+const WHEN: &str = "It matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";
+const SETTLE: &str = "settle it with --owners-from, --owner KIND.GROUP or --owner none";
 
 /// The custom kinds that the account seems to reconcile, by the strongest sign that finds any.
 pub(super) fn reconciled(account: &Account<'_>) -> Vec<Resource> {
@@ -37,28 +37,26 @@ pub(super) fn run(account: &Account<'_>) -> Reports {
     let mut reports = Reports::new();
     let attempts = attempts(account);
     lacking.retain(|owner| {
-        let Some((rule, slip)) = near_miss(account, &attempts, owner) else { return true };
-        let owner = std::slice::from_ref(owner);
-        reports.push(warning(account, Some(rule), format!("lacks {}: {slip}.", update_on(owner)), owner));
+        let Some((rule, mistake)) = near_miss(account, &attempts, owner) else { return true };
+        reports.push(warning(account, Some(rule), std::slice::from_ref(owner), &format!(": {mistake}")));
         false
     });
 
-    // An author who has granted it for one custom kind knows the permission, and probably needs no more.
-    let knows_it = account.named_finalizers().any(|(owner, bound)| owner.is_custom() && bound.rule.has_verb("update"));
+    // An author who has granted it for some kinds knows the permission, so only their siblings are in doubt.
+    let granted =
+        account.named_finalizers().filter(|(owner, bound)| owner.is_custom() && bound.rule.has_verb("update"));
+    let groups = BTreeSet::from_iter(granted.map(|(owner, _)| owner.group));
+    lacking.retain(|owner| groups.is_empty() || groups.contains(&owner.group));
     lacking.retain(|owner| children.iter().any(|child| child != owner));
-    if let Some(first) = lacking.first().filter(|_| !knows_it) {
-        let on_children: Vec<_> = account.named_finalizers().filter(|(named, _)| children.contains(named)).collect();
-        let (rule, aside) = match on_children.first() {
-            Some((_, rule)) => {
-                let useless = list(on_children.iter().map(|(child, _)| child.sub("finalizers")));
-                (
-                    Some(*rule),
-                    format!(" It has {useless}, but the permission belongs on the owner and not on the child."),
-                )
+    if let Some(first) = lacking.first() {
+        let on_child = account.named_finalizers().find(|(named, _)| groups.is_empty() && children.contains(named));
+        reports.push(match on_child {
+            Some((child, rule)) => {
+                let aside = format!(": it belongs on the owner, and not on the child {child}");
+                warning(account, Some(rule), &lacking, &aside)
             }
-            None => (account.rule_about(first), String::new()),
-        };
-        reports.push(warning(account, rule, format!("lacks {}.{aside}", update_on(&lacking)), &lacking));
+            None => warning(account, account.rule_about(first), &lacking, ""),
+        });
     }
     // With children to own, such a rule has its proper use.
     if children.is_empty() {
@@ -68,14 +66,16 @@ pub(super) fn run(account: &Account<'_>) -> Reports {
     reports
 }
 
-fn warning(
-    account: &Account<'_>,
-    rule: Option<&BoundRule<'_>>,
-    problem: String,
-    owners: &[Resource],
-) -> (usize, Report) {
-    let (position, report) = account.report(Outcome::Warned, rule, format!("{problem} {GUESS}"), owners);
-    (position, report.advice("name the real owners with --owner KIND.GROUP, which replaces the guess"))
+/// One finding for each kind.
+fn warning(account: &Account<'_>, rule: Option<&BoundRule<'_>>, owners: &[Resource], aside: &str) -> (usize, Report) {
+    let (position, mut report) = account.report(Outcome::Warned, rule, String::new(), owners);
+    let Finding { rule, path, problem: lead, .. } = report.findings.remove(0);
+    let finding = |owner| {
+        let needed = update_on(std::slice::from_ref(owner));
+        Finding::new(rule, path.clone(), format!("{lead}may need {needed}{aside}. This is a guess."))
+    };
+    report.findings.extend(owners.iter().map(finding));
+    (position, report.note(WHEN).advice(SETTLE))
 }
 
 /// The rules that name something like `/finalizers`, by each plural that they may be meant for.
@@ -102,7 +102,7 @@ fn near_miss<'a>(
     attempts.get(&owner.plural)?.iter().find_map(|(named, bound)| {
         let (stem, subresource) = named.plural.split_once('/')?;
         let is_same_group = named.group == owner.group || named.group == "*";
-        let slip = match (stem == owner.plural && subresource == "finalizers", is_same_group) {
+        let mistake = match (stem == owner.plural && subresource == "finalizers", is_same_group) {
             (true, true) if !bound.rule.has_verb("update") => "this rule has the wrong verb".to_owned(),
             (true, true) => "the kind is cluster-scoped, so only a ClusterRoleBinding can grant that".to_owned(),
             (true, false) if !account.may("watch", &Resource::new(&named.group, stem)) => {
@@ -113,7 +113,7 @@ fn near_miss<'a>(
             }
             _ => return None,
         };
-        Some((*bound, slip))
+        Some((*bound, mistake))
     })
 }
 

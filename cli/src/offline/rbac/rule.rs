@@ -34,6 +34,16 @@ impl PolicyRule {
         self.verbs.iter().any(|listed| listed == verb || listed == "*")
     }
 
+    /// `resource` is a plural, or `plural/subresource`. Among many rules, an index finds them faster.
+    pub fn covers(&self, group: &str, resource: &str) -> bool {
+        let of_any = resource.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
+        self.groups().any(|listed| listed == group || listed == "*")
+            && self
+                .resources
+                .iter()
+                .any(|listed| listed == resource || listed == "*" || Some(listed) == of_any.as_ref())
+    }
+
     pub fn covers_url(&self, url: &str) -> bool {
         self.urls.iter().any(|pattern| matches_prefix_pattern(pattern, url))
     }
