@@ -75,7 +75,7 @@ fn judge_assembled<'m>(
     let (manifest, identity) = (object.manifest, &object.manifest.identity);
     let resource: Value = serde_json::from_str(json)?;
     let Reading { pods, kind, warnings } =
-        Reading::of(identity, &resource, engine.world).map_err(|error| manifest.error(&error))?;
+        Reading::of(object, &resource, engine.world).map_err(|error| manifest.error(&error))?;
     let mut judged = if pods.is_empty() {
         engine.judge(object, hints)?
     } else {

@@ -68,8 +68,8 @@ pub(super) const KINDS: &[Kind] = &[
     tekton("Task", &[pod(ITSELF, "pipeline", TASK)], &[]),
     tekton("ClusterTask", &[pod(ITSELF, "pipeline", TASK)], &[]),
     tekton("StepAction", &[pod(ITSELF, "pipeline", &[Containers("")])], &[]),
-    tekton("Pipeline", &[pod(&["tasks.*.taskSpec", "finally.*.taskSpec"], "pipeline", TASK)], &[]),
-    tekton("TaskRun", TASK_RUN, &[reference("taskRef")]),
+    tekton("Pipeline", &[pod(&["tasks.*.taskSpec", "finally.*.taskSpec"], "pipeline", TASK)], PIPELINE_BLIND_SPOTS),
+    tekton("TaskRun", TASK_RUN, &[reference("taskRef", "Task")]),
     tekton("PipelineRun", PIPELINE_RUN, PIPELINE_RUN_BLIND_SPOTS),
     argo("Workflow", "spec"),
     argo("WorkflowTemplate", "spec"),
@@ -180,12 +180,13 @@ const fn tekton(name: &'static str, recipes: &'static [Recipe], blind_spots: &'s
     Kind { blind_spots, note: Some(note), ..kind("tekton.dev", name, recipes) }
 }
 
-const fn reference(at: &'static str) -> BlindSpot {
+const fn reference(at: &'static str, kind: &'static str) -> BlindSpot {
     BlindSpot {
         at,
         mentions: &[],
-        problem: "refers to steps that are defined elsewhere, so they were not judged with this run's settings",
-        advice: "check the resource that defines those steps too",
+        refers_to: Some(kind),
+        problem: "refers to steps that are not in the input, so they were not judged",
+        advice: "add the resource that defines those steps to the input",
     }
 }
 
@@ -240,8 +241,10 @@ const PIPELINE_RUN: &[Recipe] = &[
     },
 ];
 
+const PIPELINE_BLIND_SPOTS: &[BlindSpot] = &[reference("tasks.*.taskRef", "Task"), reference("finally.*.taskRef", "Task")];
+
 const PIPELINE_RUN_BLIND_SPOTS: &[BlindSpot] =
-    &[reference("pipelineRef"), reference("pipelineSpec.tasks.*.taskRef"), reference("pipelineSpec.finally.*.taskRef")];
+    &[reference("pipelineRef", "Pipeline"), reference("pipelineSpec.tasks.*.taskRef", "Task"), reference("pipelineSpec.finally.*.taskRef", "Task")];
 
 // Argo Workflows.
 
@@ -253,15 +256,16 @@ const fn patch(at: &'static str) -> BlindSpot {
     BlindSpot {
         at,
         mentions: &["ecurityContext", "host", "olumes", "erviceAccount"],
+        refers_to: None,
         problem: "changes what admission reads, and is filled in only when the workflow runs",
         advice: "move those settings into the workflow's own fields",
     }
 }
 
 const WORKFLOW_BLIND_SPOTS: &[BlindSpot] = &[
-    reference("workflowTemplateRef"),
-    reference("templates.*.steps.*.*.templateRef"),
-    reference("templates.*.dag.tasks.*.templateRef"),
+    reference("workflowTemplateRef", "WorkflowTemplate"),
+    reference("templates.*.steps.*.*.templateRef", "WorkflowTemplate"),
+    reference("templates.*.dag.tasks.*.templateRef", "WorkflowTemplate"),
     patch("podSpecPatch"),
     patch("templates.*.podSpecPatch"),
 ];
@@ -328,6 +332,7 @@ const COLLECTOR: &[Recipe] = &[
 const SIDECAR: BlindSpot = BlindSpot {
     at: "mode",
     mentions: &["sidecar"],
+    refers_to: None,
     problem: "is sidecar, so the collector joins other pods as they are created",
     advice: "check those pods on the cluster, with the collector in them",
 };

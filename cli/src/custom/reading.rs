@@ -11,7 +11,7 @@ use super::field::Field;
 use super::operators::{KINDS, Kind};
 use super::{coverage, shape, signs};
 use crate::input::Identity;
-use crate::offline::World;
+use crate::offline::{ClusterObject, World};
 
 /// The most pod templates that the engine takes in one object.
 const MAX_PODS: usize = 128;
@@ -29,10 +29,10 @@ pub(super) struct Reading {
 
 impl Reading {
     /// Fails if a known kind has a field of the wrong type.
-    pub fn of(identity: &Identity, resource: &Value, world: &World<'_>) -> Result<Self, ReadError> {
-        let mut reading = Self::default();
+    pub fn of(object: &ClusterObject<'_>, resource: &Value, world: &World<'_>) -> Result<Self, ReadError> {
+        let (mut reading, identity) = (Self::default(), &object.manifest.identity);
         if let Some(kind) = KINDS.iter().find(|kind| identity.is(kind.group, kind.name)) {
-            reading.follow(kind, identity, resource, world)?;
+            reading.follow(kind, object, resource, world)?;
         } else if let Some(advice) = signs::installer_advice(identity) {
             let problem = "what it installs is stored somewhere else, and was not judged";
             reading.not_judged(identity, Path::default(), problem, advice);
@@ -50,15 +50,17 @@ impl Reading {
     fn follow(
         &mut self,
         kind: &'static Kind,
-        identity: &Identity,
+        object: &ClusterObject<'_>,
         resource: &Value,
         world: &World<'_>,
     ) -> Result<(), ReadError> {
+        let identity = &object.manifest.identity;
+        let is_in_input = |kind: &str, name: &str| world.inventory.brings(kind, object.namespace.as_deref(), name);
         let spec = Field::root(resource).at(kind.spec);
         self.kind = Some(kind);
         self.pods.extend(kind.recipes.iter().flat_map(|recipe| recipe.pods(resource, &spec, world.settings.platform)));
         for spot in kind.blind_spots {
-            spot.paths(&spec).into_iter().for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
+            spot.paths(&spec, is_in_input).into_iter().for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
         }
         for path in coverage::unread_contexts(kind, &spec) {
             let problem = "is a security context, but clusterfit does not know which pod the operator gives it to";

@@ -114,15 +114,22 @@ pub(super) struct BlindSpot {
     pub at: &'static str,
     /// It counts only if its text contains one of these. With none listed, it always does.
     pub mentions: &'static [&'static str],
+    /// If the field is a reference: the kind that it names. The input may have that object, which is judged by itself.
+    pub refers_to: Option<&'static str>,
     pub problem: &'static str,
     pub advice: &'static str,
 }
 
 impl BlindSpot {
-    pub fn paths(&self, spec: &Field<'_>) -> Vec<Path> {
+    /// `is_in_input` takes a kind and a name.
+    pub fn paths(&self, spec: &Field<'_>, is_in_input: impl Fn(&str, &str) -> bool) -> Vec<Path> {
         let counts = |field: &Field<'_>| {
-            let text = field.value.as_str().unwrap_or_default();
-            self.mentions.is_empty() || self.mentions.iter().any(|word| text.contains(word))
+            let Field { value, .. } = field;
+            let is_local = value["kind"] != "ClusterTask" && value["clusterScope"] != true && value["bundle"].is_null();
+            let named = self.refers_to.zip(value["name"].as_str()).filter(|_| is_local);
+            let text = value.as_str().unwrap_or_default();
+            !named.is_some_and(|(kind, name)| is_in_input(kind, name))
+                && (self.mentions.is_empty() || self.mentions.iter().any(|word| text.contains(word)))
         };
         spec.select(self.at).into_iter().filter(counts).map(|field| field.path).collect()
     }
