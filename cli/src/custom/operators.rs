@@ -241,10 +241,14 @@ const PIPELINE_RUN: &[Recipe] = &[
     },
 ];
 
-const PIPELINE_BLIND_SPOTS: &[BlindSpot] = &[reference("tasks.*.taskRef", "Task"), reference("finally.*.taskRef", "Task")];
+const PIPELINE_BLIND_SPOTS: &[BlindSpot] =
+    &[reference("tasks.*.taskRef", "Task"), reference("finally.*.taskRef", "Task")];
 
-const PIPELINE_RUN_BLIND_SPOTS: &[BlindSpot] =
-    &[reference("pipelineRef", "Pipeline"), reference("pipelineSpec.tasks.*.taskRef", "Task"), reference("pipelineSpec.finally.*.taskRef", "Task")];
+const PIPELINE_RUN_BLIND_SPOTS: &[BlindSpot] = &[
+    reference("pipelineRef", "Pipeline"),
+    reference("pipelineSpec.tasks.*.taskRef", "Task"),
+    reference("pipelineSpec.finally.*.taskRef", "Task"),
+];
 
 // Argo Workflows.
 

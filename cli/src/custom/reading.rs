@@ -60,7 +60,9 @@ impl Reading {
         self.kind = Some(kind);
         self.pods.extend(kind.recipes.iter().flat_map(|recipe| recipe.pods(resource, &spec, world.settings.platform)));
         for spot in kind.blind_spots {
-            spot.paths(&spec, is_in_input).into_iter().for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
+            spot.paths(&spec, is_in_input)
+                .into_iter()
+                .for_each(|path| self.not_judged(identity, path, spot.problem, spot.advice));
         }
         for path in coverage::unread_contexts(kind, &spec) {
             let problem = "is a security context, but clusterfit does not know which pod the operator gives it to";

@@ -1,6 +1,6 @@
 //! Judges pods by their namespace's levels, and words the result.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
 use clusterfit_policy::grant::Grant;
@@ -10,7 +10,8 @@ use clusterfit_policy::pods::profile::Scc;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
-use k8s_openapi::api::core::v1::PodSpec;
+use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec, Volume};
+use serde_json::Value;
 
 use super::level::{Level, Levels, Mode, Setter, Setting, Version};
 use super::standards::{Requirement, Standard, Violation, violations};
@@ -42,10 +43,11 @@ impl<'w> PodSecurity<'w> {
         if levels.enforce.level.max(levels.warn.level) == Level::Privileged && !may_have_csi_volume() {
             return None;
         }
-        let template = match pod.admitted() {
+        let mut template = match pod.admitted() {
             Ok(template) => template.filter(|_| !self.is_insignificant_update(object, pod))?,
             Err(error) => return Some(unreadable(object, pod, &error, levels.enforce.level > Level::Privileged)),
         };
+        replace_claimed_volumes(object.manifest, &mut template);
         [(Mode::Enforce, levels.enforce), (Mode::Warn, levels.warn)].into_iter().find_map(|(mode, setting)| {
             let violations = violations(self.standard(setting), pod, &template);
             (!violations.is_empty()).then(|| self.report(object, pod, mode, setting, violations))
@@ -145,6 +147,18 @@ impl<'w> PodSecurity<'w> {
         });
         let relabel = sufficient_level(&violations).map(|level| relabel(object, mode, level));
         relabel.into_iter().fold(report.advice("change those fields to what is allowed"), Report::advice)
+    }
+}
+
+/// A StatefulSet's claims take the place of its template's volumes of the same names.
+fn replace_claimed_volumes(manifest: &Manifest, template: &mut PodTemplateSpec) {
+    let volumes = template.spec.as_mut().and_then(|spec| spec.volumes.as_mut());
+    let Some(volumes) = volumes.filter(|_| manifest.identity.is("apps", "StatefulSet")) else { return };
+    let set: Value = serde_json::from_str(&manifest.json).unwrap_or_default();
+    let claims = set["spec"]["volumeClaimTemplates"].as_array().into_iter().flatten();
+    let claimed = HashSet::<&str>::from_iter(claims.filter_map(|claim| claim["metadata"]["name"].as_str()));
+    for volume in volumes.iter_mut().filter(|volume| claimed.contains(volume.name.as_str())) {
+        *volume = Volume { persistent_volume_claim: Some(Default::default()), ..Volume::default() };
     }
 }
 

@@ -77,8 +77,9 @@ impl Files {
         ];
         // The field that the fewest rules pass in is walked, and the others are searched.
         let rarest = fields.into_iter().min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
-        let passes =
-            move |number: &usize| fields.iter().all(|lists| lists.iter().any(|list| list.binary_search(number).is_ok()));
+        let passes = move |number: &usize| {
+            fields.iter().all(|lists| lists.iter().any(|list| list.binary_search(number).is_ok()))
+        };
         rarest.into_iter().flatten().flatten().copied().filter(passes)
     }
 }

@@ -178,3 +178,12 @@ fn the_syncer_does_not_follow_an_scc_with_a_misspelt_volume_type() {
     let code = |volume| check(deployment(ROOT) + &own(volume), &V5).code;
     assert_eq!(["persistentVolumeClaim", "persistentVolumeClaims"].map(code), [0, 1]);
 }
+
+#[test]
+fn a_stateful_sets_claim_replaces_the_volume_of_its_name() {
+    let set = |claim: &str| {
+        deployment("volumes: [{name: data, hostPath: {path: /}}]").replace("Deployment", "StatefulSet")
+            + &format!("  volumeClaimTemplates: [{{metadata: {{name: {claim}}}}}]\n")
+    };
+    assert_eq!(["data", "other"].map(|claim| under("PS/enforce: baseline", set(claim), "4.21").len()), [0, 1]);
+}

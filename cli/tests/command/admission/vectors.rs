@@ -1,4 +1,4 @@
-//! The answers of a real OpenShift API server to 1,529 workloads, roles and bindings.
+//! The answers of a real OpenShift API server to generated workloads, Pods, roles, bindings and SCCs.
 
 use std::collections::BTreeSet;
 
@@ -54,20 +54,39 @@ fn answer(judged: Option<&Judged<'_>>) -> Answer {
     // That server had no kubelet, which is what refuses these.
     rules.remove(&Rule::WontStart);
     let scc = judged.choice.as_ref().or_else(|| judged.pods.first()?.choice()).map(|choice| choice.profile.clone());
-    // The server meets the causes in this order, and reports the first.
+    // The server reports the first cause. A CSI volume refuses a workload itself, but a Pod only once it has an SCC.
+    if judged.manifest.identity.kind == "Pod"
+        && rules.iter().any(|rule| ![Rule::CsiVolume, Rule::PodSecurity].contains(rule))
+    {
+        rules.remove(&Rule::CsiVolume);
+    }
     let cause = match Vec::from_iter(rules).as_slice() {
         [] => return Answer { allowed: true, scc, cause: None },
         rules if rules.contains(&Rule::CsiVolume) => "csi-volume",
         [Rule::PodSecurity] => "pod-security",
         [Rule::RbacEscalation] => "rbac-escalation",
+        [Rule::InvalidScc] => "invalid-scc",
         _ => "scc",
     };
     Answer { allowed: false, scc: None, cause: Some(cause.into()) }
 }
 
 #[test]
-fn every_case_gets_the_recorded_answer() {
-    let file = std::fs::File::open(in_repository("test_data/vectors/openshift.jsonl.gz")).unwrap();
+fn every_deployment_and_every_grant_gets_the_recorded_answer() {
+    assert_eq!(replay(&in_repository("test_data/vectors/openshift.jsonl.gz")), 1529);
+}
+
+/// `$OPENSHIFT_ANSWERS` may name another compressed recording of `cluster-test/record.py`.
+#[test]
+fn every_kind_of_workload_and_every_scc_gets_the_recorded_answer() {
+    let path =
+        std::env::var("OPENSHIFT_ANSWERS").unwrap_or(in_repository("test_data/vectors/openshift-kinds.jsonl.gz"));
+    assert!(replay(&path) > 0);
+}
+
+/// Returns the number of cases.
+fn replay(path: &str) -> usize {
+    let file = std::fs::File::open(path).unwrap();
     let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
     let (mut answered, mut wrong) = (0, Vec::new());
     for Scenario { id, release, objects, cases } in text.lines().map(|line| serde_json::from_str(line).unwrap()) {
@@ -82,16 +101,16 @@ fn every_case_gets_the_recorded_answer() {
             }
         };
         answered += cases.len();
-        let (workloads, grants): (Vec<Case>, Vec<Case>) = cases.into_iter().partition(|case| case.sender.is_none());
+        let (workloads, sent): (Vec<Case>, Vec<Case>) = cases.into_iter().partition(|case| case.sender.is_none());
         // A workload fares the same whether it brings the other objects along or finds them there.
         compare(&workloads, answers(&workloads, &objects, &options));
         options.existing = input(&objects);
         compare(&workloads, answers(&workloads, &[], &options));
-        for grant in grants.chunks(1) {
-            options.user.clone_from(&grant[0].sender);
-            compare(grant, answers(grant, &[], &options));
+        for case in sent.chunks(1) {
+            options.user.clone_from(&case[0].sender);
+            compare(case, answers(case, &[], &options));
         }
     }
-    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
-    assert_eq!(answered, 1529);
+    assert!(wrong.is_empty(), "{} wrong answers to {answered} cases:\n{}", wrong.len(), wrong.join("\n"));
+    answered
 }

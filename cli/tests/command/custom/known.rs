@@ -134,7 +134,8 @@ fn steps_that_are_defined_elsewhere_and_late_patches_are_not_judged() {
 #[test]
 fn a_reference_to_steps_in_the_input_leaves_nothing_unjudged() {
     let task = resource("tekton.dev", "Task", "{steps: [{image: a}]}");
-    let pipeline = |reference| resource("tekton.dev", "Pipeline", &format!("{{tasks: [{{taskRef: {{{reference}}}}}]}}"));
+    let pipeline =
+        |reference| resource("tekton.dev", "Pipeline", &format!("{{tasks: [{{taskRef: {{{reference}}}}}]}}"));
     let code = |reference| check(format!("{task}---\n{}", pipeline(reference)), &["--strict"]).code;
     assert_eq!(["name: app", "name: other", "name: app, kind: ClusterTask"].map(code), [0, 1, 1]);
 }
