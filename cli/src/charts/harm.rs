@@ -40,7 +40,7 @@ pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Pric
 }
 
 fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
-    let is_container_kept = |(name, was): (_, &Container)| match (new.containers.get(name), was.uid_need) {
+    let is_container_kept = |(key, was): (_, &Container)| match (new.containers.get(key), was.uid_need) {
         (None, _) => was.chore.is_some() || (was.is_init && suggester == Suggester::Chart),
         (Some(now), _) if was.uid.is_none() || now.uid == was.uid => true,
         (Some(_), UidNeed::None) => true,
@@ -60,8 +60,8 @@ pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
     let mut costs = BTreeSet::new();
     let pairs = || before.workloads.iter().filter_map(|(key, old)| Some((old, after.workloads.get(key)?)));
     for (old, new) in pairs() {
-        for (key @ (_, name), was) in &old.containers {
-            let (workload, name) = (&old.name, Shown(name));
+        for (key, was) in &old.containers {
+            let (workload, name) = (&old.name, Shown(&was.name));
             let Some(now) = new.containers.get(key) else {
                 let reason = match was.chore {
                     Some(Chore::SetsOwners) => {

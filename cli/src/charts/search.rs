@@ -24,6 +24,14 @@ pub struct Step {
     pub changes: Vec<Change>,
     /// Whether it sets an ID from the namespace's range.
     pub is_pinned: bool,
+    /// Whether it is known to be needed, which saves the rendering that would show it.
+    is_needed: bool,
+}
+
+impl Step {
+    fn of(change: &Change, is_needed: bool) -> Self {
+        Self { changes: vec![change.clone()], is_pinned: false, is_needed }
+    }
 }
 
 /// What has been found so far.
@@ -43,6 +51,11 @@ impl Progress {
         self.steps.iter().flat_map(|step| step.changes.clone()).collect()
     }
 
+    /// For a step that reaches far, such as a switch, and may do the work of the earlier ones too.
+    fn doubt_all(&mut self) {
+        self.steps.iter_mut().for_each(|step| step.is_needed = false);
+    }
+
     fn take(&mut self, steps: impl IntoIterator<Item = Step>, trial: Rc<Trial>) {
         self.steps.extend(steps);
         self.trial = trial;
@@ -52,8 +65,6 @@ impl Progress {
 pub struct Search<'s> {
     lab: Lab<'s>,
     found: Progress,
-    /// Whether each step is known to be needed, which saves the renders that would show it.
-    is_minimal: bool,
 }
 
 impl<'s> Search<'s> {
@@ -65,7 +76,7 @@ impl<'s> Search<'s> {
         if let Ok(trial) = lab.run(&found.changes()) {
             found.trial = trial;
         }
-        Self { is_minimal: found.steps.is_empty(), lab, found }
+        Self { lab, found }
     }
 
     pub fn run(mut self, switches: &[Switch]) -> Progress {
@@ -110,9 +121,8 @@ impl<'s> Search<'s> {
         let before = self.found.trial.clone();
         let trial = (!before.passes()).then(|| self.attempt(changes, &before, Suggester::Chart, limit)).flatten();
         if let Some(trial) = trial.filter(|trial| trial.score() < before.score()) {
-            self.is_minimal &= self.found.steps.is_empty() && changes.len() == 1;
-            let steps = changes.iter().map(|change| Step { changes: vec![change.clone()], is_pinned: false });
-            self.found.take(steps, trial);
+            self.found.doubt_all();
+            self.found.take(changes.iter().map(|change| Step::of(change, changes.len() == 1)), trial);
         }
     }
 
@@ -136,10 +146,7 @@ impl<'s> Search<'s> {
                 }
                 return;
             }
-            let uncovered = |goal: &Goal| !goal.is_met(&self.found.trial);
-            let left = Vec::from_iter(goals.iter().filter(|goal| uncovered(goal)).cloned());
-            self.is_minimal &= removals.iter().all(|proposal| !proposal.goals.iter().all(uncovered));
-            goals = left;
+            goals.retain(|goal| !goal.is_met(&self.found.trial));
         }
     }
 
@@ -163,18 +170,23 @@ impl<'s> Search<'s> {
             }
             return;
         };
+        let meets_goal = |it: &Proposal| it.goals.iter().any(|goal| goal.is_met(&trial) && !goal.is_met(&self.found.trial));
         // A null that meets no goal may still have uncovered the next value, so it stays until the end.
-        let is_useful = |proposal: &&Proposal| {
-            way == Way::Null || proposal.goals.iter().any(|goal| goal.is_met(&trial) && !goal.is_met(&self.found.trial))
-        };
-        let useful = Vec::from_iter(proposals.iter().filter(is_useful).cloned());
+        let useful = Vec::from_iter(proposals.iter().filter(|it| way == Way::Null || meets_goal(it)).cloned());
         if useful.len() < proposals.len() {
             return self.adopt(&useful, way, before, limit);
         }
-        self.is_minimal &= way == Way::Null && trial.score() < self.found.trial.score();
-        let is_pinned = way == Way::AllowedId;
+        let is_sure = trial.score() < self.found.trial.score() && (way == Way::Null || useful.len() == 1);
+        let steps = Vec::from_iter(useful.iter().map(|proposal| Step {
+            changes: proposal.changes.clone(),
+            is_pinned: way == Way::AllowedId,
+            is_needed: is_sure && meets_goal(proposal),
+        }));
+        if matches!(way, Way::Block | Way::Namesake | Way::Condition(_)) {
+            self.found.doubt_all();
+        }
         self.found.side_effects.extend(side_effects);
-        self.found.take(useful.into_iter().map(|Proposal { changes, .. }| Step { changes, is_pinned }), trial);
+        self.found.take(steps, trial);
     }
 
     /// Switches off the init containers whose work OpenShift does itself, where they are all that keeps a pod from
@@ -186,7 +198,7 @@ impl<'s> Search<'s> {
             let is_refused =
                 |trial: &Trial| trial.workloads.get(object).is_none_or(|now| now.verdict == Verdict::Refused);
             let (before, mut steps) = (self.found.trial.clone(), Vec::<Step>::new());
-            for (name, container) in workload.containers.iter().filter(|(_, container)| container.chore.is_some()) {
+            for (slot, container) in workload.containers.iter().filter(|(_, container)| container.chore.is_some()) {
                 if !is_refused(&self.found.trial) {
                     break;
                 }
@@ -196,13 +208,13 @@ impl<'s> Search<'s> {
                 let found = flips(&probe, &field(&["name"]), origin.as_ref()).into_iter().find_map(|flip| {
                     let more = Vec::from_iter(steps.iter().flat_map(|step| step.changes.clone()).chain([flip.clone()]));
                     let trial = self.attempt(&more, &before, Suggester::Search, Price::InitContainer)?;
-                    let is_gone = !trial.workloads.get(object)?.containers.contains_key(name);
-                    is_gone.then_some((Step { changes: vec![flip], is_pinned: false }, trial))
+                    let is_gone = !trial.workloads.get(object)?.containers.contains_key(slot);
+                    is_gone.then_some((Step::of(&flip, false), trial))
                 });
                 let Some((step, trial)) = found else { continue };
                 steps.push(step);
                 if !is_refused(&trial) {
-                    self.is_minimal &= steps.len() == 1;
+                    self.found.doubt_all();
                     self.found.take(std::mem::take(&mut steps), trial);
                 }
             }
@@ -214,12 +226,12 @@ impl<'s> Search<'s> {
 
     /// Drops each step without which the result is as good and costs no more.
     fn prune(&mut self) {
-        if self.is_minimal {
-            return;
-        }
         let baseline = self.lab.baseline.clone();
         let price_of = |trial: &Trial| price(&baseline, trial, Suggester::Chart);
         for position in (0..self.found.steps.len()).rev() {
+            if self.found.steps[position].is_needed {
+                continue;
+            }
             let (step, best) = (self.found.steps.remove(position), self.found.trial.clone());
             let is_as_good = |trial: &Rc<Trial>| {
                 let is_as_cheap = price_of(trial).is_some_and(|new| price_of(&best).is_none_or(|old| new <= old));

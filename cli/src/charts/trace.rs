@@ -103,7 +103,7 @@ fn advice_on_key(chart: &Chart, key: &Path, path: &Path, object: &Judged<'_>) ->
     Some(if values.is_assigned(key) {
         "This value is given with --set, which overrides every values file, so change it there.".into()
     } else if is_only_warned && !chart.is_searched() && object.verdict != Verdict::Refused {
-        format!("With --strict, {command} removes this too.")
+        format!("With --strict, {command} looks for values that remove this too.")
     } else if object.repairs.is_empty() {
         return None;
     } else if !chart.is_searched() {

@@ -76,13 +76,21 @@ pub struct Workload {
     /// Whether an image is seen to work less well than under its own UID.
     pub misses_its_uid: bool,
     pub profile: Option<String>,
-    /// By the path of their pod's spec, and their name.
-    pub containers: BTreeMap<(Path, String), Container>,
+    /// By the path of their pod's spec, and their slot in it.
+    pub containers: BTreeMap<(Path, Slot), Container>,
     pub claims: usize,
     pub is_scaled_to_zero: bool,
 }
 
+/// Finds the same container in another rendering. Init containers may go, and a test pod's name may be random.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    Init(String),
+    Main(usize),
+}
+
 pub struct Container {
+    pub name: String,
     pub path: Path,
     /// Whether it ends before the pod's other containers start.
     pub is_init: bool,
@@ -245,6 +253,7 @@ impl Workload {
                 Some(_) => UidNeed::Unknown,
             };
             let container = Container {
+                name: own.name.clone(),
                 path: pod.spec.clone().key(list).index(index),
                 is_init,
                 chore: chore(&written, own).filter(|_| is_init),
@@ -253,7 +262,8 @@ impl Workload {
                 written_hardening: hardening(&written, own),
                 admitted_hardening: hardening(&admitted, after_admission),
             };
-            self.containers.insert((pod.spec.clone(), own.name.clone()), container);
+            let slot = if list == "containers" { Slot::Main(index) } else { Slot::Init(own.name.clone()) };
+            self.containers.insert((pod.spec.clone(), slot), container);
         }
         Ok(())
     }

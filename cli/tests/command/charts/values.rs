@@ -38,6 +38,13 @@ fn numbers_that_kubernetes_takes_for_quantities_do_not_stop_the_search() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn names_that_are_drawn_at_random_do_not_stop_the_search() {
+    let template = workload("a-{{ randAlpha 5 }}", COPIED).replace("name: app", "name: b-{{ randAlpha 5 }}");
+    Project::with_chart(FIXED_UID, "").file("shop/templates/a.yaml", template).assert_cured_by(without_uid(), "");
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn a_chart_that_detects_openshift_needs_no_values() {
     let lines =
         UNLESS_OPENSHIFT.replace(".Values.openshift", r#"(.Capabilities.APIVersions.Has "security.openshift.io/v1")"#);
