@@ -29,6 +29,11 @@ passes() {
   "$clusterfit" check --namespace shop - >/dev/null 2>&1
 }
 
+# A chart must not pass by losing a workload.
+workloads() {
+  grep -cE '^kind: "?(Pod|Deployment|StatefulSet|DaemonSet|Job|CronJob)"?\s*$' "$1" || true
+}
+
 is_cured_by_fix() {
   "$repairer" fix --namespace shop - <"$work/rendered.yaml" 2>/dev/null | passes
 }
@@ -48,13 +53,14 @@ measure() {
   render "$chart" >"$work/rendered.yaml" || { echo "unrendered - -"; return; }
   passes <"$work/rendered.yaml" || status=$?
   case $status in
-    0) echo "passes - -"; return ;;
+    0) if helm template "$chart" --namespace shop 2>/dev/null | passes; then echo "passes - -"; else echo "detects - -"; fi; return ;;
     2) echo "unrendered - -"; return ;;
   esac
   if is_cured_by_fix || is_cured_by_switch "$chart"; then before=curable; fi
   : >"$work/renders"
   if HELM_BIN=$work/counting-helm "$clusterfit" fix --format values --namespace shop "$chart" \
-    >"$work/values.yaml" 2>"$work/messages" && render "$chart" --values "$work/values.yaml" | passes; then
+    >"$work/values.yaml" 2>"$work/messages" && render "$chart" --values "$work/values.yaml" >"$work/cured.yaml" &&
+    passes <"$work/cured.yaml" && [ "$(workloads "$work/cured.yaml")" -ge "$(workloads "$work/rendered.yaml")" ]; then
     after=passes
   fi
   [ -z "${VALUES_DIR:-}" ] || cat "$work/values.yaml" <(sed 's/^/# /' "$work/messages") >"$VALUES_DIR/${chart//\//_}.yaml"
@@ -73,7 +79,8 @@ sort -n -k3 "$work/results" | awk '
   $2 == "passes" { cured[$1]++ }
   END {
     n = count["curable"]
-    printf "\n%d charts: %d do not render with their defaults, and %d pass as they are\n", NR, count["unrendered"], count["passes"]
+    printf "\n%d charts: %d render nothing with their defaults, and %d pass as they are\n", NR, count["unrendered"], count["passes"]
+    printf "passing only because Helm is told that the cluster is OpenShift: %d\n", count["detects"]
     printf "curable by their switch or by fix: %d, of which %d pass with the printed values\n", n, cured["curable"]
     printf "the others: %d, of which %d pass with the printed values\n", count["incurable"], cured["incurable"]
     if (n) printf "renders for the curable: median %g, most %d\n", (renders[int((n + 1) / 2)] + renders[int(n / 2) + 1]) / 2, renders[n]

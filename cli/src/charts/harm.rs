@@ -1,6 +1,6 @@
 //! What a change of values costs besides the findings that it cures.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clusterfit_policy::text::{Shown, list};
 
@@ -42,6 +42,7 @@ pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Pric
 fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
     let is_container_kept = |(key, was): (_, &Container)| match (new.containers.get(key), was.uid_need) {
         (None, _) => was.chore.is_some() || (was.is_init && suggester == Suggester::Chart),
+        (Some(now), _) if suggester == Suggester::Search && !now.powers.is_superset(&was.powers) => false,
         (Some(now), _) if was.uid.is_none() || now.uid == was.uid => true,
         (Some(_), UidNeed::None) => true,
         (Some(_), UidNeed::Unknown) => suggester == Suggester::Chart,
@@ -57,30 +58,18 @@ fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
 
 /// Each cost as a sentence.
 pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
-    let mut costs = BTreeSet::new();
     let pairs = || before.workloads.iter().filter_map(|(key, old)| Some((old, after.workloads.get(key)?)));
+    let mut losers = BTreeMap::<_, BTreeSet<&str>>::new();
     for (old, new) in pairs() {
-        for (key, was) in &old.containers {
-            let (workload, name) = (&old.name, Shown(&was.name));
-            let Some(now) = new.containers.get(key) else {
-                let reason = match was.chore {
-                    Some(Chore::SetsOwners) => {
-                        ", which set the owner of files as root; the assigned fsGroup does that for most volumes"
-                    }
-                    Some(Chore::RaisesMapCount) => {
-                        ", which raised vm.max_map_count on the node; OpenShift's nodes have 262144, and a Tuned resource sets more"
-                    }
-                    None => "",
-                };
-                costs.insert((Price::InitContainer, format!("{workload} loses its init container {name}{reason}")));
-                continue;
-            };
-            let lost = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening));
-            if !lost.is_empty() {
-                costs.insert((Price::Hardening, format!("container {name} of {workload} loses {}", list(lost))));
-            }
+        for loss in old.containers.iter().filter_map(|(key, was)| loss(was, new.containers.get(key))) {
+            losers.entry(loss).or_default().insert(&old.name);
         }
     }
+    let sentence = |((price, loss), names): ((Price, String), BTreeSet<&str>)| {
+        let verb = if names.len() == 1 { "loses" } else { "each lose" };
+        (price, format!("{} {verb} {loss}", list(names)))
+    };
+    let mut costs = BTreeSet::from_iter(losers.into_iter().map(sentence));
     let is_new = |key: &ObjectKey| before.grants().all(|(old, _)| old != key);
     let grants = Vec::from_iter(after.grants().filter(|(key, _)| is_new(key)).map(|(_, new)| new.identity.describe()));
     if !grants.is_empty() {
@@ -95,4 +84,21 @@ pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
         costs.insert((Price::Grant, sentence));
     }
     costs
+}
+
+/// What a workload loses in or with one container.
+fn loss(was: &Container, now: Option<&Container>) -> Option<(Price, String)> {
+    let name = Shown(&was.name);
+    let Some(now) = now else {
+        let work = match was.chore {
+            Some(Chore::SetsOwners) => {
+                ", which set the owner of files; the assigned fsGroup does that for most volumes"
+            }
+            Some(Chore::RaisesMapCount) => ", which raised vm.max_map_count; OpenShift's nodes already have 262144",
+            None => "",
+        };
+        return Some((Price::InitContainer, format!("the init container {name}{work}")));
+    };
+    let lost = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening));
+    (!lost.is_empty()).then(|| (Price::Hardening, format!("{} in the container {name}", list(lost))))
 }

@@ -18,6 +18,20 @@ pub fn keys_around(text: &str, offset: usize) -> Vec<&str> {
     keys
 }
 
+/// Where the list item ends that the line at this offset is a member of.
+pub fn end_of_item(text: &str, offset: usize) -> usize {
+    let start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let depth = depth_of(&text[start..]);
+    let is_member = |line: &&str| {
+        let content = line.trim_start();
+        content.is_empty()
+            || (content.starts_with(['{', '#']) && !content.contains("define \""))
+            || line.len() - content.len() >= depth
+    };
+    let mut lines = text[start..].split_inclusive('\n');
+    start + lines.next().into_iter().chain(lines.take_while(is_member)).map(str::len).sum::<usize>()
+}
+
 /// The dash of a list item counts as indentation, since a list may stand level with its key.
 fn depth_of(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '-']).len()
@@ -36,6 +50,12 @@ mod tests {
         let text = "spec:\n  containers:\n  - name: a\n{{- if .Values.b }}\n# note: c\n    ports:\n    - port: 1\n";
         assert_eq!(around(text, "- port: 1"), ["ports", "containers", "spec"]);
         assert_eq!(around(text, "name: a"), ["containers", "spec"]);
+    }
+
+    #[test]
+    fn an_item_ends_before_the_next() {
+        let text = "- name: a\n{{- if .b }}\n  ports:\n  - port: 1\n- name: c\n";
+        assert_eq!(&text[end_of_item(text, 0)..], "- name: c\n");
     }
 
     #[test]

@@ -170,7 +170,8 @@ impl<'s> Search<'s> {
             }
             return;
         };
-        let meets_goal = |it: &Proposal| it.goals.iter().any(|goal| goal.is_met(&trial) && !goal.is_met(&self.found.trial));
+        let meets_goal =
+            |it: &Proposal| it.goals.iter().any(|goal| goal.is_met(&trial) && !goal.is_met(&self.found.trial));
         // A null that meets no goal may still have uncovered the next value, so it stays until the end.
         let useful = Vec::from_iter(proposals.iter().filter(|it| way == Way::Null || meets_goal(it)).cloned());
         if useful.len() < proposals.len() {

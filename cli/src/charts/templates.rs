@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
 
-use super::outline::keys_around;
+use super::outline::{end_of_item, keys_around};
 use super::package::Package;
 use super::place::Place;
 use super::rendering::ObjectKey;
 use super::values::{is_global, last_name};
 use crate::input::{ChartTemplate, Manifest};
 use crate::source::Source;
+
+/// How far the calls that lead to a helper are followed. A helper may call itself.
+const MAX_CALLS: usize = 4;
 
 type Region<'p> = (&'p Arc<Source>, Range<usize>);
 
@@ -74,6 +77,12 @@ impl<'p> Author<'p> {
             let lines = Place::lines_in(source, range).filter(|(_, line)| fits(line));
             Vec::from_iter(lines.filter(|(at, _)| keys.starts_with(&keys_around(&source.text, *at))))
         };
+        let item = self.named_item(manifest, path);
+        if let Some((source, line)) =
+            item.as_ref().and_then(|it| Some((&it.source, *lines_in(&it.source, it.span.clone()).first()?)))
+        {
+            return Some(Place::of_line(source, line));
+        }
         // The same line may stand in a template several times, such as once for each container.
         let start = manifest.node().span.start;
         let earlier = lines_in(rendered, start..rendered.whole_line(at).start.max(start)).len();
@@ -81,6 +90,14 @@ impl<'p> Author<'p> {
             let lines = lines_in(region.0, region.1);
             lines.get(earlier).or(lines.last()).map(|line| Place::of_line(region.0, *line))
         })
+    }
+
+    /// The container or volume that a field is in, from its name on, if a template spells that name out.
+    fn named_item(&self, manifest: &Manifest, path: &Path) -> Option<Place> {
+        let levels = path.steps().iter().rev().position(|step| matches!(step, Step::Index(_)))?;
+        let is_inside = levels > 0 && last_name(path) != "name";
+        let name = is_inside.then(|| self.literal_place(manifest, &path.ancestor(levels).key("name")))??;
+        Some(Place { span: name.span.start..end_of_item(&name.source.text, name.span.start), ..name })
     }
 
     /// Where the object may be written, the likeliest first: its part of its template, the helpers that this calls,
@@ -107,7 +124,20 @@ impl<'p> Author<'p> {
     /// on the whole object are left out.
     pub fn conditions(&self, place: &Place) -> Vec<Path> {
         let around_object = self.all_conditions(&self.object_place());
-        self.all_conditions(place).into_iter().filter(|key| !around_object.contains(key)).collect()
+        let callers = std::iter::successors(Some(place.clone()), |place| self.caller(place)).take(MAX_CALLS);
+        callers.flat_map(|place| self.all_conditions(&place)).filter(|key| !around_object.contains(key)).collect()
+    }
+
+    /// For a line of a helper, the line that calls it.
+    fn caller(&self, place: &Place) -> Option<Place> {
+        let (name, _) =
+            definitions(&place.source).into_iter().find(|(_, (_, range))| range.contains(&place.span.start))?;
+        let name = format!("\"{name}\"");
+        self.regions().into_iter().find_map(|(source, range)| {
+            let line =
+                Place::lines_in(source, range).find(|(_, line)| line.contains(&name) && !line.contains("define "));
+            line.and_then(|(at, line)| Some(Place::of_line(source, (at + line.find(&name)?, &name))))
+        })
     }
 
     fn all_conditions(&self, place: &Place) -> Vec<Path> {

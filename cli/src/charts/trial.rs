@@ -97,6 +97,8 @@ pub struct Container {
     pub chore: Option<Chore>,
     pub uid: Option<i64>,
     pub uid_need: UidNeed,
+    /// What it asks for in order to work: capabilities, sysctls, or to be privileged.
+    pub powers: BTreeSet<String>,
     pub written_hardening: BTreeSet<Hardening>,
     /// With what the SCC fills in.
     pub admitted_hardening: BTreeSet<Hardening>,
@@ -259,6 +261,7 @@ impl Workload {
                 chore: chore(&written, own).filter(|_| is_init),
                 uid: uid(&written, own),
                 uid_need,
+                powers: powers(&written, own),
                 written_hardening: hardening(&written, own),
                 admitted_hardening: hardening(&admitted, after_admission),
             };
@@ -290,6 +293,13 @@ fn chore(spec: &PodSpec, container: &core::Container) -> Option<Chore> {
         return Some(Chore::RaisesMapCount);
     }
     (uid(spec, container) == Some(0) && (runs("chown") || runs("chmod"))).then_some(Chore::SetsOwners)
+}
+
+fn powers(spec: &PodSpec, container: &core::Container) -> BTreeSet<String> {
+    let own = container.security_context.clone().unwrap_or_default();
+    let added = own.capabilities.and_then(|capabilities| capabilities.add).unwrap_or_default();
+    let sysctls = spec.security_context.iter().flat_map(|pod| pod.sysctls.iter().flatten()).map(|it| it.name.clone());
+    added.into_iter().chain(sysctls).chain((own.privileged == Some(true)).then(|| "privileged".into())).collect()
 }
 
 fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {

@@ -84,6 +84,23 @@ fn a_default_is_shown_in_the_helper_that_is_called_with_its_key() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn a_container_in_a_helper_is_told_from_its_like_and_from_its_condition() {
+    let container =
+        |name| format!("- name: {name}\n  image: a\n  command: [chown]\n  securityContext:\n    runAsUser: 0\n");
+    let lines = format!(
+        "initContainers:\n{{{{- if .Values.never }}}}\n{}{{{{- end }}}}\n\
+         {{{{- if .Values.owners }}}}{{{{ include \"owners\" . | nindent 6 }}}}{{{{ end }}}}",
+        container("unused")
+    );
+    let helper = format!("{{{{- define \"owners\" -}}}}\n{}{{{{- end }}}}", container("owners"));
+    let project = Project::with_chart("owners: true", &lines).file("shop/templates/_init.tpl", helper);
+    assert_places(&project, "shop", &["run-as-user shop/templates/_init.tpl:6 -"]);
+    assert_says(&project.run("helm", "check shop"), 1, &["under a condition on owners"]);
+    project.assert_cured_by(serde_json::json!({"owners": false}), "");
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn a_line_in_a_text_that_is_read_as_yaml_is_found() {
     let values = "context: |\n  runAsNonRoot: true\n  runAsUser: 1001\n";
     let project = Project::with_chart(values, "securityContext: {{- tpl .Values.context . | nindent 8 }}");

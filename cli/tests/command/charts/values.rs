@@ -99,6 +99,14 @@ fn no_workload_is_turned_off() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn no_capability_is_taken_away_with_a_uid() {
+    let context = "  securityContext:\n    runAsUser: 1001\n    capabilities: {add: [NET_BIND_SERVICE]}";
+    let lines = format!("initContainers:\n- name: a\n  image: a\n{}", behind("secure", context));
+    Project::with_chart("secure: true", &lines).assert_not_cured("", &["post-renderer"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn what_values_cannot_cure_is_listed_with_its_cure() {
     let project = Project::with_chart(&format!("{FIXED_UID}hostNetwork: true"), COPIED)
         .file("shop/templates/agent.yaml", workload("agent", "hostNetwork: {{ .Values.hostNetwork }}"));
@@ -195,7 +203,7 @@ fn init_containers_go_only_if_openshift_does_their_work() {
     };
     let expected = json!({"context": {"runAsUser": null}, "owners": false, "tuning": false});
     let said = chart("sysctl, vm.max_map_count=262144").assert_cured_by(expected, "");
-    assert!(said.contains("loses its init container owners") && said.contains("vm.max_map_count"), "{said}");
+    assert!(said.contains("loses the init container owners") && said.contains("vm.max_map_count"), "{said}");
     chart("modprobe, nfs").assert_not_cured("", &["privileged"]);
 }
 
