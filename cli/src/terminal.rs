@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
+
+use crate::source::Source;
 
 /// Prints the result byte for byte.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -17,7 +20,13 @@ pub fn print_styled(text: &str) -> Result<()> {
 
 /// Prints a line on standard error. If that fails there is nowhere left to say so, and the exit code stays the same.
 pub fn say(line: impl Display) {
-    drop(writeln!(std::io::stderr(), "{line}"));
+    drop(std::io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// What the file holds that standard output is appended to. None if it is no file, or if we cannot tell.
+pub fn text_already_in_output() -> Option<Source> {
+    let output = Path::new("/dev/stdout");
+    output.is_file().then(|| Source::read(output).ok())?
 }
 
 /// A reader that stops early, such as `head`, does not change the exit code.

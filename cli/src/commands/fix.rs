@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
-use clusterfit::check::{Verdict, check};
-use clusterfit::fix;
-use clusterfit::source::Source;
+use clusterfit::check::{Judged, Verdict, check};
+use clusterfit::fix::{self, Repaired};
+use clusterfit::sources::EmptyStream;
 use clusterfit::terminal::{print, say};
 use clusterfit_policy::text::list;
 
@@ -45,7 +45,10 @@ impl Arguments {
         let reads_stdin = self.common.paths.iter().any(|path| path.as_os_str() == "-");
         ensure!(!self.write || !reads_stdin, "--write needs files, not standard input");
         ensure!(self.into.is_none() || self.format == Format::Kustomize, "--into needs --format kustomize");
-        let mut loaded = self.common.load()?;
+        let mut loaded = match self.common.load() {
+            Err(error) if self.format == Format::Text => return pass_if_empty(error),
+            loaded => loaded?,
+        };
         let exit = match self.format {
             Format::Text => self.repair(&loaded)?,
             Format::Kustomize => self.patch(&loaded)?,
@@ -54,30 +57,58 @@ impl Arguments {
         Ok(loaded.finish(exit))
     }
 
-    fn patch(&self, Loaded { sources, options }: &Loaded) -> Result<Exit> {
-        let mut objects = check(&sources.input, options)?;
-        fix::kustomize::deliver(&objects, self.into.as_deref())?;
-        objects.retain(|object| object.verdict == Verdict::Refused);
+    /// The objects with the repairs that are to be made.
+    fn plan<'l>(&self, Loaded { sources, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
+        let mut objects = sources.check(options)?;
+        self.common.gate.accept(&mut objects);
+        fix::drop_unwritable(&mut objects);
+        Ok(objects)
+    }
+
+    fn patch(&self, loaded: &Loaded) -> Result<Exit> {
+        let mut objects = self.plan(loaded)?;
+        loaded.sources.ensure_one_overlay(&objects)?;
+        match &self.into {
+            Some(kustomization) => fix::kustomize::add_to(kustomization, &objects)?,
+            None => fix::kustomize::print(&objects)?,
+        }
+        objects.retain(|object| object.verdict == Verdict::Refused || object.repairs.is_empty());
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
     }
 
-    fn repair(&self, Loaded { sources, options }: &Loaded) -> Result<Exit> {
-        let input = &sources.input;
-        let objects = check(input, options)?;
-        let repaired = fix::repair(input, &objects)?;
-        let mut left = check(&repaired, options)?;
+    fn repair(&self, loaded @ Loaded { sources, options }: &Loaded) -> Result<Exit> {
+        let objects = self.plan(loaded)?;
         if self.write {
-            let pairs = repaired.files.iter().zip(&input.files);
-            let changed: Vec<&Source> =
-                pairs.filter(|(new, old)| new.source.text != old.source.text).map(|(new, _)| &*new.source).collect();
-            fix::write(&changed)?;
+            sources.ensure_writable(&objects)?;
+        }
+        let Repaired { input, warnings } = fix::repair(&sources.input, &objects)?;
+        let repairs = Vec::from_iter(objects.iter().filter(|object| !object.repairs.is_empty()).map(describe_repairs));
+        let mut left = if repairs.is_empty() {
+            objects
         } else {
-            print(fix::stream(&repaired))?;
+            drop(objects);
+            check(&input, options)?
+        };
+        if self.write {
+            let pairs = sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
+            fix::write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
+        } else {
+            print(fix::stream(&input)?)?;
         }
-        for object in objects.iter().filter(|object| !object.repairs.is_empty()) {
-            let (manifest, fields) = (object.manifest, list(object.repairs.iter().map(|edit| &edit.path)));
-            say(format_args!("repaired: {}: {}: {fields}", manifest.source().name, manifest.identity.describe()));
-        }
+        repairs.iter().for_each(say);
+        warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok(self.common.gate.report_leftovers(&mut left, "not repaired"))
     }
+}
+
+fn describe_repairs(Judged { manifest, repairs, .. }: &Judged<'_>) -> String {
+    let fields = list(repairs.iter().map(|edit| &edit.path));
+    format!("repaired: {}: {}: {fields}", manifest.source().name, manifest.identity.describe())
+}
+
+/// Helm sends its post-renderer an empty stream for a chart that renders nothing, and stops if that fails.
+fn pass_if_empty(error: Error) -> Result<Exit> {
+    let EmptyStream(text) = error.downcast()?;
+    say("note: standard input holds no manifests, so there is nothing to repair");
+    print(text).map(|()| Exit::Passed)
 }

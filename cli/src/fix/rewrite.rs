@@ -1,221 +1,218 @@
-//! Turns edits into the smallest replacements of YAML or JSON text.
+//! Changes a document until it reads as a wanted value, and no further.
+//!
+//! An anchor's value is changed where it is written. An alias that must not follow it is spelt out.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
-use clusterfit_policy::json::{Change, Edit, Step, Value};
-use clusterfit_policy::text::{Quoted, Yaml};
+use anyhow::Result;
+use serde_json::{Map, Value};
 
+use super::editor::{Addition, Editor, Place};
+use super::value::survivors;
 use crate::source::Source;
-use crate::yaml::{Data, Entry, Node, Style};
+use crate::yaml::{Data, Entry, Node, Piece, Style, Syntax, print};
 
-pub(super) struct Rewrite<'s> {
-    source: &'s Source,
-    /// By start and end. Edits that reach one place through aliases come to the same entry.
-    replacements: BTreeMap<(usize, usize), String>,
+pub struct Rewritten {
+    /// What takes the place of the piece.
+    pub text: String,
+    /// False if no small edit would do, so that the document was written anew below its comments.
+    pub keeps_layout: bool,
 }
 
-/// The children to take out of each collection, by where the collection and the child start.
-type Removals<'n> = BTreeMap<usize, (&'n Node, BTreeSet<usize>)>;
-
-impl<'s> Rewrite<'s> {
-    pub fn new(source: &'s Source) -> Self {
-        Self { source, replacements: BTreeMap::new() }
+/// `root` is the piece's document. The result has been read again and compared with `wanted`.
+pub fn rewrite(source: &Source, piece: &Piece, root: &Node, wanted: &Value) -> Result<Rewritten> {
+    let editor = || Editor::new(&source.text, piece.span.clone());
+    let mut rewriter = Rewriter { editor: editor(), root, anchors: HashMap::new(), lost: BTreeMap::new() };
+    rewriter.reconcile(root, wanted);
+    let is_right = |text: &str| Piece::value_of(text, piece.syntax).as_ref() == Some(wanted);
+    let text = rewriter.editor.finish();
+    if is_right(&text) {
+        return Ok(Rewritten { text, keeps_layout: true });
     }
-
-    pub fn edit(&mut self, root: &Node, edits: &[Edit]) {
-        let mut removals = Removals::new();
-        let mut lost_anchors = BTreeSet::new();
-        for Edit { path, change } in edits {
-            if let Change::Set(value) = change {
-                self.set(root, None, path.steps(), value);
-                continue;
-            }
-            let Some(parent) = root.at(&path.ancestor(1)) else { continue };
-            for (collection, start, value) in written_at(parent, path.steps().last()) {
-                removals.entry(collection.span.start).or_insert((collection, BTreeSet::new())).1.insert(start);
-                lost_anchors.extend(matches!(value.data, Data::Anchored(_)).then_some(value.span.start));
-            }
-        }
-        removals.into_values().for_each(|(collection, starts)| self.remove(collection, &starts));
-        if !lost_anchors.is_empty() {
-            self.inline_aliases(root, &lost_anchors);
-        }
+    let text = editor().written_anew(root, wanted);
+    if piece.syntax == Syntax::Yaml && is_right(&text) {
+        return Ok(Rewritten { text, keeps_layout: false });
     }
+    Err(source.error(root.span.start, "cannot repair this document without changing other values; nothing was written"))
+}
 
-    pub fn finish(self) -> String {
-        let (mut result, mut done) = (String::new(), 0);
-        for ((start, end), replacement) in &self.replacements {
-            // One that lies inside an earlier one went with it.
-            if *start >= done {
-                result.extend([&self.source.text[done..*start], replacement]);
-            }
-            done = done.max(*end);
-        }
-        result + &self.source.text[done..]
-    }
+struct Rewriter<'s> {
+    editor: Editor<'s>,
+    root: &'s Node,
+    /// What each anchor that has been passed stands for now.
+    anchors: HashMap<*const Node, Value>,
+    /// The start and end of what has been removed or replaced, with any anchors in it.
+    lost: BTreeMap<usize, usize>,
+}
 
-    fn text(&self) -> &'s str {
-        &self.source.text
-    }
+/// Of two places in a map that give the same key, the greater prevails.
+type Rank = (usize, std::cmp::Reverse<usize>);
 
-    fn replace(&mut self, span: Range<usize>, replacement: String) {
-        self.replacements.insert((span.start, span.end), replacement);
-    }
+/// The lowest and the highest place that gives each key.
+struct Ranks<'n>(HashMap<&'n str, (Rank, Rank)>);
 
-    fn line_before(&self, offset: usize) -> &'s str {
-        &self.text()[self.source.whole_line(offset).start..offset]
-    }
-
-    /// A line end as this part of the file has them, and the indentation that leads back to this column.
-    fn break_to(&self, offset: usize) -> String {
-        let line = self.source.whole_line(offset);
-        let line_end = if self.text()[..line.start].ends_with("\r\n") || self.text()[line].ends_with("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
+impl<'n> Ranks<'n> {
+    fn of(entries: &'n [Entry]) -> Self {
+        let mut ranks = HashMap::new();
+        let mut note = |key: &'n str, rank: Rank| {
+            let (lowest, highest) = ranks.entry(key).or_insert((rank, rank));
+            (*lowest, *highest) = (rank.min(*lowest), rank.max(*highest));
         };
-        format!("{line_end}{}", self.line_before(offset).replace(|c| c != '\t', " "))
+        for (position, entry) in entries.iter().enumerate() {
+            entry.key.iter().for_each(|key| note(key, rank(position, 0)));
+            for (index, map) in entry.merged().iter().enumerate() {
+                map.entries().into_iter().for_each(|(key, _)| note(key, rank(position, index)));
+            }
+        }
+        Self(ranks)
     }
 
-    fn set(&mut self, node: &Node, holder: Option<&Entry>, steps: &[Step], value: &Value) {
-        if let Some((child, step, rest)) =
-            steps.split_first().and_then(|(step, rest)| Some((node.child(step)?, step, rest)))
-        {
-            let holder = if let Step::Key(key) = step { node.entry(key) } else { None };
-            return self.set(child, holder, rest, value);
-        }
-        let node = if steps.is_empty() { node } else { node.resolved() };
-        match (&node.data, keys(steps).next()) {
-            (Data::Map(style, entries), Some(key)) if !entries.is_empty() => {
-                let at = entries[0].key_span.start;
-                let entry = match style {
-                    Style::Block => block(&Vec::from_iter(keys(steps)), value, &self.break_to(at)) + &self.break_to(at),
-                    Style::Flow if self.line_before(at).trim().is_empty() => {
-                        format!("{}: {},{}", Quoted(key), flow(&steps[1..], value), self.break_to(at))
-                    }
-                    Style::Flow => format!("{}: {}, ", Quoted(key), flow(&steps[1..], value)),
-                };
-                self.replace(at..at, entry);
+    fn is_hidden(&self, key: &str, rank: Rank) -> bool {
+        self.0.get(key).is_some_and(|(_, highest)| *highest > rank)
+    }
+
+    fn hides_another(&self, key: &str, rank: Rank) -> bool {
+        !self.is_hidden(key, rank) && self.0.get(key).is_some_and(|(lowest, _)| *lowest < rank)
+    }
+}
+
+fn rank(entry: usize, merged_map: usize) -> Rank {
+    (entry, std::cmp::Reverse(merged_map))
+}
+
+impl Rewriter<'_> {
+    fn reconcile(&mut self, node: &Node, wanted: &Value) {
+        match (&node.data, wanted) {
+            (Data::Anchored(inner), _) if is_editable(inner, wanted) || inner.to_value() == *wanted => {
+                self.anchors.insert(Arc::as_ptr(inner), wanted.clone());
+                self.reconcile(inner, wanted);
             }
-            // A key with nothing after its colon.
-            (Data::Null, _) if node.span.is_empty() => {
-                let key_end = holder.map_or(node.span.start, |entry| entry.key_span.end);
-                let at = self.text()[key_end..].find(':').map_or(key_end, |colon| key_end + colon + 1);
-                self.replace(at..at, format!(" {}", flow(steps, value)));
+            (Data::Map(style, entries), Value::Object(members)) if is_editable(node, wanted) => {
+                self.map(node, *style, entries, members)
             }
-            _ => self.replace(node.span.clone(), flow(steps, value)),
+            (Data::List(_, items), Value::Array(wanted)) => self.list(node, items, wanted),
+            (Data::Alias(target), _) if self.now(target).as_ref() == Some(wanted) => {}
+            (data, _) if !matches!(data, Data::Alias(_)) && node.to_value() == *wanted => {}
+            _ => {
+                self.lose(node);
+                self.editor.replace_value(node, wanted);
+            }
         }
     }
 
-    fn remove(&mut self, collection: &Node, starts: &BTreeSet<usize>) {
-        let (style, children, empty): (_, Vec<Range<usize>>, _) = match &collection.data {
-            Data::Map(style, entries) => (*style, entries.iter().map(Entry::span).collect(), "{}"),
-            Data::List(style, items) => (*style, items.iter().map(|item| item.span.clone()).collect(), "[]"),
-            _ => return,
-        };
-        let last_kept = children.iter().rfind(|child| !starts.contains(&child.start));
-        let mut removed = children.iter().filter(|child| starts.contains(&child.start)).cloned();
-        if style == Style::Block && last_kept.is_none() && !self.put_after_key(collection, empty) {
-            removed.next().into_iter().for_each(|first| self.replace(first, empty.to_owned()));
+    /// What an alias of this value reads as after the changes so far. None if its anchor is gone.
+    fn now(&self, target: &Arc<Node>) -> Option<Value> {
+        let is_lost = self.lost.range(..=target.span.start).next_back().is_some_and(|(_, end)| target.span.end <= *end);
+        self.anchors.get(&Arc::as_ptr(target)).cloned().or_else(|| (!is_lost).then(|| target.to_value()))
+    }
+
+    fn lose(&mut self, node: &Node) {
+        self.lost.insert(node.span.start, node.span.end);
+    }
+
+    fn list(&mut self, list: &Node, items: &[Node], wanted: &[Value]) {
+        let counterparts = survivors(items.len(), wanted, |index| items[index].to_value());
+        for (item, counterpart) in items.iter().zip(&counterparts) {
+            match counterpart {
+                Some(value) => self.reconcile(item, value),
+                None => self.lose(item),
+            }
         }
-        for mut span in removed {
-            match (style, &collection.data) {
-                (Style::Block, Data::List(..)) => {
-                    span.start = self.text()[..span.start].rfind('-').unwrap_or(span.start)
+        if items.len() != wanted.len() {
+            let added = Vec::from_iter(wanted.iter().skip(items.len()).map(|value| Addition { key: None, value }));
+            self.editor.change_children(
+                list,
+                &Vec::from_iter(counterparts.iter().map(Option::is_none)),
+                &added,
+                Place::Last,
+            );
+        }
+    }
+
+    fn map(&mut self, map: &Node, style: Style, entries: &[Entry], wanted: &Map<String, Value>) {
+        let (ranks, mut given, mut removed) = (Ranks::of(entries), HashSet::new(), Vec::new());
+        for (position, entry) in entries.iter().enumerate() {
+            let is_kept = match entry.key.as_deref().map(|key| wanted.get_key_value(key)) {
+                None => self.merge(entry, position, &ranks, wanted, &mut given),
+                Some(None) => false,
+                Some(Some((key, _))) if ranks.is_hidden(key, rank(position, 0)) => {
+                    self.reconcile(&entry.value, &entry.value.to_value());
+                    true
                 }
-                (Style::Flow, _) => span.end = self.comma_after(span.end).map_or(span.end, |comma| comma.end),
-                _ => {}
+                // `patches: []` is written again as a block.
+                Some(Some((_, value)))
+                    if style == Style::Block && is_empty(&entry.value) && print::needs_block(value) =>
+                {
+                    false
+                }
+                Some(Some((key, value))) => {
+                    self.reconcile(&entry.value, value);
+                    given.insert(key.clone());
+                    true
+                }
+            };
+            if !is_kept {
+                self.lose(&entry.value);
             }
-            self.cut(span);
+            removed.push(!is_kept);
         }
-        // JSON allows no comma after the last child.
-        if let (Style::Flow, Some(kept), Some(last)) = (style, last_kept, children.last())
-            && kept != last
-            && self.comma_after(last.end).is_none()
-            && let Some(comma) = self.comma_after(kept.end)
-        {
-            let end =
-                if self.source.line(comma.start) == self.source.line(last.start) { last.start } else { comma.end };
-            self.replace(comma.start..end, String::new());
+        let missing = wanted.iter().filter(|(key, _)| !given.contains(*key));
+        let added = Vec::from_iter(missing.map(|(key, value)| Addition { key: Some(key), value }));
+        if !added.is_empty() || removed.contains(&true) {
+            // A document keeps its `apiVersion` and `kind` at the top.
+            let is_root = std::ptr::eq(map, self.root) && style == Style::Block;
+            self.editor.change_children(map, &removed, &added, if is_root { Place::Last } else { Place::First });
         }
     }
 
-    /// Writes `{}` at the end of the line before a block that loses everything, unless a comment is there.
-    fn put_after_key(&mut self, collection: &Node, empty: &str) -> bool {
-        let at = self.text()[..collection.span.start].trim_end().len();
-        let is_free = !self.line_before(at).contains('#');
-        if is_free {
-            self.replace(at..at, format!(" {empty}"));
-        }
-        is_free
-    }
-
-    fn comma_after(&self, offset: usize) -> Option<Range<usize>> {
-        let rest = self.text()[offset..].trim_start();
-        let at = self.text().len() - rest.len();
-        rest.starts_with(',').then_some(at..at + 1)
-    }
-
-    /// Takes out the span, and its lines if nothing else is on them. A comment beside it stays.
-    fn cut(&mut self, span: Range<usize>) {
-        let last_line = self.source.whole_line(span.end);
-        let after = &self.text()[span.end..last_line.end];
-        let span = if after.trim().is_empty() && self.line_before(span.start).trim().is_empty() {
-            self.source.whole_line(span.start).start..last_line.end
-        } else if after.trim_start().starts_with(['}', ']']) {
-            span
-        } else {
-            span.start..last_line.end - after.trim_start_matches([' ', '\t']).len()
-        };
-        self.replace(span, String::new());
-    }
-
-    /// `runAsGroup: *uid` keeps its value when `runAsUser: &uid 1000` goes.
-    fn inline_aliases(&mut self, node: &Node, anchors: &BTreeSet<usize>) {
-        match &node.data {
-            Data::Alias(target) if anchors.contains(&target.span.start) => {
-                self.replacements.entry((node.span.start, node.span.end)).or_insert_with(|| target.to_json());
+    /// Adds the keys that the merge key brings in to `given`. False if it has nothing left to bring.
+    fn merge(
+        &mut self,
+        entry: &Entry,
+        position: usize,
+        ranks: &Ranks<'_>,
+        wanted: &Map<String, Value>,
+        given: &mut HashSet<String>,
+    ) -> bool {
+        for (index, merged) in entry.merged().iter().enumerate() {
+            let rank = rank(position, index);
+            let share = Map::from_iter(merged.entries().into_iter().filter_map(|(key, own)| {
+                let value = wanted.get(key)?;
+                Some((key.to_owned(), if ranks.is_hidden(key, rank) { own.value.to_value() } else { value.clone() }))
+            }));
+            if let Data::Alias(target) = &merged.data {
+                let is_welcome = |(key, value): (&String, &Value)| {
+                    wanted.get(key).is_some_and(|own| own == value || ranks.is_hidden(key, rank))
+                };
+                if let Some(Value::Object(now)) = self.now(target)
+                    && now.iter().all(is_welcome)
+                    && share.keys().all(|key| now.contains_key(key) || !ranks.hides_another(key, rank))
+                {
+                    given.extend(now.into_iter().map(|(key, _)| key));
+                    continue;
+                }
+                if share.is_empty() && std::ptr::eq(merged, &entry.value) {
+                    return false;
+                }
             }
-            Data::Anchored(inner) => self.inline_aliases(inner, anchors),
-            Data::List(_, items) => items.iter().for_each(|item| self.inline_aliases(item, anchors)),
-            Data::Map(_, entries) => entries.iter().for_each(|entry| self.inline_aliases(&entry.value, anchors)),
-            _ => {}
+            given.extend(share.keys().cloned());
+            self.reconcile(merged, &share.into());
         }
+        true
     }
 }
 
-/// Every place that gives `parent` this child, as the collection, the child's start and its value.
-/// A key may be repeated or merged in, and removing only the prevailing one would uncover the next.
-fn written_at<'n>(parent: &'n Node, step: Option<&Step>) -> Vec<(&'n Node, usize, &'n Node)> {
-    match step {
-        Some(Step::Key(key)) => {
-            let entries = parent.written_entries().into_iter().filter(|(_, entry)| entry.key.as_deref() == Some(key));
-            entries.map(|(map, entry)| (map, entry.key_span.start, &entry.value)).collect()
-        }
-        Some(Step::Index(index)) => {
-            Vec::from_iter(parent.items().get(*index).map(|item| (parent.resolved(), item.span.start, item)))
-        }
-        None => Vec::new(),
+/// Whether the node can become the value by changes to its children. The map in `[a: 1]` has no braces to add to.
+fn is_editable(node: &Node, wanted: &Value) -> bool {
+    match &node.data {
+        Data::Map(Style::Flow, entries) if entries.last().is_some_and(|last| last.span().end == node.span.end) => false,
+        Data::Map(..) => wanted.is_object(),
+        Data::List(..) => wanted.is_array(),
+        _ => false,
     }
 }
 
-fn keys(steps: &[Step]) -> impl DoubleEndedIterator<Item = &str> {
-    steps.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_ref()) } else { None })
-}
-
-/// The value under these steps, as JSON.
-pub(super) fn flow(steps: &[Step], value: &Value) -> String {
-    keys(steps).rev().fold(value.to_string(), |inner, key| format!("{{{}: {inner}}}", Quoted(key)))
-}
-
-fn block(keys: &[&str], value: &Value, line_break: &str) -> String {
-    match (keys, value) {
-        ([], Value::Text(text)) => Yaml(text).to_string(),
-        ([], _) => value.to_string(),
-        ([key], _) => format!("{}: {}", Yaml(key), block(&[], value, line_break)),
-        ([key, rest @ ..], _) => {
-            format!("{}:{line_break}  {}", Yaml(key), block(rest, value, &format!("{line_break}  ")))
-        }
-    }
+fn is_empty(node: &Node) -> bool {
+    matches!(&node.data, Data::Null) || matches!(&node.data, Data::List(_, items) if items.is_empty())
 }

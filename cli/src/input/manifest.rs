@@ -6,20 +6,12 @@ use std::sync::Arc;
 use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
 use serde_json::Value;
 
+use super::document::Document;
 use super::identity::Identity;
 use super::provenance::{ChartTemplate, Provenance};
 use super::stage::Stage;
 use crate::source::Source;
 use crate::yaml::{Data, Node, UNRENDERED};
-
-pub struct Document {
-    pub source: Arc<Source>,
-    pub root: Node,
-    /// From the `# Source:` comment above it.
-    pub(super) template: Option<ChartTemplate>,
-    /// Whether any document of its file has such a comment.
-    pub(super) is_from_helm: bool,
-}
 
 /// A part of an object that is not known until it is installed.
 #[derive(Clone, Debug)]
@@ -39,32 +31,52 @@ pub struct Manifest {
     /// What could not be judged about this object. Each is reported under the rule `not-judged`.
     pub remarks: Vec<Remark>,
     pub document: Arc<Document>,
-    /// The resource that kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
-    pub resource: Identity,
-    /// From the document to that resource, and from there to this object.
-    pub resource_path: Path,
-    pub inner_path: Path,
+    /// The byte where it starts.
+    start: usize,
+    /// None for an object that is a document of its own, as nearly all are.
+    nesting: Option<Box<Nesting>>,
+}
+
+#[derive(Clone)]
+struct Nesting {
+    resource: Identity,
+    /// From the document to that resource, and from there to the object.
+    resource_path: Path,
+    inner_path: Path,
 }
 
 impl Manifest {
-    pub(super) fn new(document: Arc<Document>, resource_path: Path, identity: Identity, node: &Node) -> Self {
-        let (json, stage, resource) = (node.to_json().into(), Stage::of(node), identity.clone());
+    /// `node` is at `path` in the document.
+    pub(super) fn new(document: Arc<Document>, path: Path, identity: Identity, node: &Node) -> Self {
         let template = document.template.clone().or_else(|| ChartTemplate::in_annotations(node));
-        let provenance = Provenance { file: document.source.clone(), template };
-        let (remarks, inner_path) = Default::default();
-        Self { identity, json, stage, provenance, remarks, document, resource, resource_path, inner_path }
+        let nesting = (!path.steps().is_empty())
+            .then(|| Nesting { resource: identity.clone(), resource_path: path, inner_path: Path::default() }.into());
+        Self {
+            identity,
+            json: node.to_json().into(),
+            stage: Stage::of(node),
+            provenance: Provenance { file: document.source.clone(), template },
+            remarks: Vec::new(),
+            document,
+            start: node.span.start,
+            nesting,
+        }
     }
 
-    /// An object that this one gives rise to. Its fields are written below `path`.
-    pub(super) fn derive(&self, path: Path, object: &Value) -> Self {
+    /// An object that this one gives rise to. It is written as `node`, at `path` in this one.
+    pub(super) fn derive(&self, path: &Path, node: &Node, object: &Value) -> Self {
         let text_at =
             |keys: &[&str]| keys.iter().try_fold(object, |value, key| value.get(key))?.as_str().map(str::to_owned);
-        Self {
-            identity: Identity::from_fields(text_at),
-            json: object.to_string().into(),
-            inner_path: path,
-            ..self.clone()
-        }
+        let mut derived =
+            Self { json: object.to_string().into(), start: node.span.start, remarks: Vec::new(), ..self.clone() };
+        derived.nesting_mut().inner_path = self.inner_path().join(path);
+        Self { identity: Identity::from_fields(text_at), ..derived }
+    }
+
+    fn nesting_mut(&mut self) -> &mut Nesting {
+        let (resource_path, inner_path) = Default::default();
+        self.nesting
+            .get_or_insert_with(|| Nesting { resource: self.identity.clone(), resource_path, inner_path }.into())
     }
 
     pub fn source(&self) -> &Source {
@@ -73,35 +85,51 @@ impl Manifest {
 
     /// From the document to this object.
     pub fn path(&self) -> Path {
-        self.resource_path.clone().join(&self.inner_path)
+        self.resource_path().join(&self.inner_path())
     }
 
     /// What kubectl or kustomize sees: this object, or the Template or ClusterServiceVersion around it.
     pub fn resource(&self) -> &Identity {
-        &self.resource
+        self.nesting.as_ref().map_or(&self.identity, |nesting| &nesting.resource)
     }
 
     pub fn resource_mut(&mut self) -> &mut Identity {
-        &mut self.resource
+        &mut self.nesting_mut().resource
+    }
+
+    /// From the document to that resource.
+    pub fn resource_path(&self) -> Path {
+        self.nesting.as_ref().map(|nesting| nesting.resource_path.clone()).unwrap_or_default()
     }
 
     /// From that resource to this object.
     pub fn inner_path(&self) -> Path {
-        self.inner_path.clone()
+        self.nesting.as_ref().map(|nesting| nesting.inner_path.clone()).unwrap_or_default()
     }
 
+    /// The object as it is written. This parses its document again and keeps the tree, which takes ten times the
+    /// memory of the text, so use [`Self::json`] for anything that is asked of every object.
     pub fn node(&self) -> &Node {
-        self.document.root.at(&self.path()).expect("the path was taken from this document")
+        self.node_in(self.document.root())
+    }
+
+    /// As [`Self::node`], but without keeping the tree.
+    pub fn with_node<T>(&self, read: impl FnOnce(&Node) -> T) -> T {
+        self.document.with_root(|root| read(self.node_in(root)))
+    }
+
+    fn node_in<'n>(&self, root: &'n Node) -> &'n Node {
+        root.at(&self.path()).expect("the path was taken from this document")
     }
 
     pub fn line(&self) -> usize {
-        self.source().line(self.node().span.start)
+        self.source().line(self.start)
     }
 
     /// Where a field is written; for the object as a whole, its `kind`.
     pub fn locate(&self, path: &Path) -> Range<usize> {
         let kind = Path::of(&["kind"]);
-        self.node().locate(if path.steps().is_empty() { &kind } else { path })
+        self.with_node(|node| node.locate(if path.steps().is_empty() { &kind } else { path }))
     }
 
     pub fn is_from_helm(&self) -> bool {

@@ -24,7 +24,7 @@ pub struct ChartTemplate(Arc<str>);
 impl ChartTemplate {
     /// The template that the comments above a document name.
     pub(super) fn in_comments(comments: &str) -> Option<Self> {
-        comments.lines().find_map(|line| Self::named(line.strip_prefix(SOURCE_COMMENT)?))
+        comments.lines().find_map(|line| Self::named(line.trim_start_matches(['-', ' ']).strip_prefix(SOURCE_COMMENT)?))
     }
 
     pub(super) fn in_annotations(object: &Node) -> Option<Self> {

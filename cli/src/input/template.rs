@@ -1,72 +1,106 @@
-//! The objects of an OpenShift Template, with its parameters' defaults filled in.
+//! The objects of an OpenShift Template.
 
-use std::collections::HashMap;
-
-use clusterfit_policy::json::Path;
+use anyhow::Result;
+use clusterfit_policy::json::{Path, Step};
+use clusterfit_policy::text::Shown;
 use serde_json::Value;
 
-use super::Manifest;
-use crate::yaml::Node;
+use super::identity::Identity;
+use super::manifest::{Manifest, Remark};
+use super::misspelt::misspelling;
+use super::olm;
+use super::parameters::{Parameters, Unfilled};
+use crate::yaml::{Growth, Node};
 
-/// Room for any default, and none for a template that multiplies one without end.
-const MAX_TEXT_BYTES: usize = 1 << 16;
+/// Any value at or below one of these keys can change a verdict.
+const DECIDING_KEYS: &str = "securityContext containerSecurityContext podSecurityContext hostNetwork hostPID hostIPC \
+                             hostUsers hostPort ownerReferences openshift.io/required-scc";
+/// A parameter that stands for all of one of these, or for one of its items, may bring any of those keys.
+const HOLDING_KEYS: &str = "spec template jobTemplate containers initContainers volumes ports";
 
-/// Each parameter's default, if it has one.
-struct Parameters(HashMap<String, Option<String>>);
-
-pub(super) fn objects(template: &Manifest, node: &Node) -> Vec<Manifest> {
-    let items = |key| node.get(key).map_or(&[][..], Node::items);
-    let parameter =
-        |item: &Node| Some((item.text_at(&["name"])?, item.text_at(&["value"]).filter(|value| !value.is_empty())));
-    let parameters = Parameters(items("parameters").iter().filter_map(parameter).collect());
-    let object = |(index, item): (usize, &Node)| {
-        let mut object = item.to_value();
-        // `oc process` drops a namespace that does not come from a parameter.
-        if let Some(namespace) = object.pointer_mut("/metadata/namespace").filter(|value| !parameters.sets(value)) {
-            namespace.take();
-        }
-        parameters.fill(&mut object);
-        template.derive(Path::of(&["objects"]).index(index), &object)
-    };
-    items("objects").iter().enumerate().filter(|(_, item)| item.is_map()).map(object).collect()
+pub(super) fn is_template(identity: &Identity) -> bool {
+    identity.kind == "Template" && matches!(identity.group(), "template.openshift.io" | "")
 }
 
-impl Parameters {
-    fn sets(&self, value: &Value) -> bool {
-        value.as_str().is_some_and(|text| text.contains("${") && !self.substitute(text).contains("${"))
-    }
-
-    fn fill(&self, value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.fill(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.fill(member)),
-            Value::String(text) => {
-                // `${{NAME}}` as the whole value stands for JSON, which is how a template sets a UID.
-                let typed = text.strip_prefix("${{").and_then(|rest| self.0.get(rest.strip_suffix("}}")?));
-                *value = match typed {
-                    Some(Some(default)) if default.len() <= MAX_TEXT_BYTES => {
-                        serde_json::from_str(default).unwrap_or_else(|_| default.as_str().into())
-                    }
-                    Some(_) => Value::Null,
-                    None => self.substitute(text).into(),
-                };
-            }
-            _ => {}
+pub(super) fn objects(template: &Manifest, node: &Node, growth: &Growth) -> Result<Vec<Manifest>> {
+    let parameters = Parameters::of(node, growth);
+    let mut objects = Vec::new();
+    for (path, written) in listed(node, Path::of(&["objects"])) {
+        let error = |problem: String| template.source().error(written.span.start, problem);
+        let mut object = written.to_value();
+        // `oc process` drops a namespace that does not come from a parameter.
+        let is_fixed = |namespace: &&mut Value| !namespace.as_str().is_some_and(|name| name.contains("${"));
+        object.pointer_mut("/metadata/namespace").filter(is_fixed).map(Value::take);
+        if let Some(labels) = node.get("labels").map(Node::to_value) {
+            growth.spend(Growth::size_of(&labels), "the Template's labels").map_err(error)?;
+            add_labels(&mut object, labels);
         }
-    }
-
-    /// A parameter without a default stays as it is written.
-    fn substitute(&self, text: &str) -> String {
-        let mut pieces = text.split("${");
-        let mut result = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            match piece.split_once('}').and_then(|(name, rest)| Some((self.0.get(name)?.as_deref()?, rest))) {
-                Some((default, rest)) if result.len() + default.len() <= MAX_TEXT_BYTES => {
-                    result.extend([default, rest])
-                }
-                _ => result.extend(["${", piece]),
-            }
+        let unfilled = parameters.fill(&mut object).map_err(error)?;
+        // Whoever processes the Template gives such a parameter the namespace that it goes into.
+        for Unfilled { path, .. } in unfilled.iter().filter(|unfilled| is_one_of(last_key(&unfilled.path), "namespace"))
+        {
+            object.pointer_mut(&path.pointer()).map(Value::take);
         }
-        result
+        let mut manifest = template.derive(&path, written, &object);
+        manifest.remarks = unfilled.iter().filter(|unfilled| can_change_verdict(unfilled)).map(remark).collect();
+        if !unfilled.iter().any(is_in_type) {
+            if manifest.identity.kind.is_empty() {
+                return Err(error("this object has no kind".into()));
+            }
+            misspelling(&manifest.identity).map_or(Ok(()), |found| Err(error(found.problem)))?;
+        }
+        objects.extend(olm::objects(&manifest, written, growth)?);
+        objects.push(manifest);
     }
+    Ok(objects)
+}
+
+/// The objects of the list at this path, with those of the lists among them.
+fn listed(template: &Node, path: Path) -> Vec<(Path, &Node)> {
+    let items = template.at(&path).map_or(&[][..], Node::items).iter().enumerate().filter(|(_, item)| item.is_map());
+    let opened = items.flat_map(|(index, item)| match item.get("items") {
+        Some(_) => listed(template, path.clone().index(index).key("items")),
+        None => vec![(path.clone().index(index), item)],
+    });
+    opened.collect()
+}
+
+fn add_labels(object: &mut Value, labels: Value) {
+    let (Value::Object(metadata), Value::Object(labels)) = (&mut object["metadata"], labels) else { return };
+    match metadata.entry("labels").or_insert(Value::Null) {
+        Value::Object(own) => own.extend(labels),
+        other => *other = labels.into(),
+    }
+}
+
+fn keys(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
+    path.steps().iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_ref()) } else { None })
+}
+
+fn last_key(path: &Path) -> &str {
+    keys(path).next_back().unwrap_or_default()
+}
+
+fn is_one_of(key: &str, words: &str) -> bool {
+    words.split_whitespace().any(|word| word == key)
+}
+
+fn is_in_type(Unfilled { path, .. }: &Unfilled) -> bool {
+    path.steps().len() == 1 && is_one_of(last_key(path), "kind apiVersion")
+}
+
+/// Passwords and names are left open all the time, and decide nothing.
+fn can_change_verdict(unfilled @ Unfilled { path, is_json, .. }: &Unfilled) -> bool {
+    keys(path).any(|key| is_one_of(key, DECIDING_KEYS))
+        || (*is_json && is_one_of(last_key(path), HOLDING_KEYS))
+        || is_in_type(unfilled)
+}
+
+fn remark(Unfilled { name, path, .. }: &Unfilled) -> Remark {
+    let message = format!(
+        "comes from the parameter {}, which has no value yet, so the cluster may still refuse it. \
+         To judge it, pipe `oc process --local -f FILE -p NAME=VALUE` into clusterfit",
+        Shown(name)
+    );
+    Remark { path: path.clone(), message }
 }

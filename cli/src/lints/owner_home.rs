@@ -16,7 +16,10 @@ pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Repor
     let namespaced =
         world.inventory.objects.iter().filter_map(|object| Some((object.manifest, object.namespace.as_deref()?)));
     let homes: HashMap<String, &str> = namespaced
-        .filter_map(|(manifest, namespace)| Some((manifest.node().text_at(&["metadata", "uid"])?, namespace)))
+        .filter(|(manifest, _)| manifest.json.contains("\"uid\""))
+        .filter_map(|(manifest, namespace)| {
+            Some((manifest.with_node(|node| node.text_at(&["metadata", "uid"]))?, namespace))
+        })
         .collect();
     let mut reports = Reports::new();
     for (position, Judged { manifest, namespace, .. }) in judged {

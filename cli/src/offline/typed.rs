@@ -53,6 +53,9 @@ pub fn read_error(error: &serde_path_to_error::Error<serde_json::Error>) -> Read
         Some("a sequence") => "must be a list".to_owned(),
         Some("i32" | "i64") => "must be a whole number".to_owned(),
         Some(expected) if expected.starts_with("a ") => format!("must be {expected}"),
+        Some(expected) if expected.starts_with(char::is_uppercase) || expected.starts_with("struct ") => {
+            "must be an object".to_owned()
+        }
         _ => "has the wrong type".to_owned(),
     };
     ReadError::at(path, problem)

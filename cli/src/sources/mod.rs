@@ -11,3 +11,4 @@ mod rounds;
 
 pub use errors::EmptyStream;
 pub use gathered::Sources;
+pub(crate) use kustomization::file_in as kustomization_in;

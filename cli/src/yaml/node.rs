@@ -40,7 +40,27 @@ pub struct Entry {
     pub value: Node,
 }
 
+impl Data {
+    /// A scalar as the key of a map.
+    pub(super) fn into_key(self) -> Box<str> {
+        match self {
+            Self::Text(text) => text,
+            data => Node { span: 0..0, data }.text().unwrap_or_default().into(),
+        }
+    }
+}
+
 impl Entry {
+    /// The maps that a merge key brings in. Of these, an earlier one prevails.
+    pub fn merged(&self) -> &[Node] {
+        match &self.value.data {
+            _ if self.key.is_some() => &[],
+            Data::List(_, items) => items,
+            Data::Anchored(inner) if matches!(inner.data, Data::List(..)) => inner.items(),
+            _ => std::slice::from_ref(&self.value),
+        }
+    }
+
     pub fn span(&self) -> Range<usize> {
         self.key_span.start..self.value.span.end.max(self.key_span.end)
     }
@@ -66,31 +86,35 @@ impl Node {
         }
     }
 
-    /// Each written entry with the map that holds it, the prevailing ones first: later keys before
-    /// earlier ones, and a map's own before those that it merges.
-    pub fn written_entries(&self) -> Vec<(&Node, &Entry)> {
-        let map = self.resolved();
-        let Data::Map(_, entries) = &map.data else { return Vec::new() };
-        let mut written: Vec<_> =
-            entries.iter().rev().filter(|entry| entry.key.is_some()).map(|entry| (map, entry)).collect();
-        for Entry { value, .. } in entries.iter().filter(|entry| entry.key.is_none()) {
-            written.extend(value.written_entries());
-            written.extend(value.items().iter().flat_map(Node::written_entries));
+    /// As written, with merge keys and repeated keys.
+    pub fn own_entries(&self) -> &[Entry] {
+        match &self.resolved().data {
+            Data::Map(_, entries) => entries,
+            _ => &[],
         }
-        written
     }
 
     /// The entries that count, in the order of the text.
     pub fn entries(&self) -> Vec<(&str, &Entry)> {
-        let mut seen = HashSet::new();
-        let keyed = self.written_entries().into_iter().filter_map(|(_, entry)| Some((entry.key.as_deref()?, entry)));
-        let mut entries: Vec<_> = keyed.filter(|(key, _)| seen.insert(*key)).collect();
+        let mut entries = Vec::new();
+        self.gather_entries(&mut HashSet::new(), &mut entries);
         entries.reverse();
         entries
     }
 
+    /// From the back, since for kubectl a later entry prevails, even if it is merged in.
+    fn gather_entries<'n>(&'n self, seen: &mut HashSet<&'n str>, found: &mut Vec<(&'n str, &'n Entry)>) {
+        for entry in self.own_entries().iter().rev() {
+            found.extend(entry.key.as_deref().filter(|key| seen.insert(key)).map(|key| (key, entry)));
+            entry.merged().iter().for_each(|map| map.gather_entries(seen, found));
+        }
+    }
+
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.written_entries().into_iter().map(|(_, entry)| entry).find(|entry| entry.key.as_deref() == Some(key))
+        self.own_entries().iter().rev().find_map(|entry| match &entry.key {
+            Some(own) => (**own == *key).then_some(entry),
+            None => entry.merged().iter().find_map(|map| map.entry(key)),
+        })
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -153,8 +177,18 @@ impl Serialize for Node {
             Data::Number(value) => value.serialize(serializer),
             Data::Text(value) => value.serialize(serializer),
             Data::List(_, items) => items.serialize(serializer),
+            Data::Map(_, entries) if is_plainly_unique(entries) => {
+                serializer.collect_map(entries.iter().filter_map(|entry| Some((entry.key.as_deref()?, &entry.value))))
+            }
             Data::Map(..) => serializer.collect_map(self.entries().into_iter().map(|(key, entry)| (key, &entry.value))),
             Data::Anchored(node) | Data::Alias(node) => node.serialize(serializer),
         }
     }
+}
+
+/// Whether a small map has no merge key and no key twice, which saves nearly every map from being hashed.
+fn is_plainly_unique(entries: &[Entry]) -> bool {
+    let is_new =
+        |(at, entry): (usize, &Entry)| entry.key.is_some() && entries[..at].iter().all(|seen| seen.key != entry.key);
+    entries.len() <= 24 && entries.iter().enumerate().all(is_new)
 }

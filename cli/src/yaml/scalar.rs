@@ -1,15 +1,30 @@
-//! The type of an unquoted scalar. Kubernetes reads YAML 1.1, where `yes` is true and `0644` is octal.
+//! The type of a scalar. Kubernetes reads YAML 1.1, where `yes` is true and `0644` is octal.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Number;
 
-use super::Data;
+use super::node::Data;
 
-pub(super) fn resolve(text: &str) -> Data {
-    match text {
+/// The error is a sentence.
+pub(super) fn read(text: String, tag: Option<&str>, is_plain: bool) -> Result<Data, &'static str> {
+    match tag.map(|tag| tag.strip_prefix("tag:yaml.org,2002:")) {
+        None if is_plain => Ok(resolve(text)),
+        Some(Some("int" | "bool" | "float" | "null")) => Ok(resolve(text)),
+        Some(Some("binary")) => match STANDARD.decode(text.replace(['\r', '\n'], "")) {
+            Ok(bytes) => Ok(Data::Text(String::from_utf8_lossy(&bytes).into())),
+            Err(_) => Err("this !!binary value is not base64"),
+        },
+        _ => Ok(Data::Text(text.into())),
+    }
+}
+
+pub(super) fn resolve(text: String) -> Data {
+    match text.as_str() {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Data::Bool(true),
         "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Data::Bool(false),
-        _ => number(text).map_or_else(|| Data::Text(text.into()), Data::Number),
+        _ => number(&text).map_or_else(|| Data::Text(text.into()), Data::Number),
     }
 }
 

@@ -74,7 +74,6 @@ fn admission() {
 }
 
 #[test]
-#[ignore = "not built yet"]
 fn input() {
     assert_right("input", 9);
 }

@@ -149,10 +149,8 @@ fn write_keeps_the_byte_order_mark_the_mode_and_links() {
 
 #[test]
 fn write_changes_no_file_if_one_fails() {
-    let shared_anchor = format!("x-other: &shared {{runAsUser: 1}}\n{}", deployment("securityContext: *shared"));
-    for (other, problem) in
-        [("a: b: c", "not valid YAML"), (&shared_anchor, "b.yaml:1: cannot repair this without changing other values")]
-    {
+    let quoted = fixed_uid().replace("65534", "'1'");
+    for (other, problem) in [("a: b: c", "not valid YAML"), (&quoted, "b.yaml:10: Deployment web")] {
         let folder = Folder::new();
         let files = [folder.file("a.yaml", fixed_uid()), folder.file("b.yaml", other)];
         assert_refused(&["fix", "--write", folder.path()], "", problem);

@@ -18,4 +18,5 @@ mod input;
 #[cfg(feature = "network")]
 mod live;
 mod rbac_vectors;
+mod spellings;
 mod support;

@@ -1,0 +1,77 @@
+//! Makes the repairs in the text of the files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::json::{Change, Edit};
+use rayon::prelude::*;
+
+use super::rewrite::rewrite;
+use super::value::edited;
+use crate::input::{Document, File, Input};
+use crate::judged::Judged;
+use crate::source::Source;
+use crate::yaml::{Data, Node};
+
+pub struct Repaired {
+    /// The same files, in the same order.
+    pub input: Input,
+    /// A sentence for each document whose layout could not be kept.
+    pub warnings: Vec<String>,
+}
+
+/// The documents of one file that change, by where they start. The paths of their edits lead from their roots.
+type Changes<'m> = BTreeMap<usize, (&'m Arc<Document>, Vec<Edit>)>;
+
+/// Withdraws the repairs of an object if one of them is inside a value that a Template's parameter stands for.
+pub fn drop_unwritable(objects: &mut [Judged<'_>]) {
+    let is_writable = |node: &Node, edit: &Edit| {
+        let mut parents = (1..=edit.path.steps().len()).filter_map(|levels| node.at(&edit.path.ancestor(levels)));
+        let is_in_text = parents.any(|parent| matches!(parent.resolved().data, Data::Text(_)));
+        !is_in_text && (edit.change != Change::Remove || node.at(&edit.path).is_some())
+    };
+    for Judged { manifest, repairs, .. } in objects.iter_mut().filter(|object| !object.repairs.is_empty()) {
+        let is_derived = !manifest.inner_path().steps().is_empty();
+        if is_derived && !manifest.with_node(|node| repairs.iter().all(|edit| is_writable(node, edit))) {
+            repairs.clear();
+        }
+    }
+}
+
+/// The input with every repair made. Each changed document has been read again and compared with what was meant.
+pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Repaired> {
+    let mut by_file: HashMap<*const Source, Changes<'_>> = HashMap::new();
+    for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
+        let (changes, document) = (by_file.entry(manifest.source()).or_default(), &manifest.document);
+        let rooted =
+            repairs.iter().map(|edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() });
+        changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.extend(rooted);
+    }
+    let mut warnings = Vec::new();
+    let files = input.files.iter().map(|file| match by_file.get(&Arc::as_ptr(&file.source)) {
+        Some(changes) => repair_file(&file.source, changes, &mut warnings),
+        None => Ok(file.clone()),
+    });
+    Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings })
+}
+
+fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String>) -> Result<File> {
+    let rewritten: Vec<_> = changes
+        .par_iter()
+        .map(|(_, (document, edits))| {
+            document.with_root(|root| rewrite(source, &document.piece, root, &edited(root.to_value(), edits)))
+        })
+        .collect();
+    let (mut text, mut done) = (String::with_capacity(source.text.len()), 0);
+    for ((document, _), rewritten) in changes.values().zip(rewritten) {
+        let (span, rewritten) = (&document.piece.span, rewritten?);
+        text.extend([&source.text[done..span.start], &rewritten.text]);
+        done = span.end;
+        if !rewritten.keeps_layout {
+            let problem = "this document could not be edited in place, so it is written anew, below its comments";
+            warnings.push(source.error(span.start, problem).to_string());
+        }
+    }
+    File::parse(source.with_text(text + &source.text[done..]))
+}

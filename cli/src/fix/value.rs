@@ -1,0 +1,52 @@
+//! What the engine's edits make of a document, as a value.
+
+use std::collections::BTreeMap;
+
+use clusterfit_policy::json::{Change, Edit, Path, Step};
+use serde_json::{Map, Value};
+
+/// Indices refer to the original lists, and the index after the last item appends. Of two edits to one path, the later
+/// counts.
+pub(super) fn edited(mut document: Value, edits: &[Edit]) -> Value {
+    let changes = BTreeMap::<&Path, &Change>::from_iter(edits.iter().map(|edit| (&edit.path, &edit.change)));
+    for (path, change) in &changes {
+        if let (Change::Set(value), Some(place)) = (change, path.steps().iter().try_fold(&mut document, make_child)) {
+            *place = serde_json::from_str(&value.to_string()).expect("an edit's value displays as JSON");
+        }
+    }
+    for (path, _) in changes.iter().rev().filter(|(_, change)| ***change == Change::Remove) {
+        match (document.pointer_mut(&path.ancestor(1).pointer()), path.steps().last()) {
+            (Some(Value::Object(members)), Some(Step::Key(key))) => drop(members.shift_remove(key.as_ref())),
+            (Some(Value::Array(items)), Some(Step::Index(index))) if *index < items.len() => drop(items.remove(*index)),
+            _ => {}
+        }
+    }
+    document
+}
+
+/// None where a scalar is in the way.
+fn make_child<'v>(parent: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
+    if parent.is_null() {
+        *parent = if matches!(step, Step::Key(_)) { Map::new().into() } else { Value::Array(Vec::new()) };
+    }
+    match (parent, step) {
+        (Value::Object(members), Step::Key(key)) => Some(members.entry(key.as_ref()).or_insert(Value::Null)),
+        (Value::Array(items), Step::Index(index)) => {
+            items.extend((*index == items.len()).then_some(Value::Null));
+            items.get_mut(*index)
+        }
+        _ => None,
+    }
+}
+
+/// For each of a list's `count` items, what it becomes in `wanted`, or None if it is removed.
+pub(super) fn survivors(count: usize, wanted: &[Value], item: impl Fn(usize) -> Value) -> Vec<Option<&Value>> {
+    let mut left = wanted;
+    let counterpart = |index| {
+        let (next, rest) =
+            left.split_first().filter(|(next, _)| count - index <= left.len() || item(index) == **next)?;
+        left = rest;
+        Some(next)
+    };
+    (0..count).map(counterpart).collect()
+}
