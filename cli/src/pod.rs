@@ -9,6 +9,8 @@ use clusterfit_policy::settings::Layout;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Value, json};
 
+use crate::offline::fill_blanks;
+
 #[derive(Clone, Debug)]
 pub enum Admission {
     Refused,
@@ -40,6 +42,10 @@ impl Pod {
 
     pub fn written(&self) -> Result<PodTemplateSpec> {
         self.typed(&[])
+    }
+
+    pub fn written_with(&self, edits: &[Edit]) -> Result<PodTemplateSpec> {
+        self.typed(&[edits])
     }
 
     pub fn repaired(&self) -> Result<PodTemplateSpec> {
@@ -78,7 +84,8 @@ impl Pod {
             apply(&mut object, edit);
         }
         let mut take = |path: &Path| object.pointer_mut(&path.pointer()).map(Value::take).unwrap_or_default();
-        let template = json!({ "metadata": take(&self.metadata), "spec": take(&self.spec) });
+        let mut template = json!({ "metadata": take(&self.metadata), "spec": take(&self.spec) });
+        fill_blanks(&mut template);
         serde_path_to_error::deserialize(template).context("this is not a valid pod")
     }
 }

@@ -23,14 +23,17 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
-        self.run_with(|_, _| Ok(()))
+        self.run_with(&self.load()?, |_| Ok(()))
+    }
+
+    pub fn load(&self) -> Result<Loaded> {
+        self.common.load()
     }
 
     /// `further` may add findings before they are reported.
-    pub fn run_with(&self, further: impl FnOnce(&mut [Judged<'_>], &Loaded) -> Result<()>) -> Result<Exit> {
-        let loaded = self.common.load()?;
+    pub fn run_with(&self, loaded: &Loaded, further: impl FnOnce(&mut [Judged<'_>]) -> Result<()>) -> Result<Exit> {
         let mut objects = loaded.sources.check(&loaded.options)?;
-        further(&mut objects, &loaded)?;
+        further(&mut objects)?;
         loaded.sources.trace(&mut objects, &loaded.options)?;
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
         let context = Context {

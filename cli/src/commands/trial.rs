@@ -1,16 +1,32 @@
 //! `clusterfit try`.
 
-use anyhow::{Result, bail};
-use clap::Args;
+use std::time::Duration;
 
+use anyhow::Result;
+use clap::{Args, value_parser};
+use clusterfit::trial::{Program, Trials};
+
+use super::check;
 use super::exit::Exit;
 
 #[derive(Args)]
 #[group(skip)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    check: check::Arguments,
+    /// The container engine [default: the first that is installed]
+    #[arg(long, value_enum, help_heading = "Trials")]
+    engine: Option<Program>,
+    /// How long a container must keep running. An init container has three times as long to finish
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u64).range(1..=600), help_heading = "Trials")]
+    seconds: u64,
+}
 
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
-        bail!("this command is not built yet")
+        let mut loaded = self.check.load()?;
+        let trials = Trials::new(self.engine, Duration::from_secs(self.seconds))?;
+        trials.lend_store(&mut loaded.options.images);
+        self.check.run_with(&loaded, |objects| trials.run(objects, &loaded.sources, &loaded.options))
     }
 }

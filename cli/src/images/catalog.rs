@@ -1,6 +1,6 @@
 //! The images that the flags allow to be read. Each is read once, however often it is asked for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
@@ -21,10 +21,15 @@ const REASON_BYTES: usize = 600;
 /// An image, or why it stays unknown.
 pub type Reading = Result<Arc<Image>, String>;
 
+/// Saves an image out of a container engine's own store.
+pub type Saver = Box<dyn Fn(&str) -> Result<Location> + Send + Sync>;
+
 #[derive(Default)]
 pub struct Images {
     /// Whether registries may be asked.
     pub pull: bool,
+    /// For the images that have no other source.
+    pub saver: Option<Saver>,
     /// By spelled-out name, with the name as it was given.
     local: BTreeMap<String, (String, Location)>,
     readings: Mutex<BTreeMap<String, Reading>>,
@@ -39,20 +44,21 @@ impl Images {
     }
 
     pub fn has_sources(&self) -> bool {
-        self.pull || !self.local.is_empty()
+        self.pull || self.saver.is_some() || !self.local.is_empty()
     }
 
     /// Reads those that have a source and have not been read, several at a time.
     pub fn read_all<'r>(&self, references: impl IntoIterator<Item = &'r str>) -> Result<()> {
-        let names = references.into_iter().filter(|name| !name.is_empty()).map(spelled_out);
-        let mut wanted: BTreeSet<String> = names.filter(|name| self.pull || self.local.contains_key(name)).collect();
-        wanted.retain(|name| !self.readings().contains_key(name));
+        let names = references.into_iter().filter(|name| !name.is_empty()).map(|given| (spelled_out(given), given));
+        let mut wanted: BTreeMap<String, &str> = names.collect();
+        wanted.retain(|name, _| self.pull || self.saver.is_some() || self.local.contains_key(name));
+        wanted.retain(|name, _| !self.readings().contains_key(name));
         if wanted.is_empty() {
             return Ok(());
         }
         let progress = MultiProgress::new();
-        let read = |name: String| {
-            let image = self.store(&name).and_then(|store| {
+        let read = |(name, given): (String, &str)| {
+            let image = self.store(&name, given).and_then(|store| {
                 let label = Shown(&name).to_string();
                 Image::read(store, &label, &self.cache, &progress)
             });
@@ -82,7 +88,10 @@ impl Images {
         self.readings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn store(&self, name: &str) -> Result<Box<dyn Store>> {
+    fn store(&self, name: &str, given: &str) -> Result<Box<dyn Store>> {
+        if let Some(save) = self.saver.as_ref().filter(|_| !self.pull && !self.local.contains_key(name)) {
+            return Ok(Box::new(Local::new(&save(given)?, given)?));
+        }
         match self.local.get(name) {
             Some((given, location)) => Ok(Box::new(Local::new(location, given)?)),
             #[cfg(feature = "network")]

@@ -1,4 +1,6 @@
 //! What to know before a repair that removes a UID is accepted.
+//!
+//! What holds for any image that was not read names none, so that a report says it once.
 
 use std::collections::BTreeSet;
 
@@ -8,17 +10,22 @@ use clusterfit_policy::text::{Shown, list};
 use super::subject::Subject;
 
 pub(super) fn of(subjects: &[Subject<'_>]) -> Vec<String> {
+    let changed = || subjects.iter().filter(|subject| subject.dropped_uid().is_some());
     let images = |is_meant: &dyn Fn(&Subject<'_>) -> bool| {
-        let changed = subjects.iter().filter(|subject| subject.dropped_uid().is_some() && is_meant(subject));
-        let names: BTreeSet<&str> =
-            changed.map(|subject| subject.written.image()).filter(|name| !name.is_empty()).collect();
+        let names = BTreeSet::from_iter(changed().filter(|it| is_meant(it)).map(|it| it.written.image()));
         (!names.is_empty()).then(|| list(names.into_iter().map(Shown)))
     };
-    let checked = images(&|subject| subject.fit.as_ref().is_some_and(|fit| !fit.misses_its_uid()))
+    let loses_nothing = |subject: &Subject<'_>, was_root: bool| {
+        subject.fit.as_ref().is_some_and(|fit| !fit.misses_its_uid() && fit.was_root() == was_root)
+    };
+    let checked = images(&|subject| loses_nothing(subject, false))
         .map(|images| format!("Removing the UID was checked against the files of {images}: no access is lost."));
-    let unchecked = images(&|subject| subject.fit.is_none()).map(|images| {
-        format!("Removing the UID was not checked against the files of {images}; --pull or --image reads them.")
+    let of_root = images(&|subject| loses_nothing(subject, true)).map(|images| {
+        format!("The files of {images} show no need of root, but cannot show every need; `clusterfit try` starts it.")
     });
+    let unchecked = changed()
+        .any(|subject| subject.fit.is_none())
+        .then(|| "Removing the UID was not checked against the image's files; --pull or --image reads them.".into());
 
     let leaves = "The repair leaves runAsNonRoot with no UID, so plain Kubernetes will";
     let is_unverifiable = |subject: &Subject<'_>| {
@@ -26,8 +33,8 @@ pub(super) fn of(subjects: &[Subject<'_>]) -> Vec<String> {
     };
     let certain = images(&|subject| subject.repaired.must_not_be_root() && is_unverifiable(subject))
         .map(|images| format!("{leaves} not start the same manifest: the USER of {images} is root or a name."));
-    let possible = images(&|subject| subject.repaired.must_not_be_root() && subject.image.is_none()).map(|images| {
-        format!("{leaves} start the same manifest only if the USER of {images} is a number other than 0.")
-    });
-    [checked, unchecked, certain, possible].into_iter().flatten().collect()
+    let possible = changed()
+        .any(|subject| subject.repaired.must_not_be_root() && subject.image.is_none())
+        .then(|| format!("{leaves} start the same manifest only if the image's USER is a number other than 0."));
+    [checked, of_root, unchecked, certain, possible].into_iter().flatten().collect()
 }

@@ -28,6 +28,12 @@ impl<'p> InPod<'p> {
         self.pod.security_context.as_ref().and_then(field)
     }
 
+    /// An init container that is no sidecar.
+    pub fn must_finish(self) -> bool {
+        let is_init = self.pod.init_containers.iter().flatten().any(|init| std::ptr::eq(init, self.container));
+        is_init && self.container.restart_policy.as_deref() != Some("Always")
+    }
+
     pub fn image(self) -> &'p str {
         self.container.image.as_deref().unwrap_or_default()
     }

@@ -3,6 +3,7 @@
 use clusterfit_policy::json::{Edit, Value};
 use clusterfit_policy::text::{Shown, is_invisible, list};
 
+use super::container::InPod;
 use super::fit::{Extent, Loss};
 use super::review::Review;
 use super::subject::Subject;
@@ -15,8 +16,12 @@ pub fn empty_dirs<'p>(paths: impl IntoIterator<Item = &'p str>) -> String {
     format!("mount an emptyDir, or a claim if the data must last, on {}", list(paths.into_iter().map(Shown)))
 }
 
-/// One `RUN` line that gives all these places to group 0. None if they cannot be written in one.
 pub fn containerfile(losses: &[Loss]) -> Option<String> {
+    Some(format!("add this to the image's Containerfile, where it runs as root: RUN {}", run_line(losses)?))
+}
+
+/// The commands that give all these places to group 0. None if they cannot be written in one line.
+pub fn run_line(losses: &[Loss]) -> Option<String> {
     if losses.is_empty() || losses.len() > PATHS_IN_A_LINE || losses.iter().any(|loss| loss.path.contains(is_invisible))
     {
         return None;
@@ -30,8 +35,7 @@ pub fn containerfile(losses: &[Loss]) -> Option<String> {
         paths(|loss| loss.extent == Extent::Itself).map(|paths| format!("chgrp 0 {paths} && chmod g=u {paths}")),
         paths(|loss| loss.extent != Extent::Itself).map(|paths| format!("chgrp -R 0 {paths} && chmod -R g=u {paths}")),
     ];
-    let line = commands.into_iter().flatten().collect::<Vec<_>>().join(" && ");
-    Some(format!("add this to the image's Containerfile, where it runs as root: RUN {line}"))
+    Some(commands.into_iter().flatten().collect::<Vec<_>>().join(" && "))
 }
 
 /// The cures that change the manifest or the image, for losses of access.
@@ -54,24 +58,50 @@ pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> 
     mounts.into_iter().chain(rebuild).collect()
 }
 
-/// Offered only where the pod is then admitted, and its author has not written `hostUsers: true`.
 pub(super) fn keeping_the_uid(review: &Review<'_>, subject: &Subject<'_>) -> Option<String> {
     let fit = subject.fit.as_ref().filter(|fit| fit.misses_its_uid() && subject.dropped_uid().is_none())?;
-    let uid = fit.before.as_ref()?.uid;
-    let pod = subject.written.pod;
-    let edits = [
-        Edit::set(subject.pod_path().keys(&["securityContext", "runAsUser"]), Value::Int(uid.into())),
-        Edit::set(subject.pod_path().key("hostUsers"), Value::Bool(false)),
-    ];
-    let shares_the_node = [pod.host_users, pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true));
-    if shares_the_node || subject.written.container.volume_devices.is_some() || !(review.admits)(&edits) {
-        return (uid != 0)
-            .then(|| format!("keep the UID: set runAsUser: {uid}, and apply what `clusterfit grant` prints"));
+    let cure = UidCure { subject, uid: fit.before.as_ref()?.uid };
+    if cure.in_user_namespace().is_some_and(|edits| (review.admits)(&edits)) {
+        return Some(cure.by_user_namespace());
     }
-    let has_claim = subject.written.mounts().any(|mount| {
-        let mut volumes = subject.written.volumes();
-        volumes.find(|volume| volume.name == mount.name).is_none_or(|volume| volume.persistent_volume_claim.is_some())
-    });
-    let caveat = if has_claim { ", if the claim's storage supports ID-mapped mounts, which NFS does not" } else { "" };
-    Some(format!("keep the UID in a user namespace: set runAsUser: {uid} and hostUsers: false on the pod{caveat}"))
+    (cure.uid != 0).then(|| cure.by_grant())
+}
+
+/// The two ways for a container to keep the UID that it has on plain Kubernetes.
+pub struct UidCure<'c> {
+    pub subject: &'c Subject<'c>,
+    pub uid: u32,
+}
+
+impl UidCure<'_> {
+    /// None where Kubernetes forbids it, or the author has written `hostUsers: true`. Admission has its say too.
+    pub fn in_user_namespace(&self) -> Option<[Edit; 2]> {
+        let (subject, pod) = (self.subject, self.subject.written.pod);
+        let shares_the_node = [pod.host_users, pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true));
+        let has_devices = InPod::all(pod).any(|it| it.container.volume_devices.iter().flatten().next().is_some());
+        let edits = [
+            Edit::set(subject.path.clone().keys(&["securityContext", "runAsUser"]), Value::Int(self.uid.into())),
+            Edit::set(subject.pod_path().key("hostUsers"), Value::Bool(false)),
+        ];
+        (!shares_the_node && !has_devices).then_some(edits)
+    }
+
+    pub fn by_user_namespace(&self) -> String {
+        let written = self.subject.written;
+        let has_claim = InPod::all(written.pod).flat_map(InPod::mounts).any(|mount| {
+            let volume = written.volumes().find(|volume| volume.name == mount.name);
+            volume.is_none_or(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some())
+        });
+        let caveat =
+            if has_claim { ", if its claims' storage supports ID-mapped mounts, which NFS does not" } else { "" };
+        let set_uid =
+            if written.run_as_user().is_some() { String::new() } else { format!("runAsUser: {} and ", self.uid) };
+        format!("keep UID {} in a user namespace: set {set_uid}hostUsers: false on the pod{caveat}", self.uid)
+    }
+
+    pub fn by_grant(&self) -> String {
+        let (uid, is_written) = (self.uid, self.subject.written.run_as_user().is_some());
+        let set_uid = if is_written { String::new() } else { format!("set runAsUser: {uid}, and ") };
+        format!("keep UID {uid}: {set_uid}apply what `clusterfit grant` prints")
+    }
 }

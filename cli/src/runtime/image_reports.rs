@@ -140,7 +140,7 @@ impl<'r> ImageReports<'r> {
             };
         }
         cures.extend(cures::keeping_the_uid(self.review, self.subject));
-        if self.fit.before.as_ref().is_some_and(|before| before.uid == 0) {
+        if self.fit.was_root() {
             report = report.note("A root image does not show all that it writes; `clusterfit try` starts it.");
         }
         Some(cures.into_iter().fold(report, Report::advice))

@@ -9,7 +9,7 @@ mod host_paths;
 mod image_reports;
 mod ports;
 pub(crate) mod process;
-mod recheck;
+pub(crate) mod recheck;
 mod review;
 pub(crate) mod subject;
 mod unknown;
@@ -129,7 +129,7 @@ fn for_each_pod(
             name: object.manifest.identity.describe(),
             subjects: stages.subjects(options),
             platform: options.platform,
-            admits: &|edits| recheck::admits(pod, edits, hints, again),
+            admits: &|edits| recheck::admitted_with(pod, edits, hints, again).is_some(),
         });
     }
 }

@@ -1,7 +1,7 @@
 //! `low-port`: a port below 1024 needs root with `NET_BIND_SERVICE`, or the sysctl that lowers the bound.
 
 use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::json::{Edit, Path, Value};
+use clusterfit_policy::json::Path;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
@@ -25,13 +25,11 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     }
     report = report.advice("listen on a port from 1024 up; a Service can still offer the low one");
 
-    let (first, lowest) = (review.subjects.first()?, ports.into_iter().min()?.to_string());
+    let (first, lowest) = (review.subjects.first()?, ports.into_iter().min()?);
     if first.written.pod.host_network == Some(true) {
         return Some(report.note(format!("Kubernetes forbids the sysctl {PORT_SYSCTL} beside hostNetwork.")));
     }
-    let sysctl = Value::Map(vec![("name", PORT_SYSCTL.into()), ("value", lowest.as_str().into())]);
-    let edit = Edit::set(first.pod_path().keys(&["securityContext", "sysctls"]), Value::List(vec![sysctl]));
-    if review.is_refused() || (review.admits)(&[edit]) {
+    if review.is_refused() || (review.admits)(&[first.opening_ports_from(lowest)]) {
         report = report.advice(format!(
             "set the safe sysctl {PORT_SYSCTL} to \"{lowest}\" in the pod's securityContext.sysctls; \
              `clusterfit fix --repairs drop-ids,low-ports` does that"

@@ -8,15 +8,17 @@ use crate::judged::Judged;
 use crate::pod::{Admission, Pod};
 
 /// Judges one object again.
-pub(super) type Again<'a, 'm> = &'a dyn Fn(&Hints) -> Result<Option<Judged<'m>>>;
+pub(crate) type Again<'a, 'm> = &'a dyn Fn(&Hints) -> Result<Option<Judged<'m>>>;
 
-/// Whether the pod, with its repairs and these edits, is admitted without losing a further field.
-pub(super) fn admits(pod: &Pod, edits: &[Edit], hints: &Hints, again: Again<'_, '_>) -> bool {
-    let mut edited = String::new();
-    let spliced = Reader::document(&pod.object, Keys::SkipUnknown)
-        .and_then(|object| splice(object, pod.repairs.iter().chain(edits), &mut edited));
-    let judged = spliced.ok().and_then(|()| again(&Hints { stand_in: Some(edited.into()), ..hints.clone() }).ok()?);
-    judged.iter().flat_map(|object| &object.pods).any(|edited| {
+/// The pod with its repairs and then these edits. None if it is refused, or would lose a further field.
+pub(crate) fn admitted_with(pod: &Pod, edits: &[Edit], hints: &Hints, again: Again<'_, '_>) -> Option<Pod> {
+    let spliced = |json: &str, edits: &[Edit]| {
+        let mut edited = String::new();
+        splice(Reader::document(json, Keys::SkipUnknown).ok()?, edits, &mut edited).ok().map(|()| edited)
+    };
+    let edited = spliced(&spliced(&pod.object, &pod.repairs)?, edits)?;
+    let judged = again(&Hints { stand_in: Some(edited.into()), ..hints.clone() }).ok()??;
+    judged.pods.into_iter().find(|edited| {
         let loses_a_field = edited.repairs.iter().any(|edit| edit.change == Change::Remove);
         edited.spec == pod.spec && !matches!(edited.admission, Admission::Refused) && !loses_a_field
     })

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clusterfit_policy::json::{Edit, Path, Value};
 use k8s_openapi::api::core::v1::PodSpec;
 
-use super::container::InPod;
+use super::container::{InPod, PORT_SYSCTL};
 use super::fit::Fit;
 use crate::images::{Capabilities, Image};
 use crate::options::Options;
@@ -87,6 +87,16 @@ impl<'p> Subject<'p> {
     pub fn adding(&self, capabilities: Capabilities) -> Edit {
         let names = (self.written.added_capabilities() | capabilities).names().map(Value::from).collect();
         Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names))
+    }
+
+    /// The edit that sets the sysctl for low ports, beside the pod's other sysctls.
+    pub fn opening_ports_from(&self, port: i32) -> Edit {
+        let sysctl = |name: &str, value: &str| Value::Map(vec![("name", name.into()), ("value", value.into())]);
+        let written = self.written.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten();
+        let others =
+            written.filter(|it| it.name.replace('/', ".") != PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
+        let sysctls = others.chain([sysctl(PORT_SYSCTL, &port.to_string())]).collect();
+        Edit::set(self.pod_path().keys(&["securityContext", "sysctls"]), Value::List(sysctls))
     }
 
     /// The path of the pod's spec.

@@ -15,7 +15,7 @@ use super::overlay::{Builder, Overlay};
 use super::{overlay_trace, rounds};
 use crate::charts::{self, Chart, Helm, HelmFlags};
 use crate::check::check;
-use crate::input::{File, Input};
+use crate::input::{File, Input, Manifest};
 use crate::judged::Judged;
 use crate::options::Options;
 use crate::source::{Source, shown_path};
@@ -168,6 +168,13 @@ impl Sources {
         }
         ensure!(valid.iter().any(|file| !file.manifests.is_empty()), all_of(self.failures.iter().chain(&failures)));
         self.check_rounds(&self.screened.get_or_init(|| Screened { rounds: split(&valid), failures }).rounds, options)
+    }
+
+    /// The files with which an object has been judged.
+    pub fn input_with(&self, manifest: &Manifest) -> &Input {
+        let rounds = self.screened.get().map(|screened| &screened.rounds).or(self.rounds.get());
+        let holds_it = |input: &&Input| input.manifests().any(|own| std::ptr::eq(own, manifest));
+        rounds.into_iter().flatten().find(holds_it).unwrap_or(&self.input)
     }
 
     /// Each file is reported from the first round that it is in.

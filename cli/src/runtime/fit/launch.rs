@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::script::Script;
-use crate::images::{Access, File, FileId, FileTable, Image, Process, Resolved, base_name, is_shell};
+use crate::images::{Access, Capabilities, File, FileId, FileTable, Image, Process, Resolved, base_name, is_shell};
 use crate::runtime::container::InPod;
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -110,6 +110,16 @@ impl<'l> Launch<'l> {
             Some(Script { path: Some(path), text: file.text.as_deref().filter(|_| is_for_shell)? })
         };
         inline.into_iter().chain(self.files_named(words, process).into_iter().filter_map(script)).collect()
+    }
+
+    /// The capabilities that a process may gain from the files that it goes on to execute.
+    pub fn carried_capabilities(&self, process: &Process) -> Capabilities {
+        if !self.scripts(process).is_empty() {
+            // A script may go on to any program.
+            return self.image.file_capabilities();
+        }
+        let carried = self.programs(process).into_iter().filter_map(|id| self.files.file(id).capabilities);
+        carried.fold(Capabilities::NONE, |all, carried| all | carried.permitted)
     }
 
     /// The programs that the command or its scripts name.

@@ -13,7 +13,7 @@ const MAIL_FOLDERS: [&str; 2] = ["/var/mail", "/var/spool/mail"];
 const SHARED_FOLDERS: &str = "/ /bin /etc /home /lib /opt /run /sbin /srv /tmp /usr /usr/bin /usr/lib /usr/local \
     /usr/local/bin /usr/local/etc /usr/local/lib /usr/local/share /usr/sbin /usr/share /var /var/cache /var/lib /var/log";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Loss {
     pub path: String,
     /// None for a folder that the process would have to make.
@@ -37,6 +37,10 @@ impl Loss {
     pub fn is_empty_folder(&self, files: &FileTable) -> bool {
         self.file.is_none_or(|top| files.walk_from(top).all(|id| files.file(id).is_folder()))
     }
+}
+
+pub fn is_shared_folder(files: &FileTable, folder: FileId) -> bool {
+    SHARED_FOLDERS.split(' ').any(|path| files.find(path) == Some(folder))
 }
 
 /// The topmost places where `after` may do less than `before`.
@@ -90,8 +94,7 @@ fn merge_neighbours(places: &mut Places, files: &FileTable) -> bool {
     for folder in places.keys().flat_map(|id| files.ancestors(*id).skip(1)) {
         *below.entry(folder).or_default() += 1;
     }
-    let is_shared = |folder: FileId| SHARED_FOLDERS.split(' ').any(|path| files.find(path) == Some(folder));
-    below.retain(|folder, count| *count > 1 && !is_shared(*folder));
+    below.retain(|folder, count| *count > 1 && !is_shared_folder(files, *folder));
     let depth = |folder: &FileId| files.ancestors(*folder).count();
     let Some(deepest) = below.keys().map(depth).max() else { return false };
     below.retain(|folder, _| depth(folder) == deepest);

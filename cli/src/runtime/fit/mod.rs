@@ -8,8 +8,8 @@ mod start;
 
 use clusterfit_policy::settings::Platform;
 
-use self::launch::Launch;
-pub use self::losses::{Extent, FEW_PLACES, Loss};
+pub use self::launch::{Launch, Located};
+pub use self::losses::{Extent, FEW_PLACES, Loss, is_shared_folder};
 pub use self::root_image::RootStep;
 pub use self::start::Obstacle;
 use super::container::InPod;
@@ -55,13 +55,7 @@ impl Fit {
             let lacking = after.lacks_for(file) - before.as_ref()?.lacks_for(file);
             (!lacking.is_empty() && obstacle.is_none()).then_some((*id, lacking))
         };
-        let carried = if launch.scripts(&after).is_empty() {
-            let carried = programs.iter().filter_map(|id| image.files.file(*id).capabilities);
-            carried.fold(Capabilities::NONE, |all, carried| all | carried.permitted)
-        } else {
-            // A script may go on to any program.
-            image.file_capabilities()
-        };
+        let carried = launch.carried_capabilities(&after);
         let usable = if after.uid == 0 { after.capabilities } else { after.capabilities & carried };
         Some(Self {
             never_starts: before.as_ref().is_some_and(|before| start::obstacle(&launch, before).is_some()),
@@ -74,6 +68,10 @@ impl Fit {
             losses,
             lacks_only_group_0,
         })
+    }
+
+    pub fn was_root(&self) -> bool {
+        self.before.as_ref().is_some_and(|before| before.uid == 0)
     }
 
     /// Whether it works less well than under the UID that it is written with.

@@ -1,0 +1,104 @@
+//! The trial of one pod: both starts of each container, and the cures for those that fail.
+
+use clusterfit_policy::decision::Report;
+use clusterfit_policy::json::Edit;
+use clusterfit_policy::settings::Platform;
+use clusterfit_policy::text::{Shown, list};
+use k8s_openapi::api::core::v1::PodSpec;
+
+use super::attempt::{Bench, Tried, withheld};
+use super::cures::{Outcome, Patient};
+use super::verdict::{Verdict, Wording};
+use crate::options::Options;
+use crate::pod::Pod;
+use crate::runtime::subject::{Stages, Subject};
+use crate::terminal::say;
+
+pub struct PodTrial<'t> {
+    /// Such as `Deployment web`.
+    pub name: String,
+    pub pod: &'t Pod,
+    pub bench: Bench<'t>,
+    pub options: &'t Options,
+    /// The pod as it is admitted with these edits. None if it is refused.
+    pub admit: &'t dyn Fn(&[Edit]) -> Option<PodSpec>,
+}
+
+impl PodTrial<'_> {
+    pub fn run(&self, stages: &Stages) -> Vec<Report> {
+        let (name, bench, platform) = (&self.name, &self.bench, self.options.platform);
+        let subjects = stages.subjects(self.options);
+        let Some(admitted) = stages.admitted.as_ref().filter(|_| !subjects.is_empty()) else {
+            let cause = if stages.admitted.is_none() { "no SCC admits it" } else { "it is for Windows" };
+            say(format_args!("not tried: {name}, since {cause}"));
+            return Vec::new();
+        };
+        let (plain, restricted) = std::thread::scope(|scope| {
+            let plain = scope.spawn(|| bench.start_all(&stages.written, Platform::Kubernetes));
+            let restricted = bench.start_all(admitted, platform);
+            (plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), restricted)
+        });
+
+        let (mut reports, mut failed_init) = (Vec::new(), None);
+        for (index, (subject, starts)) in subjects.iter().zip(plain.iter().zip(&restricted)).enumerate() {
+            let (wording, container) = (self.wording(subject), Shown(&subject.written.container.name));
+            let behind = failed_init.as_ref().map(|init| format!("the init container {init} fails before it"));
+            let (word, report) = match behind.as_deref().map_or(Verdict::of(starts.0, starts.1), Verdict::NotTried) {
+                Verdict::Starts => ("started", None),
+                Verdict::Fails { plain, restricted } => {
+                    say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
+                    let cures = match (&subject.image, &subject.fit) {
+                        (Some(image), Some(fit)) => {
+                            let (pod, admit) = (self.pod, self.admit);
+                            Patient { bench, platform, pod, subject, index, image, fit, admit, plain }.cure(restricted)
+                        }
+                        _ => Outcome::default(),
+                    };
+                    failed_init = subject.written.must_finish().then_some(container);
+                    reports.push(wording.failed(plain, restricted, cures));
+                    continue;
+                }
+                Verdict::Inconclusive { plain, restricted } => {
+                    let lacking = withheld(subject.written).into_iter().chain(bench.supplies.missing()).collect();
+                    ("inconclusive", Some(wording.inconclusive(plain, restricted, lacking)))
+                }
+                Verdict::NotTried(reason) => ("not tried", Some(wording.not_tried(reason))),
+            };
+            say(format_args!("{word}: {name}, container {container}, {}", wording.conditions));
+            if report.is_none() {
+                remark_on(subject, starts.0, starts.1);
+            }
+            reports.extend(report);
+        }
+        reports
+    }
+
+    fn wording(&self, subject: &Subject<'_>) -> Wording {
+        let who = match &subject.fit {
+            _ if subject.is_uid_assigned() => "with an assigned UID".to_owned(),
+            Some(fit) => format!("as UID {}", fit.after.uid),
+            None => "as it is written".to_owned(),
+        };
+        let profile = self.pod.choice().map(|choice| format!(" under {}", Shown(&choice.profile)));
+        Wording {
+            object: self.name.clone(),
+            path: subject.path.clone(),
+            conditions: who + &profile.unwrap_or_default(),
+            is_repaired: !self.pod.repairs.is_empty(),
+        }
+    }
+}
+
+/// Says what a start leaves open.
+fn remark_on(subject: &Subject<'_>, plain: &Tried, restricted: &Tried) {
+    let withheld = withheld(subject.written);
+    if !withheld.is_empty() {
+        say(format_args!("  The trial did not give it: {}.", list(withheld)));
+    }
+    if let (Ok(plain), Ok(restricted)) = (plain, restricted)
+        && !restricted.log.denials_beyond(&plain.log).is_empty()
+    {
+        let lines = restricted.log.reasons_beyond(&plain.log);
+        lines.iter().for_each(|line| say(format_args!("  Only with the restrictions, it says: {line}")));
+    }
+}

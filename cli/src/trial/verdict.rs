@@ -1,0 +1,128 @@
+//! Holds a container's two starts against each other, and words what follows.
+
+use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::list;
+
+use super::attempt::{Ending, Start, Tried};
+use super::cures;
+
+pub enum Verdict<'v> {
+    Starts,
+    /// The restrictions have made the difference.
+    Fails {
+        plain: &'v Start,
+        restricted: &'v Start,
+    },
+    Inconclusive {
+        plain: &'v Start,
+        restricted: &'v Start,
+    },
+    NotTried(&'v str),
+}
+
+impl<'v> Verdict<'v> {
+    pub fn of(plain: &'v Tried, restricted: &'v Tried) -> Self {
+        match (plain, restricted) {
+            (Err(_), Ok(restricted)) if restricted.ending == Ending::Started => Self::Starts,
+            (_, Err(reason)) | (Err(reason), _) => Self::NotTried(reason),
+            (Ok(plain), Ok(restricted)) if restricted.is_as_good_as(plain) => Self::Starts,
+            (Ok(plain), Ok(restricted)) => {
+                // With a little more time, the two might have ended alike.
+                let is_close = match restricted.ending {
+                    Ending::Unfinished => plain.was_slow,
+                    _ => {
+                        restricted.was_slow
+                            && plain.is_still_running
+                            && restricted.log.denials_beyond(&plain.log).is_empty()
+                    }
+                };
+                if plain.ending == Ending::Started && !is_close {
+                    Self::Fails { plain, restricted }
+                } else {
+                    Self::Inconclusive { plain, restricted }
+                }
+            }
+        }
+    }
+}
+
+/// The words for one container's reports.
+pub struct Wording {
+    /// Such as `Deployment web`.
+    pub object: String,
+    pub path: Path,
+    /// Such as `with an assigned UID under restricted-v2`.
+    pub conditions: String,
+    pub is_repaired: bool,
+}
+
+impl Wording {
+    pub fn failed(&self, plain: &Start, restricted: &Start, cures: cures::Outcome) -> Report {
+        let problem = format!("starts as on plain Kubernetes, but {} {}", ending(restricted), self.conditions);
+        let once = if self.is_repaired { " once it is repaired" } else { "" };
+        let headline = format!("{} does not start under OpenShift's restrictions{once}", self.object);
+        let mut report = Report::new(Outcome::Refused, headline, self.finding(Rule::TrialFailed, problem));
+        report.notes = quoted("Its log says", restricted.log.reasons_beyond(&plain.log));
+        if report.notes.is_empty() {
+            report.notes.push("Its log does not say why.".to_owned());
+        }
+        if cures.working.is_empty() {
+            report.notes.extend(cures.failing.iter().map(|cure| format!("It was not enough to {cure}.")));
+            return report.advice("change the image or its configuration, so that it needs nothing that is denied");
+        }
+        report.notes.push(match cures.working.len() {
+            1 => "The cure below made it start in a further trial.".to_owned(),
+            _ => "Each cure below made it start in a further trial.".to_owned(),
+        });
+        cures.working.into_iter().fold(report, Report::advice)
+    }
+
+    /// `lacking` is what the trial could not give the container.
+    pub fn inconclusive(&self, plain: &Start, restricted: &Start, lacking: Vec<String>) -> Report {
+        let is_close = plain.ending == Ending::Started;
+        let problem = if is_close {
+            format!("{} {}, but so late that time may have made the difference", ending(restricted), self.conditions)
+        } else {
+            format!("{} without OpenShift's restrictions too", ending(plain))
+        };
+        let mut report = self.undecided(problem);
+        report.notes = quoted("Its log says", if is_close { restricted } else { plain }.log.last_lines());
+        if !restricted.log.denials_beyond(&plain.log).is_empty() {
+            report
+                .notes
+                .extend(quoted("Only with the restrictions, it says", restricted.log.reasons_beyond(&plain.log)));
+        }
+        if is_close {
+            return report.advice("give it more time with --seconds");
+        }
+        let lacking = list(["a network".to_owned()].into_iter().chain(lacking));
+        report.note(format!("The trial could not give it: {lacking}."))
+    }
+
+    pub fn not_tried(&self, reason: &str) -> Report {
+        self.undecided(format!("was not tried, since {reason}"))
+    }
+
+    fn undecided(&self, problem: String) -> Report {
+        let headline = format!("the trial cannot tell whether {} starts", self.object);
+        Report::new(Outcome::Warned, headline, self.finding(Rule::TrialInconclusive, problem))
+    }
+
+    fn finding(&self, rule: Rule, problem: String) -> Vec<Finding> {
+        vec![Finding::new(rule, self.path.clone(), problem)]
+    }
+}
+
+fn ending(start: &Start) -> String {
+    match start.ending {
+        Ending::Started => "ends at once".to_owned(),
+        Ending::Exited(code) => format!("exits with code {code}"),
+        Ending::Unfinished => "does not finish in time".to_owned(),
+    }
+}
+
+fn quoted(label: &str, lines: Vec<String>) -> Vec<String> {
+    lines.iter().map(|line| format!("{label}: {line}")).collect()
+}
