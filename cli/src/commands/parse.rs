@@ -66,10 +66,16 @@ fn with_helms_flags(subcommand: Command) -> Command {
 
 /// As a plugin of kubectl, oc or Helm, help and errors show the words that people type.
 fn named_as_typed(command: Command) -> Command {
-    let program = std::env::args_os().next().unwrap_or_default();
-    match Path::new(&program).file_stem().and_then(|stem| stem.to_str()?.strip_suffix("-clusterfit")) {
-        Some(host @ ("kubectl" | "oc")) => command.bin_name(format!("{host} clusterfit")),
-        _ if is_run_by_helm() => command.bin_name("helm clusterfit"),
-        _ => command,
+    match plugin_host() {
+        Some(host) => command.bin_name(format!("{host} clusterfit")),
+        None if is_run_by_helm() => command.bin_name("helm clusterfit"),
+        None => command,
     }
+}
+
+/// The program whose plugin this is, by the name that it is installed under.
+pub fn plugin_host() -> Option<&'static str> {
+    let program = std::env::args_os().next()?;
+    let host = Path::new(&program).file_stem()?.to_str()?.strip_suffix("-clusterfit")?;
+    ["kubectl", "oc"].into_iter().find(|known| *known == host)
 }

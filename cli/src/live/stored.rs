@@ -60,7 +60,7 @@ fn stored<'c>(cluster: &'c Cluster, object: &ClusterObject<'_>) -> Result<Option
     let has_pods = !is_definition && manifest.json.contains("\"containers\"");
     let within = namespace.filter(|_| resource.namespaced).unwrap_or_default();
     if !has_pods
-        && manifest.node().get("metadata").is_none_or(|metadata| metadata.get("ownerReferences").is_none())
+        && !manifest.json.contains("\"ownerReferences\":[")
         && cluster.reviewer.may("create", &resource.group, &resource.plural, within, "")?
     {
         return Ok(None);

@@ -1,0 +1,72 @@
+//! Puts workloads, with or without changes, through the whole of `check`, many at a time.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::decision::{Choice, Outcome, Remedy, Report};
+use clusterfit_policy::grant::Grant;
+use clusterfit_policy::json::{Edit, Keys, Reader, splice};
+
+use super::workload::Workload;
+use crate::check::{Judged, Verdict, check};
+use crate::grant::grants;
+use crate::input::Input;
+use crate::live::file_of;
+use crate::options::Options;
+use crate::report::Severity;
+
+/// Each batch builds the cluster's RBAC anew, and holds its workloads in memory.
+const BATCH: usize = 1000;
+
+/// A workload as it would be after some changes.
+pub struct Variant {
+    pub json: String,
+    /// The YAML of the RBAC and SCCs that are applied with it.
+    pub granted: Option<String>,
+}
+
+impl Variant {
+    pub fn of(workload: &Workload, edits: &[Edit]) -> Result<Self> {
+        let mut json = String::new();
+        splice(Reader::document(&workload.json, Keys::SkipUnknown)?, edits, &mut json)?;
+        Ok(Self { json, granted: None })
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Ruling {
+    pub refusals: Vec<Report>,
+    /// The repairs, if they are enough.
+    pub repairs: Vec<Edit>,
+    pub choice: Option<Choice>,
+    /// The best grants with which it passes as it is, and their YAML.
+    pub grants: Option<(Vec<Grant>, String)>,
+}
+
+pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Options) -> Result<Vec<Ruling>> {
+    let mut rulings = Vec::new();
+    for batch in Vec::from_iter(variants).chunks(BATCH) {
+        let granted = BTreeSet::from_iter(batch.iter().filter_map(|variant| variant.granted.as_ref()));
+        let texts = batch.iter().map(|variant| &variant.json).chain(granted);
+        let input = Input::new(texts.cloned().map(file_of).collect::<Result<_>>()?);
+        let judged = check(&input, options)?.into_iter();
+        let mut by_file = HashMap::<_, _>::from_iter(judged.map(|it| (std::ptr::from_ref(it.manifest.source()), it)));
+        let files = input.files.iter().take(batch.len());
+        rulings.extend(files.map(|file| by_file.remove(&Arc::as_ptr(&file.source)).map(ruling).unwrap_or_default()));
+    }
+    Ok(rulings)
+}
+
+fn ruling(mut judged: Judged<'_>) -> Ruling {
+    judged.reports.retain(|report| report.outcome == Outcome::Refused);
+    let best = |report: &Report| report.remedies.iter().find(|remedy| matches!(remedy, Remedy::Grant(..))).cloned();
+    let remedies = Vec::from_iter(judged.reports.iter().filter_map(best));
+    let needed = Vec::from_iter(remedies.iter().flat_map(Remedy::grants).cloned());
+    Ruling {
+        grants: (!needed.is_empty()).then(|| (needed, grants(std::slice::from_ref(&judged), Severity::Error).yaml)),
+        repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
+        choice: judged.choice,
+        refusals: judged.reports,
+    }
+}

@@ -1,0 +1,110 @@
+//! A stored pod, reduced to how it fares.
+
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
+use super::workload::SCC_ANNOTATION;
+
+/// A container passes through these on its way up.
+const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+
+pub struct PodState {
+    pub name: String,
+    pub uid: String,
+    pub created: Option<Time>,
+    pub scc: Option<String>,
+    pub has_ended: bool,
+    /// The containers that run with the service account's token, and so may be controllers.
+    pub api_clients: Vec<String>,
+    pub trouble: Option<Box<Trouble>>,
+}
+
+pub struct Trouble {
+    /// Empty if the whole pod is in trouble.
+    pub container: String,
+    pub image: String,
+    /// The UID that admission has left the container with.
+    pub uid: Option<i64>,
+    /// Such as `CrashLoopBackOff`.
+    pub reason: String,
+    pub message: String,
+    /// Set if the container has run and failed.
+    pub exit: Option<Exit>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub code: i32,
+    /// Whether the log of the failure is that of the run before this one.
+    pub is_of_last_run: bool,
+}
+
+impl PodState {
+    pub fn of(pod: &Pod) -> Self {
+        let (metadata, status) = (&pod.metadata, pod.status.clone().unwrap_or_default());
+        let is_running = status.phase.as_deref() == Some("Running");
+        let with_token =
+            pod.spec.iter().filter(|spec| is_running && spec.automount_service_account_token != Some(false));
+        let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+        let of_pod = |reason: &Option<String>, message: &Option<String>| {
+            let (container, image, uid, exit) = Default::default();
+            Some(Trouble {
+                reason: reason.clone()?,
+                message: message.clone().unwrap_or_default(),
+                container,
+                image,
+                uid,
+                exit,
+            })
+        };
+        let unscheduled =
+            status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False");
+        let trouble = containers
+            .find_map(|container| trouble(pod, container))
+            .or_else(|| unscheduled.and_then(|condition| of_pod(&condition.reason, &condition.message)))
+            .or_else(|| of_pod(&status.reason, &status.message));
+        Self {
+            name: metadata.name.clone().unwrap_or_default(),
+            uid: metadata.uid.clone().unwrap_or_default(),
+            created: metadata.creation_timestamp.clone(),
+            scc: metadata.annotations.as_ref().and_then(|annotations| annotations.get(SCC_ANNOTATION).cloned()),
+            has_ended: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
+            api_clients: with_token.flat_map(|spec| &spec.containers).map(|container| container.name.clone()).collect(),
+            trouble: trouble.map(Box::new),
+        }
+    }
+}
+
+fn trouble(pod: &Pod, status: &ContainerStatus) -> Option<Trouble> {
+    let state = status.state.as_ref()?;
+    let last = status.last_state.as_ref().and_then(|state| state.terminated.as_ref());
+    let (reason, message, end) = match (&state.waiting, &state.terminated) {
+        (Some(waiting), _) => match waiting.reason.as_deref().filter(|reason| !STARTING.contains(reason))? {
+            "CrashLoopBackOff" => {
+                (&waiting.reason, last.map_or(&waiting.message, |last| &last.message), Some((last, true)))
+            }
+            _ => (&waiting.reason, &waiting.message, None),
+        },
+        (None, Some(ended)) if ended.exit_code != 0 => (&ended.reason, &ended.message, Some((Some(ended), false))),
+        // Between two crashes it runs for a moment, without getting ready.
+        (None, None) if !status.ready && last.is_some_and(|last| last.exit_code != 0) => {
+            (&last?.reason, &last?.message, Some((last, true)))
+        }
+        _ => return None,
+    };
+    let was_killed = end.and_then(|(ended, _)| ended?.reason.clone()).filter(|reason| reason == "OOMKilled");
+    let spec = pod.spec.as_ref()?;
+    let container =
+        spec.containers.iter().chain(spec.init_containers.iter().flatten()).find(|it| it.name == status.name)?;
+    let own_uid = container.security_context.as_ref().and_then(|context| context.run_as_user);
+    Some(Trouble {
+        container: status.name.clone(),
+        image: container.image.clone().unwrap_or_default(),
+        uid: own_uid.or(spec.security_context.as_ref().and_then(|context| context.run_as_user)),
+        exit: end
+            .filter(|_| was_killed.is_none())
+            .map(|(ended, is_of_last_run)| Exit { code: ended.map_or(1, |ended| ended.exit_code), is_of_last_run }),
+        reason: was_killed.or(reason.clone()).unwrap_or("Error".into()),
+        message: message.clone().unwrap_or_default(),
+    })
+}
