@@ -35,8 +35,8 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
 
     let mut diagnoses = Vec::new();
     for ((case, ruling), mut proofs) in cases.iter().zip(&as_written).zip(proofs) {
-        // What the account may use already comes before a new grant.
-        proofs.sort_by_key(|proof| !proof.grants.is_empty());
+        // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
+        proofs.sort_by_key(|proof| matches!(case.symptom, Symptom::Denied(..)) && !proof.grants.is_empty());
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
         let mut cures = Vec::<Cure>::new();
         for proof in &proofs {
@@ -287,7 +287,10 @@ impl Wording<'_> {
                 Diagnosis::new(name, Problem::AssignedUid, cause)
             }
             (None, None) => {
-                return Some(Diagnosis::none_of_ours(name, "crashes on a permission, but as the user that it asks for"));
+                return Some(Diagnosis::none_of_ours(
+                    name,
+                    "crashes on a permission, but as the user that it asks for",
+                ));
             }
         };
         let rebuild = "build the image so that group 0 may write where it writes (chgrp -R 0 DIR && chmod -R g=u DIR); \

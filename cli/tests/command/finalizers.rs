@@ -105,3 +105,94 @@ fn rbac_without_its_workload_is_checked_too_and_a_role_alone_is_no_pass() {
     let role = &rbac[..rbac.rfind("---").unwrap()];
     assert_refused(&["check", "-", "--owner", "Widget.example.com"], role, "need a workload or a binding");
 }
+
+/// A ConfigMap with a blocking owner, as `kubectl get -o yaml --show-managed-fields` prints it if a manager is named.
+fn child(kind: &str, owner: &str, manager: &str) -> String {
+    let (api_version, owner) = owner.rsplit_once('/').unwrap();
+    let fields = format!(
+        r#"[{{manager: {manager}, fieldsV1: {{"f:metadata": {{"f:ownerReferences": {{'k:{{"uid":"u"}}': {{}}}}}}}}}}]"#
+    );
+    format!(
+        "---\napiVersion: {}\nkind: {kind}\nmetadata:\n  name: c\n  namespace: shop\n  managedFields: {}\n  \
+         ownerReferences: [{{apiVersion: {api_version}, kind: {owner}, name: main, uid: u, blockOwnerDeletion: true}}]\n",
+        if kind == "Job" { "batch/v1" } else { "v1" },
+        if manager.is_empty() { "[]" } else { &fields }
+    )
+}
+
+fn with_evidence(yaml: &str, objects: &str) -> (i32, String) {
+    findings(yaml, &["--owners-from", &Folder::new().file("made.yaml", objects)])
+}
+
+#[test]
+fn a_stored_child_makes_the_missing_rule_an_error_that_grant_cures() {
+    let (lacking, made) = (operator(&[WIDGETS, CHILDREN]), child("ConfigMap", "example.com/v1/Widget", ""));
+    let (code, message) = with_evidence(&lacking, &made.repeat(3));
+    assert!(
+        code == 1 && message.lines().count() == 1 && message.contains("ConfigMap c has the blocking owner Widget main"),
+        "{message}"
+    );
+    let grants = run(&["grant", "-", "--owners-from", &Folder::new().file("made.yaml", &made)], &lacking).stdout;
+    assert_eq!(with_evidence(&(lacking.clone() + &grants), &made), (0, String::new()));
+
+    let for_name =
+        |name| operator(&[WIDGETS, CHILDREN, &cure().replace("verbs", &format!("resourceNames: [{name}], verbs"))]);
+    assert_eq!([with_evidence(&for_name("main"), &made).0, with_evidence(&for_name("other"), &made).0], [0, 1]);
+    // A reference that does not block needs no rule, and settles the guess.
+    assert_eq!(with_evidence(&lacking, &made.replace("true", "false")), (0, String::new()));
+}
+
+#[test]
+fn what_others_have_made_is_not_held_against_the_operator() {
+    let jobs = "{apiGroups: [batch], resources: [jobs, cronjobs], verbs: [watch, create]}";
+    let certificates = "{apiGroups: [cert-manager.io], resources: [certificates], verbs: [watch, create]}";
+    let yaml = operator(&[WIDGETS, CHILDREN, &cure(), jobs, certificates]);
+    let by_others = [
+        child("Job", "batch/v1/CronJob", ""),
+        child("Job", "batch/v1/CronJob", "kube-controller-manager"),
+        child("ConfigMap", "cert-manager.io/v1/Certificate", ""),
+        child("ConfigMap", "unseen.example.org/v1/Database", "manager"),
+        child("Service", "example.com/v1/Widget", ""),
+    ];
+    for made in by_others {
+        assert_eq!(with_evidence(&yaml, &made), (0, String::new()), "{made}");
+        let checked = check(&yaml, &["--owners-from", &Folder::new().file("made.yaml", &made)]);
+        assert!(checked.messages("not-judged").contains("can have made"), "{made}");
+    }
+    for (kind, owner, plural) in
+        [("Job", "batch/v1/CronJob", "cronjobs"), ("ConfigMap", "cert-manager.io/v1/Certificate", "certificates")]
+    {
+        let (code, message) = with_evidence(&yaml, &child(kind, owner, "web"));
+        assert!(code == 1 && message.contains(&format!("{plural}/finalizers")), "{message}");
+    }
+}
+
+#[test]
+fn of_two_accounts_the_one_that_reconciles_the_owner_is_named() {
+    let watching = "{apiGroups: [example.com], resources: [widgets], verbs: [watch]}";
+    let webhook = operator(&[watching, CHILDREN, &cure()]).replace("web", "hook").replace("name: op", "name: hook");
+    let yaml = format!("{}---\n{webhook}", operator(&[WIDGETS, CHILDREN]));
+    let (code, message) = with_evidence(&yaml, &child("ConfigMap", "example.com/v1/Widget", ""));
+    assert!(code == 1 && message.contains(":web, which") && !message.contains("hook"), "{message}");
+}
+
+#[test]
+fn a_dump_without_owners_and_a_misspelt_owner_are_refused() {
+    let yaml = operator(&[WIDGETS, CHILDREN]);
+    assert_refused(
+        &["check", "-", "--owners-from", &Folder::new().file("made.yaml", deployment(""))],
+        &yaml,
+        "has an owner",
+    );
+    let mistakes = [
+        ("Wigdet.example.com", "did you mean widgets.example.com?"),
+        ("Widget.exampel.com", "did you mean widgets.example.com?"),
+        ("Widget", "did you mean widgets.example.com?"),
+        ("Deployment", "did you mean Deployment.apps?"),
+        ("Thingamajig.apps", "no kind of that group"),
+    ];
+    for (owner, expected) in mistakes {
+        assert_refused(&["check", "-", "--owner", owner], &yaml, expected);
+    }
+    assert_refused(&["check", "-", "--owner", "none", "--owner", "Namespace"], &yaml, "cannot stand beside");
+}

@@ -1,1 +1,7 @@
-//! Reading a live cluster.
+//! Reading a live cluster, against a stand-in for the API server. `cluster-test/live.bats` uses real ones.
+
+mod check;
+mod failures;
+mod objects;
+mod server;
+mod why;
