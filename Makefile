@@ -14,7 +14,7 @@ WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
 .PHONY: demo test lint generate push manifests command e2e-tests tool-tests control-plane-test cluster-test \
-        openshift-test bench bench-server bench-load fuzz toolchain FORCE
+        openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
 policy.wasm: FORCE | toolchain
@@ -114,6 +114,11 @@ bench-load:
 	@cluster-test/require.sh kubernetes curl python3 kwctl policy-server
 	$(MAKE) policy.wasm floor.wasm
 	bench/load.sh floor.wasm policy.wasm
+
+bench-why:
+	@cluster-test/require.sh $(PLATFORM) python3
+	cargo build --locked --release -p clusterfit
+	PLATFORM=$(PLATFORM) bench/why.sh $(TARGET_DIR)/release/clusterfit
 
 FUZZ_SECONDS ?= 60
 fuzz:

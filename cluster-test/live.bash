@@ -34,8 +34,8 @@ as() {
 
 # project NAME [SERVICE ACCOUNT]...
 project() {
-  new_namespace "$1"
-  for account in "${@:2}"; do kubectl -n "$1" create serviceaccount "$account"; done
+  kubectl get namespace "$1" 2>/dev/null || kubectl create namespace "$1"
+  for account in web "${@:2}"; do kubectl -n "$1" create serviceaccount "$account"; done
   kubectl -n "$1" create rolebinding admin --clusterrole admin --user dana
   eventually kubectl --as dana -n "$1" auth can-i create pods
   if [ "$PLATFORM" = openshift ]; then eventually first_uid "$1"; fi

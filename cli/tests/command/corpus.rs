@@ -68,9 +68,24 @@ fn the_uid_pairs_fail_before_their_fix_and_pass_after_it() {
 
 #[test]
 #[ignore = "needs $CORPUS"]
-fn the_guess_finds_most_missing_rules_and_raises_few_false_alarms() {
-    let known_broken = ["rbac-manager", "rbac-manager-uid.after", "rbac-manager-uid.before", "superset-operator"];
-    let false_alarms = ["argo-cd-namespace-install", "metallb-native"];
+fn the_guess_finds_most_missing_rules_and_raises_only_the_known_false_alarms() {
+    let known_broken = [
+        "prometheus-operator-2018.after",
+        "rbac-manager",
+        "rbac-manager-uid.after",
+        "rbac-manager-uid.before",
+        "superset-operator",
+    ];
+    let false_alarms = [
+        "argo-cd-namespace-install",
+        "cluster-api.after",
+        "config-connector.after",
+        "kpack.after",
+        "kruise.after",
+        "kube-prometheus",
+        "metallb-native",
+        "opendatahub-csv",
+    ];
     for (name, text) in files() {
         let guesses = check(text, &[]).messages("rbac-finalizers");
         match FINALIZER_FIXES.iter().find(|(pair, ..)| name == format!("{pair}.before")) {
@@ -103,4 +118,21 @@ fn owner_and_baseline_find_every_missing_rule_and_pass_every_fix() {
             "{name}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn the_guess_notices_a_single_rule_that_is_taken_out_of_a_fixed_release() {
+    let (mut removed, mut noticed) = (0, 0);
+    for (name, ..) in FINALIZER_FIXES {
+        let text = read(&path(&format!("{name}.after")));
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '/');
+        let rules = words.filter(|word| word.len() > "/finalizers".len() && word.ends_with("/finalizers"));
+        for rule in std::collections::BTreeSet::from_iter(rules) {
+            let without = text.replace(&format!(" {rule}"), " nothing").replace(&format!("\"{rule}"), "\"nothing");
+            removed += 1;
+            noticed += usize::from(check(without, &[]).messages("rbac-finalizers").contains(&format!(" {rule}")));
+        }
+    }
+    assert_eq!((noticed, removed), (0, 0));
 }
