@@ -1,9 +1,9 @@
-//! The command on any text: an error or a report, and a repair that leaves nothing repairable.
+//! The command on any text: an error or a report, and a repair that always succeeds and leaves nothing to repair.
 
 #![no_main]
 
-use clusterfit::check::{Options, Verdict, check};
-use clusterfit::fix::repair;
+use clusterfit::check::{Options, check};
+use clusterfit::fix::{drop_unwritable, kustomize, repair};
 use clusterfit::input::Input;
 use clusterfit::report::{Format, Severity, render};
 use clusterfit::source::Source;
@@ -11,9 +11,12 @@ use clusterfit::source::Source;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(input) = Input::parse([Source::new("fuzz", text.to_owned())]) else { return };
     let options = Options::default();
-    let Ok(objects) = check(&input, &options) else { return };
+    let Ok(mut objects) = check(&input, &options) else { return };
     render(Format::Text, &objects, Severity::Error).unwrap();
-    if let Ok(repaired) = repair(&input, &objects) {
-        assert!(check(&repaired, &options).unwrap().iter().all(|object| object.verdict != Verdict::Repairable));
-    }
+    drop_unwritable(&mut objects);
+    kustomize::patches(&objects);
+    let repaired = repair(&input, &objects).unwrap().input;
+    let mut left = check(&repaired, &options).unwrap();
+    drop_unwritable(&mut left);
+    assert!(left.iter().all(|object| object.repairs.is_empty()));
 });

@@ -1,6 +1,6 @@
 //! Replaces files without losing anything: their owner, mode, extended attributes and hard links stay.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -45,7 +45,7 @@ fn prepare(old: &Source, new: &Source) -> Result<Replacement> {
     ensure!(metadata.is_file(), "it is not a regular file");
     ensure!(!metadata.permissions().readonly(), "it is read-only");
     ensure!(std::fs::read(&path)? == old.bytes(), "it has changed since it was read");
-    let copy = path.parent().map(|folder| tempfile::Builder::new().prefix(".clusterfit-").tempfile_in(folder));
+    let copy = path.parent().filter(|_| !has_other_names(&metadata)).map(|folder| tempfile::Builder::new().prefix(".clusterfit-").tempfile_in(folder));
     if let Some(Ok(mut copy)) = copy {
         copy.write_all(&new.bytes())?;
         if give_identity(&path, &copy).is_ok() {
@@ -77,13 +77,22 @@ fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
     file.sync_all()
 }
 
+#[cfg(unix)]
+fn has_other_names(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
 /// Fails if the copy cannot be all that the original is.
 #[cfg(unix)]
 fn give_identity(original: &Path, copy: &NamedTempFile) -> Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
 
     let metadata = original.metadata()?;
-    ensure!(metadata.nlink() == 1, "it has hard links");
     fchown(copy.as_file(), Some(metadata.uid()), Some(metadata.gid()))?;
     let names = |path: &Path| match xattr::list(path) {
         Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(Vec::new()),

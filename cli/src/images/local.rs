@@ -11,6 +11,7 @@ use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageConfiguration, Image
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use crate::source::shown_path;
 use super::layer::LayerDigest;
 use super::limits::{FILES, PAST_UNPACKED_LIMIT, unpacked_limit};
 use super::location::{Location, Packaging, spelled_out};
@@ -38,7 +39,7 @@ impl Local {
         let archive = (location.packaging != Packaging::OciFolder).then(|| Archive::index(&location.path));
         let archive = archive
             .transpose()
-            .with_context(|| format!("{} cannot be read as a tar archive", location.path.display()))?;
+            .with_context(|| format!("{} cannot be read as a tar archive", shown_path(&location.path)))?;
         Ok(Self { location: location.clone(), reference: reference.to_owned(), archive })
     }
 
@@ -47,7 +48,7 @@ impl Local {
             Some(archive) => archive.open(name).map(|member| Box::new(member) as _),
             None => File::open(self.location.path.join(name)).map(|file| Box::new(file) as _).map_err(Into::into),
         };
-        opened.with_context(|| format!("cannot read {} in {}", Shown(name), self.location.path.display()))
+        opened.with_context(|| format!("cannot read {} in {}", Shown(name), shown_path(&self.location.path)))
     }
 
     /// The items with the tag that is asked for, else those with the image's name, else all of a single name.
@@ -66,7 +67,7 @@ impl Local {
         if self.location.tag.is_none() && known.len() <= 1 && !items.is_empty() {
             return Ok(items.iter().collect());
         }
-        let (path, known) = (self.location.path.display(), list(known.iter().flatten().map(|name| Shown(name))));
+        let (path, known) = (shown_path(&self.location.path), list(known.iter().flatten().map(|name| Shown(name))));
         bail!("{path} has no image named {}; add :TAG to the path, with one of: {known}", Shown(wanted))
     }
 

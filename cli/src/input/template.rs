@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::text::Shown;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::identity::Identity;
 use super::manifest::{Manifest, Remark};
@@ -36,11 +36,7 @@ pub(super) fn objects(template: &Manifest, node: &Node, growth: &Growth) -> Resu
             add_labels(&mut object, labels);
         }
         let unfilled = parameters.fill(&mut object).map_err(error)?;
-        // Whoever processes the Template gives such a parameter the namespace that it goes into.
-        for Unfilled { path, .. } in unfilled.iter().filter(|unfilled| is_one_of(last_key(&unfilled.path), "namespace"))
-        {
-            object.pointer_mut(&path.pointer()).map(Value::take);
-        }
+        unfilled.iter().for_each(|unfilled| leave_open(&mut object, unfilled));
         let mut manifest = template.derive(&path, written, &object);
         manifest.remarks = unfilled.iter().filter(|unfilled| can_change_verdict(unfilled)).map(remark).collect();
         if !unfilled.iter().any(is_in_type) {
@@ -63,6 +59,21 @@ fn listed(template: &Node, path: Path) -> Vec<(Path, &Node)> {
         None => vec![(path.clone().index(index), item)],
     });
     opened.collect()
+}
+
+/// Makes the object valid without the value, and moves nothing else in it.
+fn leave_open(object: &mut Value, Unfilled { path, is_json, .. }: &Unfilled) {
+    let is_item = *is_json && matches!(path.steps().last(), Some(Step::Index(_)));
+    let (path, blank) = match last_key(path) {
+        // Whoever processes the Template gives such a parameter the namespace that it goes into.
+        "namespace" => (path.clone(), Value::Null),
+        key if is_item && is_one_of(key, HOLDING_KEYS) => (path.clone(), Map::new().into()),
+        _ if is_item => (path.ancestor(1), Value::Null),
+        _ => return,
+    };
+    if let Some(place) = object.pointer_mut(&path.pointer()) {
+        *place = blank;
+    }
 }
 
 fn add_labels(object: &mut Value, labels: Value) {

@@ -51,6 +51,50 @@ fn removals_keep_comments_order_quoting_and_line_ends() {
 }
 
 #[test]
+fn comments_inside_what_is_removed_stay() {
+    let pod_specs = [
+        (
+            "securityContext:\n  seLinuxOptions: #a\n    #b\n    level: 's0:c1 #no' #c\n  runAsGroup: 1",
+            "securityContext:\n  #a\n  #b\n  #c\n  runAsGroup: 1",
+        ),
+        ("securityContext: {runAsUser: 1, #a\n  runAsGroup: 1}", "securityContext: { #a\n  runAsGroup: 1}"),
+        ("securityContext: {runAsGroup: 1 #a\n  , runAsUser: 1}", "securityContext: {runAsGroup: 1 #a\n}"),
+    ];
+    for (before, after) in pod_specs {
+        let run = run(&["fix", "-"], deployment(before));
+        let trimmed = |text: &str| Vec::from_iter(text.lines().map(|line| line.trim().to_owned()));
+        assert_eq!((run.code, trimmed(&run.stdout)), (0, trimmed(&deployment(after))));
+    }
+}
+
+#[test]
+fn an_anchor_that_must_stay_is_spelt_out_where_it_must_not() {
+    let anchor = "x-other: &shared {runAsUser: 1, runAsGroup: 1}\n";
+    let pod_specs = [
+        ("securityContext: *shared", r#"securityContext: {"runAsGroup": 1}"#),
+        ("securityContext:\n  <<: *shared\n  runAsNonRoot: true", "securityContext:\n  <<: {\"runAsGroup\": 1}\n  runAsNonRoot: true"),
+    ];
+    for (before, after) in pod_specs {
+        assert_fixed(&format!("{anchor}{}", deployment(before)), &format!("{anchor}{}", deployment(after)), &[]);
+    }
+}
+
+#[test]
+fn a_document_that_cannot_be_edited_in_place_is_written_anew_with_a_warning() {
+    let run = run(&["fix", "-"], deployment("securityContext:\n  ?  # why\n    runAsUser\n  : 1\n  runAsGroup: 1"));
+    assert!(run.stdout.starts_with("# why\n") && run.stderr.contains("written anew"), "{run:?}");
+    assert_eq!(as_json(&run.stdout), as_json(&deployment("securityContext: {runAsGroup: 1}")));
+}
+
+#[test]
+fn an_empty_stream_passes_as_it_is() {
+    for text in ["", "\n---\n# Source: chart/templates/empty.yaml\n"] {
+        assert_fixed(text, text, &["--strict"]);
+    }
+    assert_refused(&["fix", "-"], "Error: no such chart\n", "no manifests");
+}
+
+#[test]
 fn entries_of_a_list_go_one_by_one() {
     let folder = Folder::new();
     let settings = folder.file(
@@ -127,7 +171,8 @@ fn several_files_come_out_as_one_stream() {
     let folder = Folder::new();
     folder.file("a.yaml", format!("\u{feff}{}", fixed_uid().trim_end()));
     folder.file("b.json", as_json(&fixed_uid()).to_string());
-    assert_eq!(check(run(&["fix", folder.path()], "").stdout, &[]).summary(), [ADMITTED, ADMITTED]);
+    folder.file("c.json", format!("{0}{0}", as_json(&fixed_uid())).replace("\"app\"}", "\"\\ud83d\\ude00\"}"));
+    assert_eq!(check(run(&["fix", folder.path()], "").stdout, &[]).summary(), [ADMITTED; 4]);
 }
 
 #[test]

@@ -107,6 +107,82 @@ fn what_cannot_be_read_is_named_with_its_line_and_cause() {
 }
 
 #[test]
+fn what_kubectl_sees_cannot_be_hidden() {
+    let host = deployment("hostPID: true");
+    let hidden = [
+        deployment("hostPID: false\n<<: {hostPID: true}"),
+        deployment("<<: [{hostPID: true}, {hostPID: false}]"),
+        deployment("<<: {hostPID: false}\n!!merge '<<': {hostPID: true}"),
+        deployment("!!binary aG9zdFBJRA==: true"),
+        deployment("a: &b [&b true]\nhostPID: *b"),
+        deployment("a: [b:, -, -]\nhostPID: true"),
+        deployment("# a\u{85}      hostPID: true"),
+        deployment("# a\u{2028}      hostPID: true"),
+        deployment("# a\r      hostPID: true"),
+        format!("{host}---# a\n{}", deployment("")),
+        format!("a: b\n--- #\rc: \"\n{host}#\"\n"),
+        format!("{{}}\n--- #\r{}", host.replace('\n', "\r")),
+        json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "name": "a" }, "items": [as_json(&host)] }).to_string(),
+        json!({ "apiVersion": "apps/v1", "kind": "Deployment", "items": [{ "spec": as_json(&host)["spec"] }] }).to_string(),
+    ];
+    for text in hidden {
+        assert!(check(&text, &[]).messages("host-access").contains("hostPID"), "{text:?}");
+    }
+    // kubectl applies the items in place of the binding.
+    assert_eq!(check(fixed_uid() + &binding("nonroot-v2") + "items: []\n", &[]).summary(), [REPAIRABLE]);
+}
+
+#[test]
+fn what_kubectl_would_pass_over_or_refuse_is_refused() {
+    let two = fixed_uid() + &binding("nonroot-v2");
+    let refusals = [
+        (two.replace('\n', "\r"), "<stdin>:14: kubectl takes the document to end here"),
+        (two.replace("---", "..."), "<stdin>:14: kubectl takes the document to end here"),
+        (two.replace("---", "----"), "<stdin>:14: a line that starts with --- ends a document"),
+        (two.replace("---\n", "\u{feff}"), "<stdin>:14: this line starts with a byte-order mark"),
+        (format!("---#a\n{two}"), "<stdin>:1: kubectl needs a space between --- and #"),
+        (deployment("<<: 5"), "<stdin>:8: << merges a map"),
+        (deployment("a: [find, !, -name]"), "<stdin>:8: YAML takes a word that starts with ! for a tag"),
+        (deployment("a: \"open"), "<stdin>:8: this is not valid YAML"),
+        (deployment("a: \u{1}"), "<stdin>:8: this is not valid YAML: control characters"),
+        (fixed_uid().replace("  name", "\tname"), "indent it with spaces"),
+    ];
+    for (text, expected) in refusals {
+        assert_refused(&STDIN, text, expected);
+    }
+}
+
+#[test]
+fn a_kind_that_its_group_lacks_is_refused_and_an_old_one_is_not() {
+    let of = |api_version: &str, kind: &str| format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
+    let refusals = [
+        ("v1", "Pdo", "did you mean Pod in the core group?"),
+        ("batch/v1", "Cronjobs", "did you mean CronJob in batch?"),
+        ("app/v1", "Deployment", "did you mean Deployment in apps?"),
+        ("apps/v1", "Rollout", "there is no Rollout in apps/v1"),
+        ("rbac.authorization.k8s.io/v1", "RoleBindng", "did you mean RoleBinding"),
+        ("apps.openshift.io/v1", "DeploymentConfg", "did you mean DeploymentConfig"),
+        ("security.openshift.io/v1", "SecurityContextConstraint", "did you mean SecurityContextConstraints"),
+    ];
+    for (api_version, kind, expected) in refusals {
+        assert_refused(&STDIN, of(api_version, kind), expected);
+    }
+    let accepted = [
+        ("v1", "Route"),
+        ("v1", "BuildConfig"),
+        ("v1", "ImageStream"),
+        ("policy/v1beta1", "PodSecurityPolicy"),
+        ("extensions/v1beta1", "Ingress"),
+        ("resource.k8s.io/v1alpha2", "ResourceClass"),
+        ("skaffold/v4beta1", "Config"),
+        ("example.com/v1", "Pods"),
+    ];
+    for (api_version, kind) in accepted {
+        assert_eq!(run(&STDIN, of(api_version, kind)).code, 0, "{kind}");
+    }
+}
+
+#[test]
 fn no_manifests_is_never_a_pass() {
     for text in
         ["", "---\n# only a comment\n", "replicas: 1\n", "just words\n", "apiVersion: v1\nkind: List\nitems: []\n"]

@@ -1,5 +1,6 @@
 //! Tests of the `clusterfit` binary, run as a user runs it.
 
+mod additions;
 mod admission;
 mod broad_grant;
 mod cases;
@@ -8,6 +9,8 @@ mod check;
 mod corpus;
 mod custom;
 mod faults;
+#[cfg(unix)]
+mod files;
 mod finalizers;
 mod fix;
 mod formats;
@@ -15,6 +18,8 @@ mod gate;
 mod grant;
 mod images;
 mod input;
+mod installers;
+mod kustomize;
 #[cfg(feature = "network")]
 mod live;
 mod rbac_vectors;
