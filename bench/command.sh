@@ -7,6 +7,8 @@ corpus=${2:-}
 root=$(dirname "$0")/..
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+# A job whose memory runs away must not take the machine with it.
+ulimit -v $((3 << 20))
 
 # Prints standard input COUNT times, with @ replaced by the number of the copy.
 repeat() {
