@@ -9,6 +9,7 @@ pub mod charts;
 pub mod check;
 pub mod config;
 mod custom;
+mod edits;
 mod engine;
 pub mod explain;
 pub mod fix;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clusterfit_policy::decision::Choice;
-use clusterfit_policy::json::{Change, Edit, Path, Step};
+use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::settings::Layout;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Value, json};
 
+use crate::edits::{edited, make_place};
 use crate::offline::fill_blanks;
 
 #[derive(Clone, Debug)]
@@ -70,7 +71,7 @@ impl Pod {
 
     fn typed(&self, rounds: &[&[Edit]]) -> Result<PodTemplateSpec> {
         let mut object: Value = serde_json::from_str(&self.object)?;
-        let containers = slot(&mut object, self.spec.clone().key("containers").steps());
+        let containers = make_place(&mut object, &self.spec.clone().key("containers"));
         if let Some(containers) = containers {
             let mut listed = containers.as_array().cloned().unwrap_or_default();
             // The engine judges the container that an operator adds, and so its defaults name that one too.
@@ -79,37 +80,10 @@ impl Pod {
             }
             *containers = listed.into();
         }
-        // From the back, so that removing an item of a list moves none that is still to go.
-        for edit in rounds.iter().flat_map(|edits| edits.iter().rev()) {
-            apply(&mut object, edit);
-        }
+        let mut object = rounds.iter().fold(object, |object, edits| edited(object, edits));
         let mut take = |path: &Path| object.pointer_mut(&path.pointer()).map(Value::take).unwrap_or_default();
         let mut template = json!({ "metadata": take(&self.metadata), "spec": take(&self.spec) });
         fill_blanks(&mut template);
         serde_path_to_error::deserialize(template).context("this is not a valid pod")
-    }
-}
-
-/// The value at these steps, with absent members created as null.
-fn slot<'v>(root: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
-    steps.iter().try_fold(root, |value, step| match step {
-        Step::Key(key) => (value.is_object() || value.is_null()).then(|| &mut value[key.as_ref()]),
-        Step::Index(index) => value.get_mut(index),
-    })
-}
-
-fn apply(object: &mut Value, Edit { path, change }: &Edit) {
-    match (change, path.steps().split_last()) {
-        (Change::Set(value), _) => {
-            if let (Some(slot), Ok(value)) = (slot(object, path.steps()), serde_json::from_str(&value.to_string())) {
-                *slot = value;
-            }
-        }
-        (Change::Remove, Some((last, parents))) => match (slot(object, parents), last) {
-            (Some(Value::Object(members)), Step::Key(key)) => drop(members.remove(key.as_ref())),
-            (Some(Value::Array(items)), Step::Index(index)) if *index < items.len() => drop(items.remove(*index)),
-            _ => {}
-        },
-        (Change::Remove, None) => {}
     }
 }

@@ -6,6 +6,8 @@ use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit::check::{Judged, Verdict, check};
 use clusterfit::fix::{self, Repaired};
+use clusterfit::options::Options;
+use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::EmptyStream;
 use clusterfit::terminal::{print, say};
 use clusterfit_policy::text::list;
@@ -72,6 +74,8 @@ impl Arguments {
             Some(kustomization) => fix::kustomize::add_to(kustomization, &objects)?,
             None => fix::kustomize::print(&objects)?,
         }
+        let patched = objects.iter().filter(|object| !object.repairs.is_empty());
+        patched.for_each(|object| say(describe_repairs(object, &loaded.options)));
         objects.retain(|object| object.verdict == Verdict::Refused || object.repairs.is_empty());
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
     }
@@ -82,7 +86,9 @@ impl Arguments {
             sources.ensure_writable(&objects)?;
         }
         let Repaired { input, warnings } = fix::repair(&sources.input, &objects)?;
-        let repairs = Vec::from_iter(objects.iter().filter(|object| !object.repairs.is_empty()).map(describe_repairs));
+        let repairs = Vec::from_iter(
+            objects.iter().filter(|object| !object.repairs.is_empty()).map(|object| describe_repairs(object, options)),
+        );
         let mut left = if repairs.is_empty() {
             objects
         } else {
@@ -101,9 +107,10 @@ impl Arguments {
     }
 }
 
-fn describe_repairs(Judged { manifest, repairs, .. }: &Judged<'_>) -> String {
+fn describe_repairs(object @ Judged { manifest, repairs, .. }: &Judged<'_>, options: &Options) -> String {
     let fields = list(repairs.iter().map(|edit| &edit.path));
-    format!("repaired: {}: {}: {fields}", manifest.source().name, manifest.identity.describe())
+    let caveats = String::from_iter(repair_caveats(object, options).iter().map(|caveat| format!("\n  note: {caveat}")));
+    format!("repaired: {}: {}: {fields}{caveats}", manifest.source().name, manifest.identity.describe())
 }
 
 /// Helm sends its post-renderer an empty stream for a chart that renders nothing, and stops if that fails.

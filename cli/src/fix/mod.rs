@@ -2,11 +2,11 @@
 
 mod editor;
 pub mod kustomize;
+mod lists;
 mod patch;
 mod repair;
 mod rewrite;
 mod stream;
-mod value;
 mod write;
 
 pub use repair::{Repaired, drop_unwritable, repair};

@@ -9,7 +9,8 @@ use clusterfit_policy::text::Quoted;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::value::{edited, survivors};
+use super::lists::survivors;
+use crate::edits::edited;
 use crate::input::{Identity, Manifest};
 use crate::judged::Judged;
 use crate::yaml::print;

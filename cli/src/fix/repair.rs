@@ -8,7 +8,7 @@ use clusterfit_policy::json::{Change, Edit};
 use rayon::prelude::*;
 
 use super::rewrite::rewrite;
-use super::value::edited;
+use crate::edits::edited;
 use crate::input::{Document, File, Input};
 use crate::judged::Judged;
 use crate::source::Source;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::editor::{Addition, Editor, Place};
-use super::value::survivors;
+use super::lists::survivors;
 use crate::source::Source;
 use crate::yaml::{Data, Entry, Node, Piece, Style, Syntax, print};
 

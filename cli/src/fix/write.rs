@@ -45,7 +45,10 @@ fn prepare(old: &Source, new: &Source) -> Result<Replacement> {
     ensure!(metadata.is_file(), "it is not a regular file");
     ensure!(!metadata.permissions().readonly(), "it is read-only");
     ensure!(std::fs::read(&path)? == old.bytes(), "it has changed since it was read");
-    let copy = path.parent().filter(|_| !has_other_names(&metadata)).map(|folder| tempfile::Builder::new().prefix(".clusterfit-").tempfile_in(folder));
+    let copy = path
+        .parent()
+        .filter(|_| !has_other_names(&metadata))
+        .map(|folder| tempfile::Builder::new().prefix(".clusterfit-").tempfile_in(folder));
     if let Some(Ok(mut copy)) = copy {
         copy.write_all(&new.bytes())?;
         if give_identity(&path, &copy).is_ok() {

@@ -11,12 +11,12 @@ use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageConfiguration, Image
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::source::shown_path;
 use super::layer::LayerDigest;
 use super::limits::{FILES, PAST_UNPACKED_LIMIT, unpacked_limit};
 use super::location::{Location, Packaging, spelled_out};
 use super::store::{Blob, Parts, Store, check_layer_count, document, for_linux, parse, parts_of, verified_manifest};
 use super::stream::{Compression, unpacked};
+use crate::source::shown_path;
 
 /// An item of the `manifest.json` of `docker save`.
 #[derive(Deserialize, Serialize)]

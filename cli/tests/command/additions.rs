@@ -20,12 +20,20 @@ fn sysctl() -> Value {
 /// The start of a pod spec, the edits, and what they make of it.
 fn cases() -> Vec<(&'static str, Vec<Edit>, &'static str)> {
     let host_users = || Edit::set(sysctls().ancestor(2).key("hostUsers"), Value::Bool(false));
-    let (list, item) = (|| Edit::set(sysctls(), Value::List(vec![sysctl()])), |index| Edit::set(sysctls().index(index), sysctl()));
-    let (set_group, drop_user) = (Edit::set(sysctls().ancestor(1).key("fsGroup"), Value::Int(1)), Edit::remove(sysctls().ancestor(1).key("runAsUser")));
+    let (list, item) =
+        (|| Edit::set(sysctls(), Value::List(vec![sysctl()])), |index| Edit::set(sysctls().index(index), sysctl()));
+    let (set_group, drop_user) = (
+        Edit::set(sysctls().ancestor(1).key("fsGroup"), Value::Int(1)),
+        Edit::remove(sysctls().ancestor(1).key("runAsUser")),
+    );
     vec![
         ("# About a.\na: 1", vec![host_users()], "hostUsers: false\n# About a.\na: 1"),
         ("hostUsers:  # later", vec![host_users()], "hostUsers: false  # later"),
-        ("", vec![list(), set_group], "securityContext:\n  fsGroup: 1\n  sysctls:\n  - name: net.ipv4.a\n    value: \"80\""),
+        (
+            "",
+            vec![list(), set_group],
+            "securityContext:\n  fsGroup: 1\n  sysctls:\n  - name: net.ipv4.a\n    value: \"80\"",
+        ),
         (
             "securityContext:\n  runAsUser: 1",
             vec![drop_user.clone(), list()],
@@ -47,7 +55,11 @@ fn cases() -> Vec<(&'static str, Vec<Edit>, &'static str)> {
             vec![item(1)],
             r#"securityContext: {sysctls: [{name: b, value: '1'}, {"name": "net.ipv4.a", "value": "80"}]}"#,
         ),
-        ("securityContext: {sysctls: []}", vec![item(0)], r#"securityContext: {sysctls: [{"name": "net.ipv4.a", "value": "80"}]}"#),
+        (
+            "securityContext: {sysctls: []}",
+            vec![item(0)],
+            r#"securityContext: {sysctls: [{"name": "net.ipv4.a", "value": "80"}]}"#,
+        ),
     ]
 }
 

@@ -104,7 +104,8 @@ fn a_full_or_closed_standard_error_changes_no_exit_code() {
     ];
     for (arguments, code) in runs {
         for stderr in [Stdio::from(File::create("/dev/full").unwrap()), std::io::pipe().unwrap().1.into()] {
-            let output = Command::new(env!("CARGO_BIN_EXE_clusterfit")).args(arguments).stderr(stderr).output().unwrap();
+            let output =
+                Command::new(env!("CARGO_BIN_EXE_clusterfit")).args(arguments).stderr(stderr).output().unwrap();
             assert_eq!(output.status.code(), Some(code), "{arguments:?}");
         }
     }
@@ -114,7 +115,8 @@ fn a_full_or_closed_standard_error_changes_no_exit_code() {
 fn a_file_name_stays_text_in_every_message() {
     let folder = Folder::new();
     let name = "a\u{1b}[2J\n::error::\u{202e}b";
-    let (good, broken) = (folder.file(&format!("{name}.yaml"), fixed_uid()), folder.file(&format!("{name}/b.yaml"), "a: b: c"));
+    let (good, broken) =
+        (folder.file(&format!("{name}.yaml"), fixed_uid()), folder.file(&format!("{name}/b.yaml"), "a: b: c"));
     let (missing, empty) = (format!("{good}.gone"), folder.file(&format!("{name}.txt"), ""));
     fs::set_permissions(&good, PermissionsExt::from_mode(0o444)).unwrap();
     let image = format!("app=oci-archive:{empty}");
@@ -136,6 +138,9 @@ fn a_file_name_stays_text_in_every_message() {
     for arguments in runs {
         let Run { stdout, stderr, .. } = run(arguments, "");
         let said = stdout + &stderr;
-        assert!(said.contains("[2J") && !said.contains(['\u{1b}', '\u{202e}']) && !said.contains("\n::error"), "{arguments:?}: {said:?}");
+        assert!(
+            said.contains("[2J") && !said.contains(['\u{1b}', '\u{202e}']) && !said.contains("\n::error"),
+            "{arguments:?}: {said:?}"
+        );
     }
 }

@@ -72,7 +72,10 @@ fn an_anchor_that_must_stay_is_spelt_out_where_it_must_not() {
     let anchor = "x-other: &shared {runAsUser: 1, runAsGroup: 1}\n";
     let pod_specs = [
         ("securityContext: *shared", r#"securityContext: {"runAsGroup": 1}"#),
-        ("securityContext:\n  <<: *shared\n  runAsNonRoot: true", "securityContext:\n  <<: {\"runAsGroup\": 1}\n  runAsNonRoot: true"),
+        (
+            "securityContext:\n  <<: *shared\n  runAsNonRoot: true",
+            "securityContext:\n  <<: {\"runAsGroup\": 1}\n  runAsNonRoot: true",
+        ),
     ];
     for (before, after) in pod_specs {
         assert_fixed(&format!("{anchor}{}", deployment(before)), &format!("{anchor}{}", deployment(after)), &[]);

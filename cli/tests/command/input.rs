@@ -122,8 +122,10 @@ fn what_kubectl_sees_cannot_be_hidden() {
         format!("{host}---# a\n{}", deployment("")),
         format!("a: b\n--- #\rc: \"\n{host}#\"\n"),
         format!("{{}}\n--- #\r{}", host.replace('\n', "\r")),
-        json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "name": "a" }, "items": [as_json(&host)] }).to_string(),
-        json!({ "apiVersion": "apps/v1", "kind": "Deployment", "items": [{ "spec": as_json(&host)["spec"] }] }).to_string(),
+        json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "name": "a" }, "items": [as_json(&host)] })
+            .to_string(),
+        json!({ "apiVersion": "apps/v1", "kind": "Deployment", "items": [{ "spec": as_json(&host)["spec"] }] })
+            .to_string(),
     ];
     for text in hidden {
         assert!(check(&text, &[]).messages("host-access").contains("hostPID"), "{text:?}");
@@ -154,7 +156,8 @@ fn what_kubectl_would_pass_over_or_refuse_is_refused() {
 
 #[test]
 fn a_kind_that_its_group_lacks_is_refused_and_an_old_one_is_not() {
-    let of = |api_version: &str, kind: &str| format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
+    let of =
+        |api_version: &str, kind: &str| format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
     let refusals = [
         ("v1", "Pdo", "did you mean Pod in the core group?"),
         ("batch/v1", "Cronjobs", "did you mean CronJob in batch?"),

@@ -61,19 +61,29 @@ fn into_changes_nothing_that_is_not_a_sound_kustomization() {
         assert_refused(&["fix", "--format", "kustomize", "-", "--into", &file], fixed_uid(), problem);
         assert_eq!(read(&file), text);
     }
-    assert_refused(&["fix", "--format", "kustomize", "-", "--into", Folder::new().path()], fixed_uid(), "no kustomization in");
+    assert_refused(
+        &["fix", "--format", "kustomize", "-", "--into", Folder::new().path()],
+        fixed_uid(),
+        "no kustomization in",
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn appending_works_until_it_would_replace_patches() {
     let folder = Folder::new();
-    let (manifest, file) = (folder.file("web.yaml", fixed_uid()), folder.file("kustomization.yaml", "resources: [web.yaml]"));
+    let (manifest, file) =
+        (folder.file("web.yaml", fixed_uid()), folder.file("kustomization.yaml", "resources: [web.yaml]"));
     for (code, said) in [(0, ""), (2, "already has patches")] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_clusterfit"));
-        command.args(["fix", "--format", "kustomize", &manifest]).stdout(File::options().append(true).open(&file).unwrap());
+        command
+            .args(["fix", "--format", "kustomize", &manifest])
+            .stdout(File::options().append(true).open(&file).unwrap());
         let output = command.output().unwrap();
-        assert!(output.status.code() == Some(code) && String::from_utf8_lossy(&output.stderr).contains(said), "{output:?}");
+        assert!(
+            output.status.code() == Some(code) && String::from_utf8_lossy(&output.stderr).contains(said),
+            "{output:?}"
+        );
         assert_eq!(read(&file), format!("resources: [web.yaml]\npatches:\n{NEW_PATCH}"));
     }
     assert!(run(&["fix", "--format", "kustomize", &manifest], "").stderr.contains("use --into"));

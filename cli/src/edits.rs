@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 
 /// Indices refer to the original lists, and the index after the last item appends. Of two edits to one path, the later
 /// counts.
-pub(super) fn edited(mut document: Value, edits: &[Edit]) -> Value {
+pub(crate) fn edited(mut document: Value, edits: &[Edit]) -> Value {
     let changes = BTreeMap::<&Path, &Change>::from_iter(edits.iter().map(|edit| (&edit.path, &edit.change)));
     for (path, change) in &changes {
-        if let (Change::Set(value), Some(place)) = (change, path.steps().iter().try_fold(&mut document, make_child)) {
+        if let (Change::Set(value), Some(place)) = (change, make_place(&mut document, path)) {
             *place = serde_json::from_str(&value.to_string()).expect("an edit's value displays as JSON");
         }
     }
@@ -24,7 +24,11 @@ pub(super) fn edited(mut document: Value, edits: &[Edit]) -> Value {
     document
 }
 
-/// None where a scalar is in the way.
+/// The value at this path, made null with its parents if it is absent. None where a scalar is in the way.
+pub(crate) fn make_place<'v>(document: &'v mut Value, path: &Path) -> Option<&'v mut Value> {
+    path.steps().iter().try_fold(document, make_child)
+}
+
 fn make_child<'v>(parent: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
     if parent.is_null() {
         *parent = if matches!(step, Step::Key(_)) { Map::new().into() } else { Value::Array(Vec::new()) };
@@ -37,16 +41,4 @@ fn make_child<'v>(parent: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
         }
         _ => None,
     }
-}
-
-/// For each of a list's `count` items, what it becomes in `wanted`, or None if it is removed.
-pub(super) fn survivors(count: usize, wanted: &[Value], item: impl Fn(usize) -> Value) -> Vec<Option<&Value>> {
-    let mut left = wanted;
-    let counterpart = |index| {
-        let (next, rest) =
-            left.split_first().filter(|(next, _)| count - index <= left.len() || item(index) == **next)?;
-        left = rest;
-        Some(next)
-    };
-    (0..count).map(counterpart).collect()
 }
