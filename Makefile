@@ -106,6 +106,7 @@ bench: policy.wasm floor.wasm
 	$(TARGET_DIR)/release/clusterfit-host bench floor.wasm $(if $(PEER),--peer $(PEER))
 	bench/command.sh $(TARGET_DIR)/release/clusterfit $(CORPUS)
 	bench/rbac.sh $(TARGET_DIR)/release/clusterfit
+	bench/owners.sh $(TARGET_DIR)/release/clusterfit
 
 bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)

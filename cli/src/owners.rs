@@ -22,6 +22,10 @@ pub struct OwnerName {
 }
 
 impl OwnerName {
+    pub fn none() -> Self {
+        Self { kind: "none".into(), group: String::new() }
+    }
+
     pub fn is_none(&self) -> bool {
         self.group.is_empty() && self.kind.eq_ignore_ascii_case("none")
     }

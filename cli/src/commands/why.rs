@@ -6,11 +6,13 @@ use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use clusterfit::live::Cluster;
+use clusterfit::options::Options;
 use clusterfit::settings;
 use clusterfit::terminal::{print, print_styled};
 use clusterfit::why::{self, Query, Shell};
 
 use super::exit::Exit;
+use super::flags::images::ImageFlags;
 use super::flags::live::LoginFlags;
 use super::parse::plugin_host;
 
@@ -36,6 +38,8 @@ pub struct Arguments {
     settings: Option<PathBuf>,
     #[command(flatten)]
     login: LoginFlags,
+    #[command(flatten)]
+    images: ImageFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -49,11 +53,13 @@ impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let target = (!self.object.is_empty()).then(|| self.object.join("/").parse()).transpose()?;
         let settings = self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+        let mut options = Options { settings, ..Options::default() };
+        self.images.apply(&mut options)?;
         let login = self.login.login();
         let cluster = Cluster::connect(&login)?;
         let namespace = self.namespace.as_deref().unwrap_or(cluster.namespace());
         let namespace = (!self.all_namespaces).then(|| namespace.to_owned());
-        let query = Query { target, namespace, max_logs: self.max_logs, settings };
+        let query = Query { target, namespace, max_logs: self.max_logs, options };
         let answer = why::explain(&cluster, query, &Shell::new(client_program(), &login))?;
         match self.format {
             Format::Text => print_styled(&answer.to_string())?,

@@ -82,7 +82,7 @@ impl<'c> Engine<'c> {
         let for_pods = |action| if is_skipped { Action::Ignore } else { action };
         let mut decide = |pods, owners| {
             (settings.pods.action, settings.owners.action) = (pods, owners);
-            decide(&request, &settings, &self.world.cluster.at(placed.stage)).map_err(|error| {
+            decide(&request, &settings, &self.world.cluster.at(placed.stage, json)).map_err(|error| {
                 let within_object = error.path().steps().iter().skip(1).cloned().collect();
                 placed.manifest.error(&ReadError::at(within_object, error.problem()))
             })

@@ -34,6 +34,8 @@ pub struct OfflineCluster {
     pub rbac: Rbac,
     pub(super) namespaces: BTreeMap<String, DeclaredNamespace>,
     pub(super) crds: BTreeMap<String, Crd>,
+    /// By group.
+    pub(super) crd_names: HashMap<String, Vec<String>>,
     sccs: Vec<(Scc, Lifetime)>,
     csi_drivers: HashMap<String, Labels>,
     json: BTreeMap<Source, BTreeMap<String, Arc<str>>>,
@@ -89,7 +91,12 @@ impl OfflineCluster {
                 Fact::Scc(Err(_)) | Fact::ServiceAccount => {}
             }
         }
+        let mut crd_names: HashMap<String, Vec<String>> = HashMap::new();
+        for (name, crd) in &crds {
+            crd_names.entry(crd.group().to_owned()).or_default().push(name.clone());
+        }
         Self {
+            crd_names,
             rbac: Rbac::new(roles, bindings),
             namespaces,
             crds,

@@ -1,16 +1,21 @@
 //! The cluster as the engine sees it: the objects from files, and a live cluster's answers where there is one.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use clusterfit_policy::cluster::{Access, Cause, Cluster, Crd, Freshness, Lookup, LookupError, Namespace, Source};
+use clusterfit_policy::owners::split_api_version;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::pods::profile::Scc;
+use serde_json::Value;
 
 use super::authority::AskedOnce;
 use super::cluster::OfflineCluster;
 use super::rbac::Rbac;
 use crate::access::Question;
 use crate::input::Stage;
+
+const SUGGESTED_CRDS: usize = 100;
 
 pub struct PredictedCluster<'a> {
     pub(super) offline: OfflineCluster,
@@ -26,9 +31,9 @@ impl Deref for PredictedCluster<'_> {
 }
 
 impl PredictedCluster<'_> {
-    /// The cluster that an object of this stage finds.
-    pub fn at(&self, stage: Stage) -> impl Cluster {
-        View { cluster: self, stage }
+    /// The cluster that the object with this JSON finds at its stage.
+    pub fn at<'v>(&'v self, stage: Stage, object: &'v str) -> impl Cluster {
+        View { cluster: self, stage, object }
     }
 
     /// Asks `rbac`, and then the live cluster. The error says why that gave no answer.
@@ -46,6 +51,15 @@ impl PredictedCluster<'_> {
 struct View<'c> {
     cluster: &'c PredictedCluster<'c>,
     stage: Stage,
+    object: &'c str,
+}
+
+/// The API groups of the owners that a value names, at any depth.
+fn collect_owner_groups<'v>(value: &'v Value, groups: &mut BTreeSet<&'v str>) {
+    let owners = value["ownerReferences"].as_array().into_iter().flatten();
+    groups.extend(owners.filter_map(|owner| Some(split_api_version(owner["apiVersion"].as_str()?).0)));
+    let members = value.as_object().into_iter().flat_map(|members| members.values());
+    members.chain(value.as_array().into_iter().flatten()).for_each(|inner| collect_owner_groups(inner, groups));
 }
 
 impl Cluster for View<'_> {
@@ -65,8 +79,13 @@ impl Cluster for View<'_> {
         Ok(self.cluster.crds.get(name).cloned())
     }
 
+    /// Only those in the groups of its owners can decide a verdict. The rest serve to suggest a name, so a few will do.
     fn crds(&self) -> Lookup<Vec<Crd>> {
-        Ok(self.cluster.crds.values().cloned().collect())
+        let (object, mut groups) = (serde_json::from_str(self.object).unwrap_or_default(), BTreeSet::new());
+        collect_owner_groups(&object, &mut groups);
+        let names = groups.iter().filter_map(|group| self.cluster.crd_names.get(*group)).flatten();
+        let others = self.cluster.crds.values().filter(|crd| !groups.contains(crd.group())).take(SUGGESTED_CRDS);
+        Ok(names.map(|name| &self.cluster.crds[name]).chain(others).cloned().collect())
     }
 
     fn can_i(&self, Access { user, permission, name }: &Access, _: Freshness) -> Lookup<bool> {

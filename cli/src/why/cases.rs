@@ -80,7 +80,8 @@ fn without_pods<'s>(survey: &Survey, family: &'s Family) -> Option<Finding<'s>> 
     // An event outlives its cause by hours.
     let is_current = |time| family.pods.iter().all(|pod| pod.created < time);
     let event = family.failed_create.as_ref().filter(|(time, _)| is_current(time.clone())).map(|(_, message)| message);
-    let message = maker.failure.as_ref().or(event).map(String::as_str);
+    // The condition keeps the first failure, however the cause has changed since.
+    let message = event.or(maker.failure.as_ref()).map(String::as_str);
     // With no complaint, a workload that has some pods is only starting the rest, one by one.
     if count >= maker.wanted_pods || (message.is_none() && (count > 0 || !family.pods.is_empty())) {
         return None;
@@ -102,7 +103,10 @@ fn without_pods<'s>(survey: &Survey, family: &'s Family) -> Option<Finding<'s>> 
 /// OpenShift lists every SCC that the pod may not use, and hides the one that matters among them.
 fn without_unusable_sccs(message: &str) -> String {
     let Some((start, providers)) = message.split_once("[provider ") else { return message.to_owned() };
-    let telling = providers.trim_end_matches(']').split(", provider ").filter(|provider| !provider.contains(UNUSABLE));
+    let is_opted_out =
+        |provider: &str| provider.starts_with("restricted-v3") && providers.contains("Host Users must be set");
+    let providers = providers.trim_end_matches(']').split(", provider ");
+    let telling = providers.filter(|provider| !provider.contains(UNUSABLE) && !is_opted_out(provider));
     format!("{start}{}", Vec::from_iter(telling).join("; "))
 }
 
@@ -115,6 +119,8 @@ fn in_trouble<'s>(family: &'s Family, log: Option<&'s Excerpts>) -> Option<Findi
     }
     let code = exit.map(|exit| format!(" (exit code {})", exit.code)).unwrap_or_default();
     let mut proof = vec![evidence(source, format!("{reason}{code}: {message}").trim_end_matches([':', ' ']))];
+
+    proof.extend(family.pod_warnings.get(&pod.uid).filter(|_| container.is_empty()).map(|it| evidence("an event", it)));
 
     let named = message.split_once("non-numeric user (").and_then(|(_, rest)| rest.split(')').next());
     let user = named.map(|name| ImageUser::Name(name.to_owned()));

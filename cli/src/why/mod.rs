@@ -28,6 +28,7 @@ pub use self::shell::Shell;
 use self::survey::Survey;
 use crate::live::{Cluster, Facts};
 use crate::options::Options;
+use crate::owners::OwnerName;
 
 pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer> {
     let scope = Scope::resolve(cluster, &query)?;
@@ -40,11 +41,7 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
     let of_cases = cases.iter().filter_map(|case| case.workload.name.namespace.clone());
     let namespaces = BTreeSet::from_iter(of_cases.chain(complaints.iter().filter_map(|it| it.namespace().cloned())));
     if !cases.is_empty() || !complaints.is_empty() {
-        let mut options = Options {
-            settings: query.settings,
-            owners: vec!["none".parse().map_err(anyhow::Error::msg)?],
-            ..Options::default()
-        };
+        let mut options = Options { owners: vec![OwnerName::none()], ..query.options };
         cluster.apply(&mut options);
         // Controllers send these pods, so the rights of the person who asks must not count.
         (options.user, options.groups) = (None, Vec::new());

@@ -2,11 +2,13 @@
 
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::workload::SCC_ANNOTATION;
 
 /// A container passes through these on its way up.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+const TIME_TO_START: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct PodState {
     pub name: String,
@@ -43,6 +45,7 @@ impl PodState {
     pub fn of(pod: &Pod) -> Self {
         let (metadata, status) = (&pod.metadata, pod.status.clone().unwrap_or_default());
         let is_running = status.phase.as_deref() == Some("Running");
+        let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
         let with_token =
             pod.spec.iter().filter(|spec| is_running && spec.automount_service_account_token != Some(false));
         let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
@@ -57,18 +60,22 @@ impl PodState {
                 exit,
             })
         };
-        let unscheduled =
-            status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False");
+        let failing = |kind| status.conditions.iter().flatten().find(|it| it.type_ == kind && it.status == "False");
+        let unscheduled = failing("PodScheduled");
+        let is_long_ago = |time: &Time| Timestamp::now().duration_since(time.0) > TIME_TO_START;
+        let long_unready =
+            failing("Ready").filter(|it| !has_ended && it.last_transition_time.as_ref().is_some_and(is_long_ago));
         let trouble = containers
             .find_map(|container| trouble(pod, container))
             .or_else(|| unscheduled.and_then(|condition| of_pod(&condition.reason, &condition.message)))
-            .or_else(|| of_pod(&status.reason, &status.message));
+            .or_else(|| of_pod(&status.reason, &status.message))
+            .or_else(|| long_unready.and_then(|condition| of_pod(&condition.reason, &condition.message)));
         Self {
             name: metadata.name.clone().unwrap_or_default(),
             uid: metadata.uid.clone().unwrap_or_default(),
             created: metadata.creation_timestamp.clone(),
             scc: metadata.annotations.as_ref().and_then(|annotations| annotations.get(SCC_ANNOTATION).cloned()),
-            has_ended: matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")),
+            has_ended,
             api_clients: with_token.flat_map(|spec| &spec.containers).map(|container| container.name.clone()).collect(),
             trouble: trouble.map(Box::new),
         }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clusterfit_policy::decision::{Remedy, Report};
 use clusterfit_policy::grant::Grant;
+use clusterfit_policy::json::Change;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{Shown, list};
@@ -212,7 +213,7 @@ impl Wording<'_> {
         Some(diagnosis)
     }
 
-    fn refused(&self, Ruling { refusals, .. }: &Ruling, has_cures: bool) -> Diagnosis {
+    fn refused(&self, Ruling { refusals, repairs, .. }: &Ruling, has_cures: bool) -> Diagnosis {
         let findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
         let first = findings.first().map(|finding| finding.message()).unwrap_or_default();
         let problem = match findings.first().map(|finding| finding.rule) {
@@ -225,6 +226,11 @@ impl Wording<'_> {
         diagnosis
             .notes
             .extend(findings.iter().skip(1).take(SHOWN_FINDINGS).map(|it| format!("Also, {}.", it.message())));
+        if repairs.iter().any(|edit| edit.change == Change::Remove) {
+            diagnosis
+                .notes
+                .push("If its image or the data on a volume needs those IDs, take a cure that keeps them.".into());
+        }
         diagnosis.cures.extend(refusals.iter().filter_map(|refusal| self.relabelling(refusal)).map(|mut cure| {
             cure.commands.push(self.retry());
             cure

@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use clusterfit_policy::settings::Settings;
 use clusterfit_policy::text::Shown;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::answer::ObjectName;
 use crate::live::{Cluster, Reason};
+use crate::options::Options;
 use crate::owners::WithMetadata;
 
 pub struct Query {
@@ -17,7 +17,8 @@ pub struct Query {
     /// None for all of them.
     pub namespace: Option<String>,
     pub max_logs: usize,
-    pub settings: Settings,
+    /// The settings and the sources of images.
+    pub options: Options,
 }
 
 /// `KIND/NAME`, as kubectl takes it.

@@ -25,6 +25,8 @@ pub struct Family {
     pub pods: Vec<PodState>,
     /// The latest event in which a controller has failed to create a pod, with its time.
     pub failed_create: Option<(Option<Time>, String)>,
+    /// The last warning on each pod that is in trouble, by its UID.
+    pub pod_warnings: HashMap<String, String>,
 }
 
 impl Family {
@@ -111,6 +113,8 @@ struct Families<'f> {
     all: Vec<Family>,
     /// The position of each workload's family, by the workload's UID.
     positions: HashMap<String, usize>,
+    /// The same for each pod that is in trouble.
+    troubled: HashMap<String, usize>,
     /// The UID of the one object that is asked about, and the families that it belongs to or owns.
     target: Option<&'f str>,
     related: HashSet<usize>,
@@ -119,7 +123,13 @@ struct Families<'f> {
 impl<'f> Families<'f> {
     /// Each workload comes after the one that controls it.
     fn new(workloads: Vec<Workload>, target: Option<&'f str>) -> Self {
-        let mut families = Self { all: Vec::new(), positions: HashMap::new(), target, related: HashSet::new() };
+        let mut families = Self {
+            all: Vec::new(),
+            positions: HashMap::new(),
+            troubled: HashMap::new(),
+            target,
+            related: HashSet::new(),
+        };
         for workload in workloads {
             let parent = workload.controller().and_then(|owner| families.positions.get(&owner.uid)).copied();
             let delegates = |parent: &usize| {
@@ -152,7 +162,13 @@ impl<'f> Families<'f> {
 
     fn found(&mut self, head: Workload) -> usize {
         self.register(&head, self.all.len());
-        self.all.push(Family { head, current: None, pods: Vec::new(), failed_create: None });
+        self.all.push(Family {
+            head,
+            current: None,
+            pods: Vec::new(),
+            failed_create: None,
+            pod_warnings: HashMap::new(),
+        });
         self.all.len() - 1
     }
 
@@ -168,6 +184,7 @@ impl<'f> Families<'f> {
             None if state.trouble.is_none() && state.api_clients.is_empty() => return,
             None => self.found(Workload::of_pod(resource, pod)),
         };
+        self.troubled.extend(state.trouble.as_ref().map(|_| (state.uid.clone(), position)));
         let pods = &mut self.all[position].pods;
         pods.insert(if is_target { 0 } else { pods.len() }, state);
         self.related.extend(is_target.then_some(position));
@@ -185,6 +202,9 @@ impl<'f> Families<'f> {
                 family.failed_create = Some((time, message));
             }
             return None;
+        }
+        if let Some((uid, position)) = uid.and_then(|uid| self.troubled.get_key_value(uid)) {
+            self.all[*position].pod_warnings.insert(uid.clone(), message.clone());
         }
         let is_in_scope =
             self.target.is_none() || self.target == uid || position.is_some_and(|at| self.related.contains(&at));

@@ -196,3 +196,15 @@ fn a_dump_without_owners_and_a_misspelt_owner_are_refused() {
     }
     assert_refused(&["check", "-", "--owner", "none", "--owner", "Namespace"], &yaml, "cannot stand beside");
 }
+
+#[test]
+fn an_owner_with_an_irregular_plural_is_found_among_many_crds() {
+    let crd = |number| {
+        format!(
+            "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: mice.g{number}.io}}\n\
+             spec: {{group: g{number}.io, names: {{kind: Mouse, plural: mice}}, versions: [{{name: v1, served: true}}]}}\n"
+        )
+    };
+    let yaml = String::from_iter((100..300).map(crd)) + &child("ConfigMap", "g299.io/v1/Mouse", "");
+    assert!(check(yaml, &[]).messages("owner-finalizers").contains("mice/finalizers"));
+}

@@ -9,6 +9,8 @@ use super::account::{Account, Resource, update_on};
 use crate::judged::Reports;
 use crate::offline::BoundRule;
 
+/// Some formats repeat all the rules of a report for each of its findings.
+const KINDS_IN_A_REPORT: usize = 8;
 const WHEN: &str = "It matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";
 const SETTLE: &str = "settle it with --owners-from, --owner KIND.GROUP or --owner none";
 
@@ -48,16 +50,13 @@ pub(super) fn run(account: &Account<'_>) -> Reports {
     let groups = BTreeSet::from_iter(granted.map(|(owner, _)| owner.group));
     lacking.retain(|owner| groups.is_empty() || groups.contains(&owner.group));
     lacking.retain(|owner| children.iter().any(|child| child != owner));
-    if let Some(first) = lacking.first() {
-        let on_child = account.named_finalizers().find(|(named, _)| groups.is_empty() && children.contains(named));
-        reports.push(match on_child {
-            Some((child, rule)) => {
-                let aside = format!(": it belongs on the owner, and not on the child {child}");
-                warning(account, Some(rule), &lacking, &aside)
-            }
-            None => warning(account, account.rule_about(first), &lacking, ""),
-        });
-    }
+    let on_child = account.named_finalizers().find(|(named, _)| groups.is_empty() && children.contains(named));
+    reports.extend(lacking.chunks(KINDS_IN_A_REPORT).map(|owners| match &on_child {
+        Some((child, rule)) => {
+            warning(account, Some(rule), owners, &format!(": it belongs on the owner, and not on the child {child}"))
+        }
+        None => warning(account, account.rule_about(&owners[0]), owners, ""),
+    }));
     // With children to own, such a rule has its proper use.
     if children.is_empty() {
         let finalized: HashMap<_, _> = account.named_finalizers().collect();

@@ -7,6 +7,7 @@ use super::server::Server;
 
 const CRASHING: &str = "CrashLoopBackOff";
 const ASSIGNED: i64 = 1_000_750_000;
+const NOTHING: [Value; 0] = [];
 
 fn why(server: &Server, arguments: &[&str]) -> Vec<Value> {
     let run = server.run(&[&["why", "-o", "json"], arguments].concat(), "");
@@ -87,13 +88,13 @@ fn evidence_from_before_the_cure_is_passed_over() {
     let old_event = event("apps/v1", "StatefulSet", "web", "FailedCreate", SCC_REFUSAL);
     assert_eq!(
         why(&Server::new(shop([with(set, json!({ "spec": { "replicas": 3 } })), pod, old_event])), &[]),
-        [json!(0); 0]
+        NOTHING
     );
 
     let [deployment, old] = refused("web", json!({}), SCC_REFUSAL);
     let new = json!({ "metadata": { "uid": "new", "annotations": { "deployment.kubernetes.io/revision": "2" } } });
     let new = with(with(old.clone(), new), json!({ "status": { "replicas": 1, "conditions": [] } }));
-    assert_eq!(why(&Server::new(shop([deployment, new, old])), &[]), [json!(0); 0]);
+    assert_eq!(why(&Server::new(shop([deployment, new, old])), &[]), NOTHING);
 }
 
 #[test]
@@ -153,7 +154,7 @@ fn an_event_names_the_owner_and_rbac_the_account() {
     };
     let cause = "service account shop:web lacks update on widgets/finalizers";
     assert_one(&cluster(&[]), "owner-reference", cause, &["kind: Role\n", "[widgets/finalizers]"]);
-    assert_eq!(why(&cluster(&["widgets/finalizers"]), &[]), [json!(0); 0]);
+    assert_eq!(why(&cluster(&["widgets/finalizers"]), &[]), NOTHING);
 }
 
 #[test]
@@ -239,4 +240,30 @@ fn as_a_plugin_it_prints_commands_for_the_same_program_and_context() {
         let run = crate::support::run_command(server.command(&plugin).args(["why", "--context", "test"]), "");
         assert!(run.stdout.contains(&format!("    {host} --context=test -n shop patch ")), "{run:?}");
     }
+}
+
+#[test]
+fn the_latest_event_counts_and_not_the_first_failure() {
+    let failed = refused("web", json!({}), "error looking up service account shop/web");
+    let latest = event("apps/v1", "ReplicaSet", "web-1", "FailedCreate", "exceeded quota: pods");
+    let diagnosis = assert_one(&Server::new(shop(failed.into_iter().chain([latest]))), "other", "lacks pods", &[]);
+    assert!(diagnosis["evidence"].to_string().contains("exceeded quota"));
+}
+
+#[test]
+fn a_pod_that_never_gets_ready_is_stuck_but_none_of_ours() {
+    let [set, pod] = with_pod("restricted-v2", json!({}), waiting("ContainerCreating", ""));
+    let since = |time| {
+        let unready =
+            json!({ "type": "Ready", "status": "False", "reason": "ContainersNotReady", "lastTransitionTime": time });
+        let pod = with(pod.clone(), json!({ "status": { "conditions": [unready] } }));
+        Server::new(shop([
+            set.clone(),
+            pod,
+            event("v1", "Pod", "web-0", "FailedMount", "configmap \"settings\" not found"),
+        ]))
+    };
+    let diagnosis = assert_one(&since("2024-01-01T10:00:00Z".to_owned()), "other", "does not run", &[]);
+    assert!(diagnosis["evidence"].to_string().contains("settings"));
+    assert_eq!(why(&since(k8s_openapi::jiff::Timestamp::now().to_string()), &[]), NOTHING);
 }
