@@ -1,11 +1,12 @@
-//! What the checks return. The module's response and every report of the command are built from this.
+//! A verdict in words. The module's response and every report of the command are built from this.
 
 use std::fmt::{self, Display};
 
-use crate::grant::Grant;
-use crate::ids::IdRange;
 use crate::json::{Edit, Path, Value};
-use crate::rule::Rule;
+use crate::model::grant::Grant;
+use crate::model::ids::IdRange;
+use crate::model::rule::Rule;
+use crate::model::scc::Scc;
 
 /// One thing that is wrong, at the place where it is written.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +52,7 @@ impl Display for Finding {
     }
 }
 
-/// One way out. Its text starts in lower case, so that it can follow "Either" or "or".
+/// One way out. Its text starts in lower case, so that it can follow "To fix it," or "or".
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
     Change(String),
@@ -59,22 +60,63 @@ pub enum Remedy {
     Grant(String, Vec<Grant>),
     /// RBAC that is enough only together with the change in the text.
     ChangeAndGrant(String, Vec<Grant>),
+    /// An SCC that does not exist yet, with which the object passes as it is.
+    NewScc(String, Box<NewScc>),
+    /// A change of one key in an SCC that the pod may use already.
+    WiderScc(String, SccKey),
+}
+
+/// An SCC that is written for one pod, and the grant that lets the pod use it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewScc {
+    pub scc: Scc,
+    pub grant: Grant,
+    /// The policy reads no SCCs from this cluster, so the SCC goes into `pods.profiles`.
+    pub is_for_settings: bool,
+    /// A root container would lose capabilities that it has on plain Kubernetes, and may rely on.
+    pub takes_capabilities_from_root: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SccKey {
+    pub scc: String,
+    pub key: &'static str,
 }
 
 impl Remedy {
     pub fn text(&self) -> &str {
-        let (Self::Change(text) | Self::Grant(text, _) | Self::ChangeAndGrant(text, _)) = self;
+        let (Self::Change(text)
+        | Self::Grant(text, _)
+        | Self::ChangeAndGrant(text, _)
+        | Self::NewScc(text, _)
+        | Self::WiderScc(text, _)) = self;
+        text
+    }
+
+    pub fn text_mut(&mut self) -> &mut String {
+        let (Self::Change(text)
+        | Self::Grant(text, _)
+        | Self::ChangeAndGrant(text, _)
+        | Self::NewScc(text, _)
+        | Self::WiderScc(text, _)) = self;
         text
     }
 
     pub fn grants(&self) -> &[Grant] {
         match self {
-            Self::Change(_) => &[],
+            Self::Change(_) | Self::WiderScc(..) => &[],
             Self::Grant(_, grants) | Self::ChangeAndGrant(_, grants) => grants,
+            Self::NewScc(_, new) => std::slice::from_ref(&new.grant),
         }
+    }
+
+    /// Whether applying its objects is all that it takes.
+    pub fn needs_no_edit(&self) -> bool {
+        matches!(self, Self::Grant(..) | Self::NewScc(..))
     }
 }
 
+/// What becomes of the object because of one report.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Refused,
@@ -91,6 +133,7 @@ pub struct Report {
     /// How many more findings there were than a report holds.
     pub unlisted: usize,
     pub notes: Vec<String>,
+    /// The best first.
     pub remedies: Vec<Remedy>,
 }
 
@@ -136,13 +179,18 @@ pub struct Choice {
     pub is_range_known: bool,
 }
 
+/// Everything that was found about one request.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Decision {
     pub reports: Vec<Report>,
     /// What admission writes besides repairs: a Pod's defaults, a Namespace's range, our annotations.
     pub defaults: Vec<Edit>,
-    /// One for each admitted pod or template of a manifest. A live request has no place to show it.
+    /// One for each pod that is admitted, as it is or after the proposed repairs, if the options ask for them.
     pub choices: Vec<Choice>,
+    /// What the action `repair` would change, if the options ask for it.
+    pub proposed_repairs: Vec<Edit>,
+    /// Whether the object is refused, and would not be after the proposed repairs.
+    pub is_repairable: bool,
 }
 
 impl Decision {

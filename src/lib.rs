@@ -1,40 +1,86 @@
 //! clusterfit's engine, and the waPC entry points that make it a Kubewarden policy.
 //!
-//! [`admission::decide`] is the one way through: a request and settings go in, the checks ask a
-//! [`cluster::Cluster`] for facts, and findings and edits come out as data.
+//! [`judge`] is the one way through. It takes a [`Request`], the user's [`Settings`] and the host's [`Options`], asks a
+//! [`Cluster`] for facts, and returns a [`Decision`].
+//!
+//! ```
+//! use clusterfit_policy::{Cluster, Options, Request, Settings, judge};
+//!
+//! fn is_admitted(request: &str, cluster: &dyn Cluster) -> Result<bool, clusterfit_policy::ReadError> {
+//!     let settings = Settings::parse(r#"{"pods": {"action": "deny"}}"#)?;
+//!     let decision = judge(&Request::parse(request)?, &settings, cluster, &Options::ADMISSION)?;
+//!     Ok(!decision.is_refused())
+//! }
+//! ```
+//!
+//! The items on this page are the API. The hidden modules serve the `clusterfit` command, and keep the paths of 0.1.0.
 
 #![deny(unsafe_code)]
 
-pub mod admission;
-pub mod cluster;
-pub mod decision;
-pub mod grant;
-pub mod ids;
-pub mod json;
-pub mod message;
-pub mod model;
-pub mod namespaces;
-pub mod object;
-pub mod owners;
-pub mod pods;
-pub mod protocol;
-pub mod request;
-pub mod rule;
-pub mod settings;
+// From the bottom up: each module imports only those before it.
+#[doc(hidden)]
 pub mod text;
+
+#[doc(hidden)]
+pub mod json;
+
+#[doc(hidden)]
+pub mod model;
+
+pub mod settings;
+
+mod lookup;
+
+mod options;
+
+#[doc(hidden)]
+pub mod decision;
+
+mod verdict;
+
+mod checks;
+
+mod wording;
+
+mod engine;
+
+mod kubewarden;
+
+mod paths;
+
+pub use decision::{Allowed, Choice, Decision, Finding, NewScc, Outcome, Remedy, Report, SccKey};
+pub use engine::judge;
+pub use json::{Change, Edit, Path, ReadError, Value};
+pub use lookup::{Cause, Cluster, Freshness, Lookup, LookupError, Source};
+pub use model::access::{Access, Permission};
+pub use model::crd::Crd;
+pub use model::grant::{Grant, Subject};
+pub use model::image::ImageUser;
+pub use model::namespace::{LabelledNamespace, Namespace};
+pub use model::release::Release;
+pub use model::request::{Request, User};
+pub use model::rule::Rule;
+pub use model::scc::Scc;
+pub use options::{Limits, Options};
+#[doc(hidden)]
+pub use paths::*;
+pub use settings::Settings;
 
 #[cfg(target_arch = "wasm32")]
 #[expect(unsafe_code, reason = "the host finds this function by its name")]
 #[unsafe(no_mangle)]
 pub extern "C" fn wapc_init() {
+    use kubewarden::cluster::Kubewarden;
+    use kubewarden::protocol::{validate, validate_settings};
+    use kubewarden_policy_sdk::protocol_version_guest;
     use kubewarden_policy_sdk::wapc_guest::{host_call, register_function};
 
     register_function("validate", |payload| {
-        let cluster = cluster::Kubewarden::new(|namespace, operation, body| {
+        let cluster = Kubewarden::new(|namespace, operation, body| {
             host_call("kubewarden", namespace, operation, body).map_err(|error| error.to_string())
         });
-        Ok(protocol::validate(payload, &cluster).into_bytes())
+        Ok(validate(payload, &cluster).into_bytes())
     });
-    register_function("validate_settings", |payload| Ok(protocol::validate_settings(payload).into_bytes()));
-    register_function("protocol_version", |_| Ok(protocol::VERSION.into()));
+    register_function("validate_settings", |payload| Ok(validate_settings(payload).into_bytes()));
+    register_function("protocol_version", protocol_version_guest);
 }

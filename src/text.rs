@@ -87,6 +87,25 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// The items as in a sentence: `a, b and c`.
+pub fn joined(items: &[String]) -> String {
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// The start of the text, in the characters that the name of any Kubernetes object may hold.
+pub(crate) fn name_part(text: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
+    text.chars().take(40).map(plain).collect::<String>().trim_matches('-').to_owned()
+}
+
+/// Six hexadecimal digits that tell apart objects whose names would otherwise be equal.
+pub(crate) fn name_suffix(identity: &str) -> String {
+    format!("{:06x}", stable_hash(identity) >> 40)
+}
+
 /// Equality, or a prefix match if the pattern ends in `*`.
 pub fn matches_prefix_pattern(pattern: &str, text: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == text, |prefix| text.starts_with(prefix))

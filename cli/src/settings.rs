@@ -4,7 +4,7 @@ use std::path::Path as FilePath;
 
 use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::settings::{Phase, Platform, ProfileSource, Settings};
+use clusterfit_policy::settings::{Action, Phase, Platform, ProfileSource, Settings};
 
 use crate::source::Source;
 use crate::yaml::{self, Data};
@@ -28,6 +28,7 @@ pub fn read(path: &FilePath) -> Result<Settings> {
 pub(crate) fn for_prediction(mut settings: Settings, platform: Platform) -> Settings {
     settings.platform = platform;
     settings.phase = Phase::Mutating;
+    (settings.pods.action, settings.owners.action) = (Action::Deny, Action::Deny);
     let pods = &mut settings.pods;
     pods.images.lookup = false;
     // On OpenShift, the SCCs in the files count as installed beside the built-in ones.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::Path;
+use super::path::Path;
 
 /// Boxed, so that results on the accepting path stay one word wide.
 #[derive(Debug, PartialEq)]

@@ -3,8 +3,38 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
+use super::error::ReadError;
+use super::path::{Path, Step};
 use super::scan::{self, MAX_DEPTH};
-use super::{Path, Raw, Read, ReadError, Step, Text};
+
+/// A string of the request: borrowed, unless it held an escape.
+pub type Text<'a> = Cow<'a, str>;
+
+pub trait Read<'a>: Sized {
+    fn read(reader: &mut Reader<'a>) -> Result<Self>;
+}
+
+/// The text of one valid JSON value.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a>(&'a str);
+
+impl<'a> Raw<'a> {
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+}
+
+impl Default for Raw<'_> {
+    fn default() -> Self {
+        Self("null")
+    }
+}
+
+impl<'a> Read<'a> for Raw<'a> {
+    fn read(reader: &mut Reader<'a>) -> Result<Self> {
+        reader.spanned(Reader::skip).map(|((), raw)| raw)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -167,7 +197,7 @@ impl<'a> Reader<'a> {
         self.peek();
         let start = self.at;
         let value = read(self)?;
-        Ok((value, Raw::new(self.text.get(start..self.at).unwrap_or_default())))
+        Ok((value, Raw(self.text.get(start..self.at).unwrap_or_default())))
     }
 
     pub fn skip(&mut self) -> Result {

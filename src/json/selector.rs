@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use super::{Path, Raw, Read, ReadError, Reader, Shape};
+use super::error::ReadError;
+use super::path::{Path, Step};
+use super::reader::{Raw, Read, Reader, Shape};
 
 const MAX_STEPS: usize = 32;
 
@@ -38,30 +40,53 @@ impl Selector {
 
     /// Reads every value that the selector reaches, in one pass. Absent and null values are no match.
     pub fn select<'a, T: Read<'a>>(&self, root: Raw<'a>) -> Result<Vec<(Path, T)>, ReadError> {
-        let mut found = Vec::new();
-        descend(&mut root.reader(), &self.0, Path::default(), &mut found)?;
-        Ok(found)
+        self.select_first(root, usize::MAX)
+    }
+
+    /// The same, but values after the first `most` are skipped.
+    pub(crate) fn select_first<'a, T: Read<'a>>(
+        &self,
+        root: Raw<'a>,
+        most: usize,
+    ) -> Result<Vec<(Path, T)>, ReadError> {
+        let mut search = Search { steps: Vec::new(), found: Vec::new(), most };
+        search.descend(&mut root.reader(), &self.0)?;
+        Ok(search.found)
     }
 }
 
-fn descend<'a, T: Read<'a>>(
-    reader: &mut Reader<'a>,
-    hops: &[Hop],
-    path: Path,
-    found: &mut Vec<(Path, T)>,
-) -> Result<(), ReadError> {
-    if reader.null()? {
-        return Ok(());
-    }
-    match hops {
-        [] => T::read(reader).map(|value| found.push((path, value))),
-        [Hop::Each, rest @ ..] if reader.shape()? != Shape::Object => {
-            reader.array(|reader, index| descend(reader, rest, path.clone().index(index), found))
+struct Search<T> {
+    /// The way to the value that the reader is at.
+    steps: Vec<Step>,
+    found: Vec<(Path, T)>,
+    most: usize,
+}
+
+impl<'a, T: Read<'a>> Search<T> {
+    fn descend(&mut self, reader: &mut Reader<'a>, hops: &[Hop]) -> Result<(), ReadError> {
+        if reader.null()? {
+            return Ok(());
         }
-        [hop, rest @ ..] => reader.object(|reader, key| match hop {
-            Hop::Child(wanted) if wanted != key => reader.skip(),
-            _ => descend(reader, rest, path.clone().key(key.to_string()), found),
-        }),
+        match hops {
+            [] => T::read(reader).map(|value| self.found.push((self.steps.iter().cloned().collect(), value))),
+            [Hop::Each, rest @ ..] if reader.shape()? != Shape::Object => {
+                reader.array(|reader, index| self.enter(Step::Index(index), reader, rest))
+            }
+            [hop, rest @ ..] => reader.object(|reader, key| match hop {
+                Hop::Child(wanted) if wanted != key => reader.skip(),
+                _ => self.enter(Step::Key(key.to_string().into()), reader, rest),
+            }),
+        }
+    }
+
+    fn enter(&mut self, step: Step, reader: &mut Reader<'a>, hops: &[Hop]) -> Result<(), ReadError> {
+        if self.found.len() >= self.most {
+            return reader.skip();
+        }
+        self.steps.push(step);
+        self.descend(reader, hops)?;
+        self.steps.pop();
+        Ok(())
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
-use super::{Path, Raw, Read, ReadError, Reader, Shape, Step};
+use super::error::ReadError;
+use super::path::{Path, Step};
+use super::reader::{Raw, Read, Reader, Shape};
 use crate::text::Quoted;
 
 /// A value that an edit can write. It displays as JSON.
@@ -48,7 +50,7 @@ impl Display for Value {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// Writes the value, creating absent or null parent objects.
+    /// Writes the value, creating absent or null parent objects. An index past the end of a list appends to it.
     Set(Value),
     Remove,
 }
@@ -116,6 +118,10 @@ fn rewrite(reader: &mut Reader<'_>, mut plan: Plan<'_>, out: &mut String) -> Res
         Shape::Array if plan.change.is_none() && !plan.creates() => {
             out.push('[');
             reader.array(|reader, index| copy(reader, None, plan.items.remove(&index), out))?;
+            for appended in plan.items.into_values().filter(|item| matches!(item.change, Some(Change::Set(_)))) {
+                begin_entry(None, out);
+                create(appended, out);
+            }
             out.push(']');
         }
         shape if plan.change.is_some() || (shape == Shape::Null && plan.creates()) => {
@@ -194,6 +200,13 @@ mod tests {
         assert_eq!(spliced("{}", &set), r#"{"a":{"b/c":1}}"#);
         assert_eq!(spliced(r#"{"a":null}"#, &set), r#"{"a":{"b/c":1}}"#);
         assert_eq!(spliced(r#"{"a":null}"#, &[Edit::remove(Path::of(&["a", "b"]))]), r#"{"a":null}"#);
+    }
+
+    #[test]
+    fn a_set_past_the_end_of_a_list_appends() {
+        let append = |index| [Edit::set(Path::of(&["l"]).index(index), Value::Int(7))];
+        assert_eq!(spliced(r#"{"l":[1]}"#, &append(1)), r#"{"l":[1,7]}"#);
+        assert_eq!(spliced(r#"{"l":[]}"#, &append(0)), r#"{"l":[7]}"#);
     }
 
     #[test]

@@ -1,35 +1,33 @@
 //! Requests that the policy leaves alone.
 
-use crate::json::read_struct;
-use crate::request::{Origin, Request, User};
+use crate::json::declare_struct;
+use crate::model::request::{Request, User};
 use crate::text::matches_prefix_pattern;
 
-/// Requests that are not judged. A trailing * matches a prefix.
-#[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
-pub struct Exempt {
-    /// Default: [kube-system].
-    pub namespaces: Option<Vec<String>>,
-    /// Never covers the Pods that Kubernetes' own controllers send.
-    pub users: Vec<String>,
-    /// Never covers the Pods that Kubernetes' own controllers send.
-    pub groups: Vec<String>,
+declare_struct! {
+    /// Requests that are not judged. A trailing * matches a prefix.
+    pub struct Exempt [default] {
+        /// Default: [kube-system].
+        "namespaces" => namespaces: Option<Vec<String>>,
+        /// Never covers the Pods that Kubernetes' own controllers send.
+        "users" => users: Vec<String>,
+        /// Never covers the Pods that Kubernetes' own controllers send.
+        "groups" => groups: Vec<String>,
+    }
 }
-read_struct!(Exempt { "namespaces" => namespaces, "users" => users, "groups" => groups });
 
 impl Exempt {
-    pub(crate) fn covers_namespace(&self, request: &Request<'_>) -> bool {
+    /// `by_default` stands in where the settings list no namespaces.
+    pub(crate) fn covers_namespace(&self, request: &Request<'_>, by_default: &[&str]) -> bool {
         let name = if request.kind.is_namespace() { &request.object.metadata.name } else { &request.namespace };
         match &self.namespaces {
             Some(patterns) => !name.is_empty() && any_matches(patterns, name),
-            // The default keeps the policy out of a control plane's way; a manifest needs no such care.
-            None => name == "kube-system" && request.origin != Origin::Manifest,
+            None => by_default.contains(&name.as_ref()),
         }
     }
 
     pub(crate) fn covers_requester(&self, request: &Request<'_>) -> bool {
-        request.origin != Origin::Audit
-            && names_user(&self.users, &self.groups, &request.user)
+        names_user(&self.users, &self.groups, &request.user)
             && !(request.kind.is_pod() && sends_pods_for_others(&request.user))
     }
 }

@@ -1,38 +1,31 @@
 //! The `owners` settings.
 
 use super::exempt::names_user;
-use super::{Action, check_api_group, require};
-use crate::json::{ReadError, read_struct};
-use crate::request::User;
+use super::modes::Action;
+use super::validation::{check_api_group, require};
+use crate::json::{ReadError, declare_struct};
+use crate::model::request::User;
 
-/// Owner references and finalizers.
-#[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
-pub struct Owners {
-    pub action: Action,
-    /// Owner kinds that need no look-up of their CRD.
-    pub kinds: Vec<OwnerKind>,
-    /// Finalizers that only some may remove.
-    pub finalizers: Vec<ProtectedFinalizer>,
+declare_struct! {
+    /// Owner references and finalizers.
+    pub struct Owners [default] {
+        "action" => action: Action,
+        /// Owner kinds that need no look-up of their CRD.
+        "kinds" => kinds: Vec<OwnerKind>,
+        /// Finalizers that only some may remove.
+        "finalizers" => finalizers: Vec<ProtectedFinalizer>,
+    }
 }
-read_struct!(Owners { "action" => action, "kinds" => kinds, "finalizers" => finalizers });
 
-#[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields, rename_all = "camelCase"))]
-pub struct OwnerKind {
-    #[cfg_attr(feature = "schema", schemars(default))]
-    pub api_group: String,
-    pub kind: String,
-    pub plural: String,
-    /// Default: true.
-    pub namespaced: Option<bool>,
+declare_struct! {
+    pub struct OwnerKind {
+        "apiGroup" => api_group: String [default],
+        "kind" => kind: String,
+        "plural" => plural: String,
+        /// Default: true.
+        "namespaced" => namespaced: Option<bool>,
+    } then OwnerKind::check
 }
-read_struct!(OwnerKind {
-    "apiGroup" => api_group,
-    "kind" => kind,
-    "plural" => plural,
-    "namespaced" => namespaced,
-} then OwnerKind::check);
 
 impl OwnerKind {
     fn check(&self) -> Result<(), ReadError> {
@@ -42,17 +35,14 @@ impl OwnerKind {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
-pub struct ProtectedFinalizer {
-    pub name: String,
-    /// Who may remove it. A trailing * matches a prefix.
-    #[cfg_attr(feature = "schema", schemars(default))]
-    pub users: Vec<String>,
-    #[cfg_attr(feature = "schema", schemars(default))]
-    pub groups: Vec<String>,
+declare_struct! {
+    pub struct ProtectedFinalizer {
+        "name" => name: String,
+        /// Who may remove it. A trailing * matches a prefix.
+        "users" => users: Vec<String> [default],
+        "groups" => groups: Vec<String> [default],
+    } then ProtectedFinalizer::check
 }
-read_struct!(ProtectedFinalizer { "name" => name, "users" => users, "groups" => groups } then ProtectedFinalizer::check);
 
 impl ProtectedFinalizer {
     fn check(&self) -> Result<(), ReadError> {

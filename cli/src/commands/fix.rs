@@ -6,6 +6,7 @@ use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit::check::{Judged, Verdict, check};
 use clusterfit::fix::{self, Repaired};
+use clusterfit::grant::grants;
 use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::EmptyStream;
@@ -14,7 +15,7 @@ use clusterfit_policy::text::list;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
-use super::values;
+use super::{grant, values};
 
 #[derive(Args)]
 #[group(skip)]
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// Edit the files in place
     #[arg(long, short, conflicts_with = "format")]
     write: bool,
+    /// Also print the grants for what is left; with --write, print only those
+    #[arg(long, conflicts_with = "format")]
+    grant: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// With --format kustomize: add the patches to this kustomization, after those that it has
@@ -52,7 +56,7 @@ impl Arguments {
             loaded => loaded?,
         };
         let exit = match self.format {
-            Format::Text => self.repair(&loaded)?,
+            Format::Text => self.repair(&mut loaded)?,
             Format::Kustomize => self.patch(&loaded)?,
             Format::Values => values::run(&self.common, &mut loaded)?,
         };
@@ -80,30 +84,40 @@ impl Arguments {
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
     }
 
-    fn repair(&self, loaded @ Loaded { sources, options }: &Loaded) -> Result<Exit> {
+    fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
         let objects = self.plan(loaded)?;
         if self.write {
-            sources.ensure_writable(&objects)?;
+            loaded.sources.ensure_writable(&objects)?;
         }
-        let Repaired { input, warnings } = fix::repair(&sources.input, &objects)?;
-        let repairs = Vec::from_iter(
-            objects.iter().filter(|object| !object.repairs.is_empty()).map(|object| describe_repairs(object, options)),
-        );
+        let Repaired { input, warnings } = fix::repair(&loaded.sources.input, &objects)?;
+        let repaired = objects.iter().filter(|object| !object.repairs.is_empty());
+        let repairs = Vec::from_iter(repaired.map(|object| describe_repairs(object, &loaded.options)));
         let mut left = if repairs.is_empty() {
             objects
         } else {
             drop(objects);
-            check(&input, options)?
+            check(&input, &loaded.options)?
         };
         if self.write {
-            let pairs = sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
+            let pairs =
+                loaded.sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
             fix::write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
-        } else {
+        } else if !self.grant {
             print(fix::stream(&input)?)?;
         }
         repairs.iter().for_each(say);
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        Ok(self.common.gate.report_leftovers(&mut left, "not repaired"))
+        let gate = &self.common.gate;
+        if !self.grant {
+            return Ok(gate.report_leftovers(&mut left, "not repaired"));
+        }
+        gate.accept(&mut left);
+        let grants = grants(&left, gate.failing());
+        drop(left);
+        let only_grants = self.write.then(|| grants.yaml.clone().into_bytes());
+        let whole = grant::add(grants, &input, &mut loaded.options)?;
+        print(only_grants.map_or_else(|| fix::stream(&whole), Ok)?)?;
+        Ok(gate.report_leftovers(&mut check(&whole, &loaded.options)?, "neither a repair nor a grant cures"))
     }
 }
 

@@ -78,13 +78,13 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
     }
     report.notes.iter_mut().for_each(|note| *note = reworded(origins, note));
     for remedy in &mut report.remedies {
-        let (Remedy::Change(text) | Remedy::Grant(text, ..) | Remedy::ChangeAndGrant(text, ..)) = remedy;
+        let text = remedy.text_mut();
         *text = reworded(origins, text);
     }
     if !defaults.is_empty() {
         report.notes.push("The operator supplies such a value where the resource has none.".to_owned());
         // Advice to remove a field is of no use when the field is not there.
-        report.remedies.retain(|remedy| matches!(remedy, Remedy::Grant(..)));
+        report.remedies.retain(Remedy::needs_no_edit);
         report.remedies.splice(..0, defaults.into_iter().map(|advice| Remedy::Change(advice.to_owned())));
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clusterfit_policy::cluster::{Crd, Namespace, Source};
 use clusterfit_policy::model::release::Release;
 use clusterfit_policy::pods::profile::{Scc, builtin};
+use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::settings::Platform;
 
 use super::facts::Fact;
@@ -24,6 +25,7 @@ const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstra
 #[derive(Default)]
 pub struct DeclaredNamespace {
     pub(super) facts: Namespace,
+    pub(super) is_scc_disabled: bool,
     /// As the cluster holds it, if it does.
     pub stored: Option<Metadata>,
     /// The labels that the input sets. Applying a manifest keeps the stored labels that it does not mention.
@@ -38,6 +40,8 @@ pub struct OfflineCluster {
     pub(super) crd_names: HashMap<String, Vec<String>>,
     sccs: Vec<(Scc, Lifetime)>,
     csi_drivers: HashMap<String, Labels>,
+    /// The namespace and name of each service account that mounts no token.
+    pub(super) tokenless_accounts: BTreeSet<(String, String)>,
     json: BTreeMap<Source, BTreeMap<String, Arc<str>>>,
 }
 
@@ -64,7 +68,7 @@ impl OfflineCluster {
         let mut roles = stock_roles(platform, &Vec::from_iter(builtin::NAMES.into_iter().filter(has_stock_role)));
         let mut bindings = stock_bindings(platform);
         let mut namespaces: BTreeMap<String, DeclaredNamespace> = BTreeMap::new();
-        let (mut crds, mut csi_drivers) = (BTreeMap::new(), HashMap::new());
+        let (mut crds, mut csi_drivers, mut tokenless_accounts) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
         let mut json: BTreeMap<Source, BTreeMap<String, Arc<str>>> = BTreeMap::new();
 
         for (position, object, fact) in inventory.each_fact().filter(|(position, ..)| !left_out.contains(position)) {
@@ -88,7 +92,15 @@ impl OfflineCluster {
                 Fact::CsiDriver(metadata) => {
                     csi_drivers.entry(name()).or_insert_with(Labels::new).extend(metadata.labels.clone());
                 }
-                Fact::Scc(Err(_)) | Fact::ServiceAccount => {}
+                Fact::ServiceAccount { mounts_token } => {
+                    let account = (object.namespace.clone().unwrap_or_default(), name());
+                    if *mounts_token {
+                        tokenless_accounts.remove(&account)
+                    } else {
+                        tokenless_accounts.insert(account)
+                    };
+                }
+                Fact::Scc(Err(_)) => {}
             }
         }
         let mut crd_names: HashMap<String, Vec<String>> = HashMap::new();
@@ -102,6 +114,7 @@ impl OfflineCluster {
             crds,
             sccs: with_lifetimes(scc_versions),
             csi_drivers,
+            tokenless_accounts,
             json,
         }
     }
@@ -119,6 +132,10 @@ impl OfflineCluster {
     pub fn namespace(&self, name: &str) -> Namespace {
         let declared = self.namespaces.get(name).map(|declared| declared.facts.clone());
         declared.unwrap_or_else(|| Namespace { name: name.to_owned(), ..Namespace::default() })
+    }
+
+    pub fn skips_scc(&self, namespace: &str) -> bool {
+        skips_scc(&self.namespace(namespace)) || self.namespaces.get(namespace).is_some_and(|it| it.is_scc_disabled)
     }
 
     pub fn declared_namespace(&self, name: &str) -> Option<&DeclaredNamespace> {
@@ -144,8 +161,8 @@ impl DeclaredNamespace {
         if !metadata.labels.contains_key(RUN_LEVEL_LABEL) {
             self.facts.run_level = before.run_level;
         }
-        if !metadata.labels.contains_key(NO_SCC_LABEL) {
-            self.facts.is_scc_disabled = before.is_scc_disabled;
+        if let Some(value) = metadata.labels.get(NO_SCC_LABEL) {
+            self.is_scc_disabled = value == "true";
         }
         if stage == Stage::Existing {
             self.stored = Some(metadata.clone());

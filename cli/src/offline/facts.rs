@@ -6,10 +6,11 @@ use anyhow::Result;
 use clusterfit_policy::cluster::{Crd, Namespace};
 use clusterfit_policy::json::{Keys, ReadError, Reader, Step};
 use clusterfit_policy::pods::profile::Scc;
+use serde::Deserialize;
 
 use super::home::HELM_PLACEHOLDER;
 use super::rbac::{self, Binding, Role, Subject};
-use super::typed::Metadata;
+use super::typed::{self, Metadata};
 use crate::input::Manifest;
 
 pub enum Fact {
@@ -20,7 +21,16 @@ pub enum Fact {
     Crd(Crd),
     Namespace(Box<(Namespace, Metadata)>),
     CsiDriver(Metadata),
-    ServiceAccount,
+    ServiceAccount {
+        mounts_token: bool,
+    },
+}
+
+/// Only this field, so that a mistake in another is left to schema checkers.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServiceAccount {
+    automount_service_account_token: Option<bool>,
 }
 
 /// Where the object and the service accounts that it names are.
@@ -48,7 +58,10 @@ impl Fact {
             ("security.openshift.io" | "", "SecurityContextConstraints") => read_scc(manifest, surroundings)?,
             ("", "Namespace") => Self::Namespace((manifest.parse()?, Metadata::of(manifest)?).into()),
             ("storage.k8s.io", "CSIDriver") => Self::CsiDriver(Metadata::of(manifest)?),
-            ("", "ServiceAccount") => Self::ServiceAccount,
+            ("", "ServiceAccount") => {
+                let account: ServiceAccount = typed::read(manifest)?;
+                Self::ServiceAccount { mounts_token: account.automount_service_account_token != Some(false) }
+            }
             _ => return Ok(None),
         }))
     }

@@ -101,6 +101,10 @@ impl Cluster for View<'_> {
         answer.map_err(|cause| LookupError::new(Source::Authorizer, permission, Cause::Other(cause)))
     }
 
+    fn mounts_token(&self, namespace: &str, account: &str) -> bool {
+        !self.cluster.tokenless_accounts.contains(&(namespace.to_owned(), account.to_owned()))
+    }
+
     fn image_user(&self, image: &str) -> Lookup<ImageUser> {
         Err(LookupError::new(Source::Registry, image, Cause::NoCluster))
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::pods::profile::builtin;
-use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::request::{AUTHENTICATED, User};
 use clusterfit_policy::settings::{Platform, Settings};
 
@@ -58,7 +57,7 @@ impl<'m> World<'m> {
     pub fn skips_scc(&self, object: &ClusterObject<'_>, options: &Options) -> bool {
         options.platform == Platform::OpenShift
             && Self::is_namespace_chosen(object, options)
-            && object.namespace.as_ref().is_some_and(|name| skips_scc(&self.cluster.namespace(name)))
+            && object.namespace.as_ref().is_some_and(|name| self.cluster.skips_scc(name))
     }
 
     /// Who sends the objects, with the groups that the API server adds.

@@ -81,6 +81,8 @@ impl<'r> SectionKey<'r> {
         let granted = |grant: &'r Grant| (grant.permission.resource.as_str(), grant.scc());
         let cure = |remedy: &'r Remedy| match remedy {
             Remedy::Change(text) if is_repairable && text.starts_with("remove ") => CureKey::Removal,
+            // Each account gets an SCC with a name of its own.
+            Remedy::NewScc(text, _) => CureKey::Other { text, granted: Vec::new() },
             _ => CureKey::Other { text: remedy.text(), granted: remedy.grants().iter().map(granted).collect() },
         };
         let rule = findings.first().filter(|_| remedies.is_empty()).map(|finding| finding.rule);

@@ -107,7 +107,9 @@ fn with_grants(section: &Section<'_>, index: usize, remedy: &Remedy) -> String {
     let printer =
         if section.severity == Severity::Error { "`clusterfit grant`" } else { "`clusterfit grant --strict`" };
     let is_for_one = grants.len() <= remedy.grants().len();
-    if is_for_one
+    if matches!(remedy, Remedy::NewScc(..)) {
+        format!("{text}; {printer} prints it and its binding")
+    } else if is_for_one
         && (is_one_line || (section.severity == Severity::Error && whole.lines().count() <= SHOWN_MANIFEST_LINES))
     {
         whole

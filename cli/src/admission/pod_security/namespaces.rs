@@ -48,7 +48,9 @@ impl<'w> Namespaces<'w> {
         for ((namespace, _), names) in running {
             accounts.entry(namespace).or_insert_with(|| STOCK_ACCOUNTS.map(str::to_owned).into()).extend(names);
         }
-        for (_, object, _) in world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount)) {
+        for (_, object, _) in
+            world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount { .. }))
+        {
             if let Some(names) = object.namespace.as_deref().and_then(|namespace| accounts.get_mut(namespace)) {
                 names.insert(object.manifest.identity.name.clone());
             }

@@ -1,0 +1,104 @@
+//! When a repair would do more harm than the refusal.
+
+use std::collections::BTreeSet;
+
+use super::case::{Case, Role};
+use super::drop_ids::Removals;
+use super::effort::PodSize;
+use super::selection::Selection;
+use super::trial::{Removal, Writable};
+use crate::model::pod::{Pod, REPAIR_ANNOTATION, Scope};
+use crate::model::pool::Pool;
+use crate::model::profile::Profile;
+use crate::model::spec::Container;
+use crate::verdict::cures::Obstacle;
+
+const MESH_PROXY_NAMES: [&str; 5] =
+    ["istio-proxy", "linkerd-proxy", "kuma-sidecar", "consul-dataplane", "envoy-sidecar"];
+const MESH_PROXY_IMAGES: [&str; 4] = ["/proxyv2", "linkerd/proxy", "/kuma-dp", "/consul-dataplane"];
+
+/// What holds for every repair. `would_change` tells whether a stored template differs from the repaired one in it.
+pub(super) fn against_any_change(case: Case<'_>, would_change: &dyn Fn(Pod<'_>) -> bool) -> Option<Obstacle> {
+    if case.pod.annotations.get(REPAIR_ANNOTATION).is_some_and(|value| value.eq_ignore_ascii_case("false")) {
+        return Some(Obstacle::OptedOut);
+    }
+    let is_immutable = matches!(case.role, Role::Template { is_immutable: true, .. });
+    (is_immutable && case.stored().iter().copied().any(would_change)).then_some(Obstacle::Immutable)
+}
+
+/// The data on a claim belongs to the IDs that the pod has run with.
+fn against_other_ids(case: Case<'_>, would_change: &dyn Fn(Pod<'_>) -> bool) -> Option<Obstacle> {
+    against_any_change(case, would_change).or_else(|| match case.role {
+        _ if !case.pod.has_claim() => None,
+        Role::Pod => Some(Obstacle::PodWithClaim),
+        Role::Template { stored, .. } => stored.iter().copied().any(would_change).then_some(Obstacle::StoredWithClaim),
+    })
+}
+
+pub(super) fn against_move(case: Case<'_>, to: &Profile<'_>) -> Option<Obstacle> {
+    against_other_ids(case, &|stored| stored.required_scc() != Some(to.name))
+}
+
+pub(super) fn against_removal(selection: &Selection<'_>, case: Case<'_>, removals: &Removals) -> Option<Obstacle> {
+    let (pod, context) = (case.pod, selection.context);
+    if !matches!(case.writable, Writable::Everywhere) || !selection.affords_pass() {
+        return Some(Obstacle::Immutable);
+    }
+    let pools = || context.settings.namespaces.pool.into_iter().chain([Pool::OPENSHIFT]);
+    let is_foreign = |removal: &Removal| match *removal {
+        Removal::RunAsUser(_, id) | Removal::FsGroup(id) | Removal::SupplementalGroup(id) => {
+            !selection.namespace.holds(id) && pools().any(|pool| pool.span().contains(id))
+        }
+        Removal::SeLinuxLevel(scope) => pod.selinux_level(scope).contains(':'),
+    };
+    let foreign = || removals.iter().find(is_foreign).filter(|_| pod.has_claim());
+    let is_in_stored = |stored: Pod<'_>| {
+        PodSize::of(stored).affords_pass(&context.budget)
+            && selection.affords_pass()
+            && shares_a_value(pod, removals, stored)
+    };
+    against_uid_removal(selection, pod, removals)
+        .or_else(|| against_other_ids(case, &|stored| !context.budget.is_spent() && is_in_stored(stored)))
+        .or_else(|| foreign().map(|removal| Obstacle::ForeignId(removal.described(pod).value)))
+}
+
+fn against_uid_removal(selection: &Selection<'_>, pod: Pod<'_>, removals: &Removals) -> Option<Obstacle> {
+    let removed: BTreeSet<i64> = removals
+        .iter()
+        .filter_map(|removal| if let Removal::RunAsUser(_, uid) = removal { Some(uid) } else { None })
+        .collect();
+    if removed.contains(&0) {
+        return Some(Obstacle::Root);
+    }
+    let containers = pod.containers().map(|(_, container)| container);
+    for container in containers.filter(|container| pod.uid_of(container).is_some_and(|uid| removed.contains(&uid))) {
+        if is_mesh_proxy(container) {
+            return Some(Obstacle::MeshProxy(container.name.to_string()));
+        }
+        if selection.images.needs_own_uid(&container.image) {
+            return Some(Obstacle::ImageNeedsUid(container.image.to_string()));
+        }
+    }
+    let fixed: BTreeSet<i64> = pod.uids().flatten().collect();
+    (!removed.is_empty() && fixed.len() > 1).then(|| Obstacle::DifferentUids(fixed.into_iter().collect()))
+}
+
+fn is_mesh_proxy(container: &Container<'_>) -> bool {
+    MESH_PROXY_NAMES.contains(&container.name.as_ref())
+        || MESH_PROXY_IMAGES.iter().any(|part| container.image.contains(part))
+}
+
+/// Whether the stored pod has one of the removed values, in whatever scope.
+fn shares_a_value(pod: Pod<'_>, removals: &Removals, stored: Pod<'_>) -> bool {
+    let security = &stored.spec.security;
+    let uids: BTreeSet<i64> = stored.uids().flatten().collect();
+    let groups: BTreeSet<i64> = security.supplemental_groups.iter().copied().chain(security.fs_group).collect();
+    let scopes = stored.containers().map(|(scope, _)| scope).chain([Scope::Pod]);
+    let levels: BTreeSet<&str> =
+        scopes.map(|scope| stored.selinux_level(scope)).filter(|level| !level.is_empty()).collect();
+    removals.iter().any(|removal| match removal {
+        Removal::RunAsUser(_, uid) => uids.contains(&uid),
+        Removal::FsGroup(id) | Removal::SupplementalGroup(id) => groups.contains(&id),
+        Removal::SeLinuxLevel(scope) => levels.contains(pod.selinux_level(scope)),
+    })
+}

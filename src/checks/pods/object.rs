@@ -1,0 +1,87 @@
+//! Looks up what the pods of one object are judged by, and judges each of them.
+
+use super::case::Case;
+use super::catalogue::Catalogue;
+use super::images::ImageFacts;
+use super::judge::Judge;
+use super::ranges::Needs;
+use crate::checks::context::Context;
+use crate::decision::Outcome;
+use crate::lookup::{Freshness, Lookup};
+use crate::model::namespace::{LabelledNamespace, Namespace, skips_scc};
+use crate::model::pod::{Pod, Scope};
+use crate::model::ranges::RangeAnnotations;
+use crate::settings::Action;
+use crate::verdict::pods::PodMatter;
+use crate::verdict::{Limit, Matter, Verdict};
+
+const MAX_CONTAINERS: usize = 10_000;
+const TOKEN_MOUNT: &str = "\"/var/run/secrets/kubernetes.io/serviceaccount\"";
+
+pub(super) fn judge(context: &Context<'_>, action: Action, mut cases: Vec<Case<'_>>) -> Verdict {
+    cases.retain(|case| case.pod.spec.os.name != "windows");
+    let Some(first) = cases.first() else { return Verdict::default() };
+    if cases.iter().flat_map(|case| case.pod.containers()).nth(MAX_CONTAINERS).is_some() {
+        return context.past_limit(first.pod.path(Scope::Pod), Limit::Containers(MAX_CONTAINERS), action);
+    }
+    let is_unsent = context.options.follows_pods_to_the_node && context.request.old_object.is_none();
+    for case in cases.iter_mut().filter(|case| case.is_template() || is_unsent) {
+        case.pod.awaits_token = will_get_token(context, case.pod);
+    }
+    context.settled(judge_all(context, action, &cases), context.when_undecided(action))
+}
+
+fn will_get_token(context: &Context<'_>, pod: Pod<'_>) -> bool {
+    let by_account =
+        || context.cluster.mounts_token(&context.request.namespace, pod.service_account().unwrap_or("default"));
+    pod.spec.automount_token.unwrap_or_else(by_account)
+        && !pod.containers().all(|(_, container)| container.volume_mounts.text().contains(TOKEN_MOUNT))
+}
+
+fn judge_all(context: &Context<'_>, action: Action, cases: &[Case<'_>]) -> Lookup<Verdict> {
+    let mut namespace = None;
+    if context.cluster_enforces() {
+        let by_name = Namespace { name: context.request.namespace.to_string(), ..Namespace::default() };
+        if skips_scc(&by_name) || namespace.insert(read_namespace(context)?).skips_scc() {
+            return Ok(Verdict::default());
+        }
+    }
+    let catalogue = Catalogue::load(context.settings, context.cluster)?;
+    let profiles = catalogue.profiles();
+    if namespace.is_none() && Needs::of(&profiles).any() {
+        namespace = Some(read_namespace(context)?);
+    }
+    let ranges = namespace.map(|labelled| with_default_range(context, labelled.namespace.ranges));
+    let judge = Judge { context, action, profiles: &profiles, ranges, images: ImageFacts::new(context) };
+    let mut verdict = Verdict::default();
+    for case in cases.iter().take_while(|_| !context.budget.is_spent()) {
+        verdict.extend(judge.judge(*case)?);
+    }
+    // An unknown image changes nothing, so a registry that is down refuses nothing.
+    if let Some(error) = judge.images.take_failure() {
+        verdict.object(Outcome::Warned, Matter::Pod(PodMatter::UnknownImage(error)));
+    }
+    Ok(verdict)
+}
+
+fn read_namespace(context: &Context<'_>) -> Lookup<LabelledNamespace> {
+    let name = &context.request.namespace;
+    let cached = context.cluster.labelled_namespace(name, Freshness::Cached)?;
+    // The range may have arrived since the host cached the namespace. With a default and no pool, none is expected.
+    let is_expected = context.settings.pods.default_range.is_none() || context.settings.namespaces.pool.is_some();
+    if cached.namespace.ranges.uids.is_none() && is_expected && context.options.confirms_cached_refusals {
+        return context.cluster.labelled_namespace(name, Freshness::Current);
+    }
+    Ok(cached)
+}
+
+fn with_default_range(context: &Context<'_>, ranges: RangeAnnotations) -> RangeAnnotations {
+    match context.settings.pods.default_range {
+        Some(default) if ranges.uids.is_none() => {
+            // As a block of the pool it must have that block's label, which no other namespace then gets.
+            let in_pool = context.settings.namespaces.pool.and_then(|pool| pool.exact_block(default.range));
+            ranges.or(in_pool.unwrap_or(default).annotations())
+        }
+        _ => ranges,
+    }
+}

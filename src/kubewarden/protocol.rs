@@ -1,0 +1,102 @@
+//! Kubewarden's calls as functions from payload to reply. None of them can fail.
+
+use kubewarden_policy_sdk::settings::SettingsValidationResponse;
+
+use super::options::options_for;
+use crate::decision::{Decision, Outcome};
+use crate::engine::judge;
+use crate::json::{Keys, Path, Raw, ReadError, Reader, read_struct, splice};
+use crate::lookup::Cluster;
+use crate::model::request::{Operation, Request};
+use crate::options::Options;
+use crate::settings::Settings;
+use crate::wording::message;
+
+#[derive(Default)]
+struct Payload<'a> {
+    request: Option<Request<'a>>,
+    settings: Raw<'a>,
+}
+read_struct!(Payload<'a> { "request" => request, "settings" => settings });
+
+/// Only the operation, for a payload of which the rest is unreadable.
+#[derive(Default)]
+struct Envelope {
+    request: Heading,
+}
+read_struct!(Envelope { "request" => request });
+
+#[derive(Default)]
+struct Heading {
+    operation: Option<Operation>,
+}
+read_struct!(Heading { "operation" => operation });
+
+enum Fault {
+    Request(ReadError),
+    Settings(ReadError),
+}
+
+fn utf8(payload: &[u8]) -> Result<&str, ReadError> {
+    str::from_utf8(payload).map_err(|_| ReadError::new("is not UTF-8"))
+}
+
+fn string(text: &str) -> serde_json::Value {
+    text.into()
+}
+
+pub fn validate_settings(payload: &[u8]) -> String {
+    let error = utf8(payload).and_then(Settings::parse).and_then(|settings| settings.check()).err();
+    let reply = SettingsValidationResponse { valid: error.is_none(), message: error.map(|error| error.to_string()) };
+    serde_json::to_string(&reply).unwrap_or_default()
+}
+
+pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> String {
+    let message = match answer(payload, cluster) {
+        Ok(reply) => return reply,
+        Err(_) if is_delete(payload) => return r#"{"accepted":true}"#.to_owned(),
+        Err(Fault::Request(error)) => format!("clusterfit cannot read the request: {error}"),
+        Err(Fault::Settings(error)) => format!("clusterfit's settings are invalid: {error}"),
+    };
+    format!(r#"{{"accepted":false,"code":400,"message":{}}}"#, string(&message))
+}
+
+fn is_delete(payload: &[u8]) -> bool {
+    let envelope = utf8(payload).and_then(|text| Reader::document::<Envelope>(text, Keys::SkipUnknown));
+    envelope.is_ok_and(|envelope| envelope.request.operation == Some(Operation::Delete))
+}
+
+fn answer(payload: &[u8], cluster: &dyn Cluster) -> Result<String, Fault> {
+    let payload: Payload =
+        utf8(payload).and_then(|text| Reader::document(text, Keys::SkipUnknown)).map_err(Fault::Request)?;
+    let request = payload.request.ok_or_else(|| Fault::Request(ReadError::missing("request")))?;
+    let settings = Settings::parse(payload.settings.text()).map_err(Fault::Settings)?;
+    let options = options_for(&request);
+    judge(&request, &settings, cluster, &options)
+        .and_then(|decision| reply(&request, &options, &decision))
+        .map_err(|error| Fault::Request(error.under(Path::of(&["request"]))))
+}
+
+/// Written by hand, so that the patched object is the request's own text with the edits spliced in.
+fn reply(request: &Request<'_>, options: &Options, decision: &Decision) -> Result<String, ReadError> {
+    let having = |outcome: Outcome| decision.reports.iter().filter(move |report| report.outcome == outcome);
+    let (mut reply, warnings) = if decision.is_refused() {
+        let message = string(&message::full(having(Outcome::Refused)));
+        (format!(r#"{{"accepted":false,"code":403,"message":{message}"#), message::warnings(having(Outcome::Warned)))
+    } else {
+        (r#"{"accepted":true"#.to_owned(), message::warnings(decision.reports.iter()))
+    };
+    if !warnings.is_empty() {
+        reply.push_str(&format!(r#","warnings":{}"#, serde_json::Value::from(warnings)));
+        // The audit scanner drops warnings, but shows the message of a pass.
+        if options.is_object_stored && !decision.is_refused() {
+            reply.push_str(&format!(r#","message":{}"#, string(&message::full(decision.reports.iter()))));
+        }
+    }
+    if !decision.is_refused() && decision.edits().next().is_some() {
+        reply.push_str(r#","mutated_object":"#);
+        splice(request.object.raw, decision.edits(), &mut reply).map_err(|error| error.under(Path::of(&["object"])))?;
+    }
+    reply.push('}');
+    Ok(reply)
+}

@@ -1,0 +1,69 @@
+//! What the checks need to know of a Namespace.
+
+use super::ranges::RangeAnnotations;
+use crate::json::{Read, ReadError, Reader, read_struct};
+
+#[derive(Clone, Debug, Default)]
+pub struct Namespace {
+    pub name: String,
+    pub ranges: RangeAnnotations,
+    pub run_level: String,
+}
+
+/// A namespace, and the label that can take it out of SCC admission.
+#[derive(Clone, Debug, Default)]
+pub struct LabelledNamespace {
+    pub namespace: Namespace,
+    pub is_scc_disabled: bool,
+}
+
+/// Whether OpenShift leaves the namespace's pods out of SCC admission because of its name or its run level.
+pub fn skips_scc(namespace: &Namespace) -> bool {
+    const SKIPPED: [&str; 6] =
+        ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+    SKIPPED.contains(&namespace.name.as_str()) || matches!(namespace.run_level.as_str(), "0" | "1")
+}
+
+impl LabelledNamespace {
+    pub fn skips_scc(&self) -> bool {
+        self.is_scc_disabled || skips_scc(&self.namespace)
+    }
+}
+
+#[derive(Default)]
+struct Stored {
+    metadata: Metadata,
+}
+read_struct!(Stored { "metadata" => metadata });
+
+#[derive(Default)]
+struct Metadata {
+    name: String,
+    ranges: RangeAnnotations,
+    labels: Labels,
+}
+read_struct!(Metadata { "name" => name, "annotations" => ranges, "labels" => labels });
+
+#[derive(Default)]
+struct Labels {
+    run_level: String,
+    disable_sccs: String,
+}
+read_struct!(Labels {
+    "openshift.io/run-level" => run_level,
+    "security.openshift.io/disable-securitycontextconstraints" => disable_sccs,
+});
+
+impl<'a> Read<'a> for LabelledNamespace {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
+        let Metadata { name, ranges, labels } = Stored::read(reader)?.metadata;
+        let is_scc_disabled = labels.disable_sccs == "true";
+        Ok(Self { namespace: Namespace { name, ranges, run_level: labels.run_level }, is_scc_disabled })
+    }
+}
+
+impl<'a> Read<'a> for Namespace {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
+        LabelledNamespace::read(reader).map(|labelled| labelled.namespace)
+    }
+}

@@ -1,0 +1,19 @@
+//! What can be said about a Namespace's range.
+
+use crate::model::grant::Grant;
+use crate::model::pool::Pool;
+use crate::model::ranges::RangeKey;
+
+pub(crate) enum RangeMatter {
+    PoolIsFull(Pool),
+    ForbiddenChange { changes: Vec<RangeChange>, grant: Grant },
+    Unset,
+    Malformed(String),
+    Overlaps { range: String, namespaces: Vec<String> },
+}
+
+pub(crate) struct RangeChange {
+    pub key: RangeKey,
+    pub new: Option<String>,
+    pub old: Option<String>,
+}
