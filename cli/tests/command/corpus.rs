@@ -134,5 +134,5 @@ fn the_guess_notices_a_single_rule_that_is_taken_out_of_a_fixed_release() {
             noticed += usize::from(check(without, &[]).messages("rbac-finalizers").contains(&format!(" {rule}")));
         }
     }
-    assert_eq!((noticed, removed), (0, 0));
+    assert!(removed == 46 && noticed >= 36, "{noticed} of {removed}");
 }
