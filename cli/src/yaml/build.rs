@@ -29,9 +29,15 @@ pub(super) fn document(source: &Source, span: Range<usize>, growth: &Growth) -> 
     if holds_nothing(&text[end.start..]) {
         return Ok(root);
     }
-    let problem = "kubectl takes the document to end here, and would ignore the rest without a word; \
-                   separate documents with a line of ---, end lines with LF or CRLF, and indent top-level keys alike";
-    Err(source.error(end.start, if text[root.span.start..].starts_with("{{") { UNRENDERED } else { problem }))
+    if text[root.span.start..].starts_with("{{") {
+        return Err(source.error(end.start, UNRENDERED));
+    }
+    let cure = match &text[end.start..] {
+        rest if rest.starts_with("---") => "save the file with LF or CRLF line ends",
+        rest if rest.starts_with("...") => "put a line of --- before the next one",
+        _ => "indent all top-level keys alike, or put a line of --- before the next one",
+    };
+    Err(source.error(end.start, format!("kubectl takes the document to end here, and would ignore the rest; {cure}")))
 }
 
 /// What a value comes to with its aliases followed.

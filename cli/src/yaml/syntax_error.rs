@@ -42,15 +42,28 @@ impl SyntaxError {
         if text[document.clone()].starts_with("---#") && line.start <= source.whole_line(document.start).end {
             return source.error(document.start, "kubectl needs a space between --- and # here");
         }
-        let indentation = text[line].split(|c: char| !c.is_whitespace()).next().unwrap_or_default();
-        let hint = if indentation.contains('\t') {
-            "; indent it with spaces, not tabs"
-        } else if indentation.contains('\u{a0}') {
-            "; it is indented with no-break spaces"
-        } else {
-            ""
-        };
-        source.error(at, format!("this is not valid YAML: {problem}{hint}"))
+        let hint = likely_cause(&text[line]).or_else(|| likely_cause(&text[previous]));
+        source.error(
+            at,
+            format!("this is not valid YAML: {problem}{}", hint.map(|hint| format!("; {hint}")).unwrap_or_default()),
+        )
+    }
+}
+
+/// What copying from a web page, or the habits of another format, leave on a line.
+fn likely_cause(line: &str) -> Option<&'static str> {
+    let content = line.trim_start();
+    match line {
+        _ if line[..line.len() - content.len()].contains('\t') => Some("indent it with spaces, not tabs"),
+        _ if line.contains('\u{a0}') => Some("replace the no-break spaces (U+00A0) here with ordinary ones"),
+        _ if content.starts_with("```") => Some("remove the Markdown fences (```)"),
+        _ if content.starts_with("//") || content.starts_with("/*") => {
+            Some("JSON has no comments, and YAML's start with #")
+        }
+        _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) => {
+            Some("resolve the merge conflict")
+        }
+        _ => None,
     }
 }
 

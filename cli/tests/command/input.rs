@@ -148,6 +148,9 @@ fn what_kubectl_would_pass_over_or_refuse_is_refused() {
         (deployment("a: \"open"), "<stdin>:8: this is not valid YAML"),
         (deployment("a: \u{1}"), "<stdin>:8: this is not valid YAML: control characters"),
         (fixed_uid().replace("  name", "\tname"), "indent it with spaces"),
+        (fixed_uid().replacen(": ", ":\u{a0}", 1), "no-break spaces"),
+        (format!("```yaml\n{two}```\n"), "Markdown fences"),
+        (format!("{:#}", as_json(&two)).replacen('\n', "\n  // ours\n", 1), "JSON has no comments"),
     ];
     for (text, expected) in refusals {
         assert_refused(&STDIN, text, expected);
