@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::json::declare_struct;
-use crate::model::image::ImageUser;
+use crate::model::image::{ImageName, ImageUser};
 
 declare_struct! {
     /// What is known about images.
@@ -14,5 +14,13 @@ declare_struct! {
         "users" => users: BTreeMap<String, ImageUser>,
         /// Patterns of images whose UID is never dropped.
         "needOwnUid" => need_own_uid: Vec<String>,
+    }
+}
+
+impl Images {
+    /// Whether a pattern of `needOwnUid` matches this image.
+    pub fn needs_own_uid(&self, image: &str) -> bool {
+        let name = ImageName::new(image);
+        self.need_own_uid.iter().any(|pattern| name.matches(pattern))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::decision::{Outcome, Remedy, Report};
-use clusterfit_policy::json::Path;
+use clusterfit_policy::decision::{Outcome, Remedy};
+use clusterfit_policy::json::{Change, Edit, Path};
 use clusterfit_policy::rule::Rule;
-use clusterfit_policy::text::is_shell_word;
+use clusterfit_policy::text::{is_shell_word, list};
 
 use super::chart::Chart;
 use super::harm::{Price, Suggester, price};
@@ -17,7 +17,7 @@ use super::rendering::{Field, ObjectKey};
 use super::switches;
 use super::templates::Author;
 use super::trial::{Setting, Terms, Trial};
-use super::values::spelled;
+use super::values::{last_name, spelled};
 use crate::input::{File, Stage};
 use crate::judged::{Judged, Trace, Verdict};
 use crate::options::Options;
@@ -73,7 +73,26 @@ fn values_command(chart: &Chart) -> String {
 
 fn post_renderer(object: &Judged<'_>) -> String {
     let is_hook = matches!(object.manifest.stage, Stage::Hook(_));
-    format!("{POST_RENDERER}{}.", if is_hook { ", which sees a hook such as this only in Helm 4" } else { "" })
+    // Without them, it would drop the UID that this repair keeps.
+    let flags = if added_fields(object).is_empty() { "" } else { ", with the same --repairs and image flags" };
+    let limit = if is_hook { " Only Helm 4 shows it a hook such as this." } else { "" };
+    format!("{POST_RENDERER}{flags}.{limit}")
+}
+
+/// What the repair sets rather than removes, such as `hostUsers: false`.
+fn added_fields(object: &Judged<'_>) -> Vec<String> {
+    let added = |edit: &Edit| match &edit.change {
+        Change::Set(value) => Some(format!("{}: {value}", last_name(&edit.path))),
+        Change::Remove => None,
+    };
+    object.repairs.iter().filter_map(added).collect()
+}
+
+/// A repair may cure a refusal by changing another field.
+fn is_repaired(object: &Judged<'_>, path: &Path) -> bool {
+    let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let is_refused = refusals.flat_map(|report| &report.findings).any(|finding| finding.path == *path);
+    (is_refused && object.verdict == Verdict::Repairable) || object.repairs.iter().any(|edit| edit.path == *path)
 }
 
 fn in_values(chart: &Chart, author: &Author<'_>, origin: &Origin, path: &Path, object: &Judged<'_>) -> Trace {
@@ -107,10 +126,10 @@ fn advice_on_key(chart: &Chart, key: &Path, path: &Path, object: &Judged<'_>) ->
     } else if object.repairs.is_empty() {
         return None;
     } else if !chart.is_searched() {
-        let is_refusal =
-            |report: &Report| report.outcome == Outcome::Refused && report.findings.iter().any(|it| it.path == *path);
-        let is_repaired = object.reports.iter().any(is_refusal) || object.repairs.iter().any(|edit| edit.path == *path);
-        is_repaired.then(|| format!("Run {command}, with the same flags, for the values that repair this."))?
+        is_repaired(object, path)
+            .then(|| format!("Run {command}, with the same flags, for the values that repair this."))?
+    } else if let added @ [_, ..] = &added_fields(object)[..] {
+        format!("No values were found that set {}. {}", list(added), post_renderer(object))
     } else if chart.required.contains(key) {
         cannot_unset("The chart's values.schema.json does not let this key be unset")
     } else if !values.is_set(key) {
@@ -122,7 +141,7 @@ fn advice_on_key(chart: &Chart, key: &Path, path: &Path, object: &Judged<'_>) ->
 
 fn in_template(chart: &Chart, author: &Author<'_>, path: &Path, object: &Judged<'_>) -> Trace {
     let is_literal = author.literal_place(object.manifest, path).is_some();
-    let is_repaired = object.repairs.iter().any(|edit| edit.path == *path);
+    let is_repaired = is_repaired(object, path);
     let is_value = object.manifest.node().at(path).is_some_and(|node| node.text().is_some());
     let place = author.nearest_place(object.manifest, path).unwrap_or_else(|| author.object_place());
     let (command, way_out) = (values_command(chart), post_renderer(object));

@@ -251,7 +251,7 @@ impl Workload {
                 None => UidNeed::None,
                 // A repair that keeps the UID was preferred.
                 Some(_) if !may_drop || self.verdict == Verdict::Repairable => UidNeed::Certain,
-                Some(_) if !pods.images.need_own_uid.is_empty() => UidNeed::Certain,
+                Some(_) if pods.images.needs_own_uid(own.image.as_deref().unwrap_or_default()) => UidNeed::Certain,
                 Some(_) => UidNeed::Unknown,
             };
             let container = Container {

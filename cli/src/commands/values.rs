@@ -7,13 +7,15 @@ use clusterfit::charts::{self, Cure, NO_VALUES, Terms};
 use clusterfit::judged::{Judged, Verdict};
 use clusterfit::report::Severity;
 use clusterfit::terminal::{print, say};
-use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::decision::{Outcome, Remedy, Report};
 use clusterfit_policy::message;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
+
+const OR_GRANT: &str = "\n  Or keep it as it is: `clusterfit grant` prints what a cluster admin must apply.";
 
 pub fn run(common: &Common, Loaded { sources, options }: &mut Loaded) -> Result<Exit> {
     let (gate, chart) = (&common.gate, sources.only_chart()?);
@@ -70,16 +72,19 @@ fn warned_of(objects: &[Judged<'_>], failing: Severity) -> String {
     if rules.is_empty() { String::new() } else { format!(", with warnings that `check` shows: {}", list(rules)) }
 }
 
-/// The best way out of what is left, with the objects that it is for.
+/// The ways out of what is left, with the objects that they are for.
 fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
     let mut cures = BTreeMap::<_, Vec<_>>::new();
     for object in objects {
-        let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
-        let findings = refusals().flat_map(|report| &report.findings).filter(|_| object.verdict == Verdict::Repairable);
-        let mut ways_out = BTreeSet::from_iter(findings.filter_map(|found| object.trace(&found.path)?.advice.clone()));
-        if ways_out.is_empty() {
-            let remedies = |report: &Report| Vec::from_iter(report.remedies.iter().map(message::remedy));
-            ways_out.extend(refusals().map(|report| remedies(report).join("\n  or ")));
+        let mut ways_out = BTreeSet::new();
+        for report in object.reports.iter().filter(|report| report.outcome == Outcome::Refused) {
+            let findings = report.findings.iter().filter(|_| object.verdict == Verdict::Repairable);
+            let advice = BTreeSet::from_iter(findings.filter_map(|found| object.trace(&found.path)?.advice.clone()));
+            if advice.is_empty() {
+                ways_out.insert(Vec::from_iter(report.remedies.iter().map(message::remedy)).join("\n  or "));
+            }
+            let has_grant = report.remedies.iter().any(Remedy::needs_no_edit);
+            ways_out.extend(advice.into_iter().map(|advice| if has_grant { advice + OR_GRANT } else { advice }));
         }
         for way_out in ways_out.into_iter().filter(|way_out| !way_out.is_empty()) {
             cures.entry(way_out).or_default().push(object.manifest.identity.describe());

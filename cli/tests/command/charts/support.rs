@@ -57,6 +57,7 @@ impl Project {
         for home in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
             command.env(home, format!("{}/.helm", self.path()));
         }
+        command.env("CLUSTERFIT_CACHE_DIR", ".cache");
         command
     }
 

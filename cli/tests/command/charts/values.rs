@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::support::*;
+use crate::images::made_up::MadeUp;
 use crate::support::*;
 
 const UNLESS_OPENSHIFT: &str =
@@ -236,4 +237,18 @@ fn an_image_that_needs_its_uid_keeps_it_even_against_the_switch() {
         .file("other.yaml", "pods: {images: {needOwnUid: [other]}}");
     project.assert_not_cured("--settings needed.yaml", &["run-as-user"]);
     project.assert_cured_by(json!({"openshift": true}), "--settings other.yaml");
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
+fn an_image_that_is_seen_to_need_its_uid_gets_a_user_namespace_or_no_values() {
+    let with_image = |lines: &str| {
+        let project = Project::with_chart(&format!("{FIXED_UID}openshift: false"), lines);
+        let files = MadeUp::needy().layout().into_iter();
+        files.fold(project, |project, (path, content)| project.file(&format!("image/{path}"), content))
+    };
+    let flags = "--image app=oci:image";
+    with_image(&format!("{UNLESS_OPENSHIFT}\n{HOST_USERS}")).assert_cured_by(json!({"hostUsers": false}), flags);
+    with_image(UNLESS_OPENSHIFT).assert_not_cured(flags, &["set hostUsers: false", "image flags", "clusterfit grant"]);
+    with_image(UNLESS_OPENSHIFT).assert_not_cured(&format!("{flags} --repairs drop-ids"), &["nonroot-v2"]);
 }

@@ -2,7 +2,7 @@
 
 mod access;
 mod layers;
-mod made_up;
+pub mod made_up;
 mod manifest_alone;
 mod pods;
 #[cfg(feature = "network")]
