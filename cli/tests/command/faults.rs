@@ -68,7 +68,6 @@ fn assert_right(topic: &str, count: usize) {
 }
 
 #[test]
-#[ignore = "not built yet"]
 fn admission() {
     assert_right("admission", 21);
 }
@@ -79,7 +78,6 @@ fn input() {
 }
 
 #[test]
-#[ignore = "not built yet"]
 fn coverage() {
     assert_right("coverage", 5);
 }
