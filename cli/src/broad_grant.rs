@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use clusterfit_policy::pods::profile::scc::UserRule;
+use clusterfit_policy::pods::profile::scc::{UserNamespaceLevel, UserRule};
 use clusterfit_policy::pods::profile::{Scc, builtin};
 use clusterfit_policy::request::User;
 use rayon::prelude::*;
@@ -57,7 +57,8 @@ fn scc_named<'w>(world: &'w World<'_>, name: &str, stage: Stage) -> Option<Cow<'
 
 fn allows_root_or_host(scc: &Scc) -> bool {
     let user = &scc.run_as_user;
-    let allows_root = user.rule == Some(UserRule::RunAsAny) || user.uid == Some(0);
+    let has_uid_0 = user.rule == Some(UserRule::RunAsAny) || [user.uid, user.min].contains(&Some(0));
+    let allows_root = has_uid_0 && scc.user_namespace_level != UserNamespaceLevel::RequirePodLevel;
     let reaches_host = [scc.allow_host_dir, scc.allow_host_network, scc.allow_host_pid, scc.allow_host_ipc];
     allows_root || scc.allow_privileged || reaches_host.contains(&true)
 }

@@ -17,10 +17,10 @@ use super::syntax::unknown;
 /// The id of `--config`. A subcommand reads the file only if it has this flag.
 pub const CONFIG_FLAG: &str = "config";
 
-/// The file comes with a repository, which may be someone else's. So it cannot write files, use the user's
-/// credentials or reach the network.
-const ONLY_ON_THE_COMMAND_LINE: [&str; 9] =
-    ["write", "into", "live", "context", "kubeconfig", "pull", "plain-http", "config", "no-config"];
+/// The file comes with a repository, which may be someone else's. So it cannot write files, add grants, use
+/// the user's credentials or reach the network.
+const ONLY_ON_THE_COMMAND_LINE: [&str; 10] =
+    ["write", "into", "grant", "live", "context", "kubeconfig", "pull", "plain-http", "config", "no-config"];
 
 /// The key of a flag is its long name, and that of the paths is `paths`.
 fn key_of(argument: &Arg) -> &str {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
 use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
-use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::json::{Edit, Path, Step};
 
 use super::draft::lead_back;
 use super::stand_in::{PODS, is_in_pod};
@@ -59,6 +60,7 @@ fn soften(judged: &mut Judged<'_>) {
         // The operator probably makes an account of its own, and a grant to `default` would reach other pods.
         if has_unnamed_account {
             report.remedies.retain(|remedy| remedy.grants().is_empty());
+            report.notes.retain(|note| note != DEFAULT_ACCOUNT_NOTE);
         }
     }
     judged.repairs.retain(|edit| !is_in_pod(&edit.path));
@@ -77,6 +79,10 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
         }
     }
     report.notes.iter_mut().for_each(|note| *note = reworded(origins, note));
+    // Few operators have a field for a user namespace.
+    if !origins.keys().any(|path| matches!(path.steps().last(), Some(Step::Key(key)) if key == "hostUsers")) {
+        report.remedies.retain(|remedy| !remedy.text().starts_with("set hostUsers"));
+    }
     for remedy in &mut report.remedies {
         let text = remedy.text_mut();
         *text = reworded(origins, text);

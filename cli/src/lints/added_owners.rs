@@ -67,7 +67,7 @@ fn denied<'o>(
 fn named(owner: &OwnerReference, access: &Access) -> (String, Remedy) {
     let (kind, name, sender) = (Shown(&owner.kind), Shown(&owner.name), Subject::of(&access.user));
     let problem = format!("a webhook makes {kind} {name} its blocking owner, but {sender} lacks {}", access.permission);
-    (problem, Remedy::Grant("add the permission".into(), vec![Grant::answering(access)]))
+    (problem, Remedy::Grant("have a cluster admin add the permission".into(), vec![Grant::answering(access)]))
 }
 
 fn unnamed(sender: &User, candidates: &[(&OwnerReference, Access)]) -> (String, Remedy) {

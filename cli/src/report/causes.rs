@@ -1,13 +1,14 @@
-//! Groups the reports that have the same cures, and within each group the findings that have the same cause.
+//! Groups the reports that have the same best cure, and within each group the findings that have the same cause.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use clusterfit_policy::decision::{Finding, Remedy, Report};
 use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::rule::Rule;
+use clusterfit_policy::text::list;
 
 use super::diagnostic::Severity;
 use crate::judged::{Judged, Verdict};
@@ -43,20 +44,20 @@ impl Member<'_> {
     }
 }
 
-/// Reports that the same advice cures. Their grants may be for different service accounts.
+/// Reports whose best cure is the same. Their other cures may differ.
 pub(super) struct Section<'r> {
     pub severity: Severity,
     pub members: Vec<Member<'r>>,
 }
 
-/// Findings that say the same about a field of the same name.
+/// Findings that say the same about a field of the same name, but perhaps of different numbers.
 pub(super) struct Cause<'r> {
     pub hits: Vec<(Member<'r>, &'r Finding)>,
 }
 
 /// What makes two ways out the same, whoever they are for.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum CureKey<'r> {
+pub(super) enum CureKey<'r> {
     /// The removal that `fix` makes, whose wording depends on the number of fields.
     Removal,
     Other {
@@ -65,28 +66,36 @@ enum CureKey<'r> {
     },
 }
 
+impl<'r> CureKey<'r> {
+    pub fn of(member: Member<'r>, remedy: &'r Remedy) -> Self {
+        let granted = |grant: &'r Grant| (grant.permission.resource.as_str(), grant.scc());
+        match remedy {
+            Remedy::Change(text) if member.is_repairable() && text.starts_with("remove ") => Self::Removal,
+            // Each account gets an SCC with a name of its own.
+            Remedy::NewScc(text, _) => Self::Other { text, granted: Vec::new() },
+            _ => Self::Other { text: remedy.text(), granted: distinct(remedy.grants().iter().map(granted)) },
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct SectionKey<'r> {
     severity: Severity,
     is_repairable: bool,
+    best_cure: Option<CureKey<'r>>,
     /// Without any cure, only the rule shows what belongs together.
     rule: Option<Rule>,
-    cures: Vec<CureKey<'r>>,
 }
 
 impl<'r> SectionKey<'r> {
     fn of(member: Member<'r>) -> Self {
         let Report { findings, remedies, .. } = member.report;
-        let is_repairable = member.is_repairable();
-        let granted = |grant: &'r Grant| (grant.permission.resource.as_str(), grant.scc());
-        let cure = |remedy: &'r Remedy| match remedy {
-            Remedy::Change(text) if is_repairable && text.starts_with("remove ") => CureKey::Removal,
-            // Each account gets an SCC with a name of its own.
-            Remedy::NewScc(text, _) => CureKey::Other { text, granted: Vec::new() },
-            _ => CureKey::Other { text: remedy.text(), granted: remedy.grants().iter().map(granted).collect() },
-        };
-        let rule = findings.first().filter(|_| remedies.is_empty()).map(|finding| finding.rule);
-        Self { severity: Severity::of(member.report), is_repairable, rule, cures: remedies.iter().map(cure).collect() }
+        Self {
+            severity: Severity::of(member.report),
+            is_repairable: member.is_repairable(),
+            best_cure: remedies.first().map(|remedy| CureKey::of(member, remedy)),
+            rule: findings.first().filter(|_| remedies.is_empty()).map(|finding| finding.rule),
+        }
     }
 }
 
@@ -107,7 +116,8 @@ impl<'r> Section<'r> {
             self.members.iter().flat_map(|member| member.report.findings.iter().map(|finding| (*member, finding)));
         let key = |finding: &'r Finding| {
             let field = finding.path.steps().iter().rfind(|step| matches!(step, Step::Key(_)));
-            (finding.rule, field, bare_problem(finding))
+            let problem = bare_problem(finding);
+            (finding.rule, field, split_at_number(problem).map_or(problem, |(_, rest)| rest))
         };
         grouped(hits.map(|hit| (key(hit.1), hit))).into_iter().map(|(_, hits)| Cause { hits }).collect()
     }
@@ -123,13 +133,33 @@ fn bare_problem(finding: &Finding) -> &str {
     parts.map_or(&finding.problem, |(problem, _)| problem)
 }
 
+/// The ID or the port that a problem such as `is 1000; allowed: 5000-5999` starts with, and the rest.
+fn split_at_number(problem: &str) -> Option<(i64, &str)> {
+    let text = problem.strip_prefix("is ")?;
+    let (number, rest) = text.split_at(text.find([';', ',', ' '])?);
+    Some((number.parse().ok()?, rest))
+}
+
+pub(super) fn number_in(finding: &Finding) -> Option<i64> {
+    split_at_number(&finding.problem).map(|(number, _)| number)
+}
+
 impl Cause<'_> {
+    pub fn numbers(&self) -> BTreeSet<i64> {
+        self.hits.iter().filter_map(|(_, finding)| number_in(finding)).collect()
+    }
+
     /// The message, with as much of it as holds for all the findings.
     pub fn title(&self) -> String {
         let first = self.hits[0].1;
         let findings = || self.hits.iter().map(|(_, finding)| *finding);
         let is_same_container = findings().all(|finding| finding.problem == first.problem);
-        let problem = if is_same_container { &first.problem } else { bare_problem(first) };
+        let mut numbers = self.numbers();
+        let problem = match (split_at_number(bare_problem(first)), numbers.pop_last()) {
+            _ if is_same_container => first.problem.clone(),
+            (Some((_, rest)), Some(last)) if !numbers.is_empty() => format!("is {} or {last}{rest}", list(numbers)),
+            _ => bare_problem(first).to_owned(),
+        };
         let steps = first.path.steps();
         let shared = |finding: &Finding| {
             finding.path.steps().iter().rev().zip(steps.iter().rev()).take_while(|(own, firsts)| own == firsts).count()

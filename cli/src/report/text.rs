@@ -1,10 +1,12 @@
 //! The report for people: each cause once with the workloads that it hits, the cures, a table and a count.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clusterfit_policy::decision::Allowed;
 use clusterfit_policy::rule::Rule;
 
-use super::causes::{Cause, Section, distinct, grouped};
+use super::causes::{Cause, Section, distinct, grouped, number_in};
 use super::context::Context;
 use super::diagnostic::{Diagnostic, Severity};
 use super::summary::{Summary, counted};
@@ -26,7 +28,8 @@ const RANGE_NOTE: &str = "OpenShift gives each namespace its own range of IDs an
 pub(super) fn render(objects: &[Judged<'_>], context: &Context) -> String {
     let sections = Section::all(objects);
     let (shown, hidden) = sections.split_at(sections.len().min(SHOWN_SECTIONS));
-    let mut out: String = shown.iter().map(|section| Renderer::styled().render(&groups(section)) + "\n\n").collect();
+    let mut said = HashSet::new();
+    let mut out: String = shown.iter().map(|section| Renderer::styled().render(&groups(section, &mut said)) + "\n\n").collect();
     if !hidden.is_empty() {
         out += &format!("{}\n\n", not_shown(hidden.iter().map(Section::finding_count).sum()));
     }
@@ -55,7 +58,7 @@ fn closing_notes(objects: &[Judged<'_>], context: &Context) -> Vec<String> {
 }
 
 /// One group for each cause; the last carries the notes and the ways out.
-fn groups<'r>(section: &Section<'r>) -> Vec<Group<'r>> {
+fn groups<'r>(section: &Section<'r>, said: &mut HashSet<&'r String>) -> Vec<Group<'r>> {
     let causes = section.causes();
     let shown = &causes[..causes.len().min(SHOWN_CAUSES)];
     let mut groups = Vec::from_iter(shown.iter().enumerate().map(|(position, cause)| group(section, cause, position)));
@@ -64,7 +67,7 @@ fn groups<'r>(section: &Section<'r>) -> Vec<Group<'r>> {
         .then(|| not_shown(more))
         .into_iter()
         .chain(cures::consequences(section))
-        .chain(cures::notes(section));
+        .chain(cures::notes(section, said));
     let help = cures::help(section).into_iter();
     let footer = notes.map(|note| Level::NOTE.message(note)).chain(help.map(|help| Level::HELP.message(help)));
     let last = groups.pop().map(|last| last.elements(footer));
@@ -97,23 +100,30 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
         group = group.element(Level::NOTE.with_name("values key").message(key));
     }
     if section.members.len() > 1 || hits.len() > 1 {
-        group = group.element(Level::NOTE.with_name("in").message(hit_list(&hits, cause.hits.len() - hits.len())));
+        group = group.element(Level::NOTE.with_name("in").message(hit_list(cause, &hits)));
     }
     group
 }
 
 /// The objects that a cause hits, each with its places unless the only one is that shown above.
-fn hit_list(hits: &[Diagnostic<'_>], more: usize) -> String {
-    let place = |hit: &Diagnostic<'_>| match hit.shown_key() {
+fn hit_list(cause: &Cause<'_>, hits: &[Diagnostic<'_>]) -> String {
+    let (more, has_many_numbers) = (cause.hits.len() - hits.len(), cause.numbers().len() > 1);
+    let location = |hit: &Diagnostic<'_>| match hit.shown_key() {
         Some(key) => key,
         None if hit.file() == hits[0].file() => format!("line {}", hit.line),
         None => format!("{}:{}", hit.file(), hit.line),
     };
-    let entry = |(name, places): (String, Vec<String>)| match &distinct(places)[..] {
-        [only] if *only == place(&hits[0]) => name,
-        places => format!("{name} ({})", places.join(", ")),
+    let detail = |hit: &Diagnostic<'_>| match number_in(hit.finding).filter(|_| has_many_numbers) {
+        Some(number) => format!("{number} at {}", location(hit)),
+        None => location(hit),
     };
-    let objects = grouped(hits.iter().map(|hit| (hit.object.manifest.identity.describe(), place(hit))));
+    let entry = |((_, name), details): ((_, String), Vec<String>)| match &distinct(details)[..] {
+        [only] if *only == location(&hits[0]) => name,
+        details => format!("{name} ({})", details.join(", ")),
+    };
+    // Two objects may have one name.
+    let object = |hit: &Diagnostic<'_>| (std::ptr::from_ref(hit.object.manifest), hit.object.manifest.identity.describe());
+    let objects = grouped(hits.iter().map(|hit| (object(hit), detail(hit))));
     wrapped(objects.into_iter().map(entry).chain((more > 0).then(|| format!("and {more} more"))))
 }
 

@@ -146,7 +146,7 @@ impl<'w> PodSecurity<'w> {
             Setter::Unknown => "The level is the default. Pass the Namespace with --cluster if it has a label.".into(),
         });
         let relabel = sufficient_level(&violations).map(|level| relabel(object, mode, level));
-        relabel.into_iter().fold(report.advice("change those fields to what is allowed"), Report::advice)
+        relabel.into_iter().fold(report.advice("change those fields to what the level allows"), Report::advice)
     }
 }
 

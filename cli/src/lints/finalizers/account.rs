@@ -196,7 +196,7 @@ impl<'w> Account<'w> {
             permission: Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default()),
             names: BTreeSet::new(),
         };
-        Remedy::Grant("add the permission".into(), owners.iter().map(grant).collect())
+        Remedy::Grant("have a cluster admin add the permission".into(), owners.iter().map(grant).collect())
     }
 }
 

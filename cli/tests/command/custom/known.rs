@@ -113,6 +113,9 @@ fn fix_leaves_a_field_whose_removal_the_operator_would_undo_and_writes_none_that
 
     let spark = resource("sparkoperator.k8s.io", "SparkApplication", "{driver: {securityContext: {runAsUser: 185}}}");
     assert_eq!(run(&["fix", "-", "--repairs", "user-namespace"], &spark).stdout, spark);
+    let offers_it = |yaml: &str| run(&["check", "-"], yaml).stdout.contains("set hostUsers");
+    let collector = resource("opentelemetry.io", "OpenTelemetryCollector", "{securityContext: {runAsUser: 1850}}");
+    assert_eq!([spark.replace("185", "1850"), collector].map(|yaml| offers_it(&yaml)), [false, true]);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn each_cause_and_each_cure_is_said_once_with_the_workloads_that_it_hits() {
 }
 
 #[test]
-fn workloads_with_different_cures_stay_apart_and_each_account_gets_its_own_command() {
+fn each_account_gets_the_command_that_it_needs() {
     let spec = |number| format!("securityContext: {{runAsUser: {}}}", if number == 2 { 0 } else { 1001 });
     let said = text(&workloads(3, spec), &[]);
     for account in [
@@ -45,16 +45,28 @@ fn workloads_with_different_cures_stay_apart_and_each_account_gets_its_own_comma
 }
 
 #[test]
+fn one_cause_with_several_ids_is_said_once_and_a_note_is_not_repeated() {
+    let spec = |number| format!("hostPID: true\nsecurityContext: {{runAsUser: {}}}", [1001, 2002, 0][number]);
+    let said = text(&workloads(3, spec), &[]);
+    for once in ["error[run-as-user]", "runAsUser is 0, 1001 or 2002;", "error[host-access]", "web-1 (2002 at line 22)"] {
+        assert_eq!(said.matches(once).count(), 1, "{once}: {said}");
+    }
+    assert!(said.contains("help: or, for Deployment web-2, have a cluster admin"), "{said}");
+    let notes = Vec::from_iter(said.lines().filter_map(|line| line.split_once("note: ")).map(|(_, note)| note));
+    assert_eq!(std::collections::BTreeSet::from_iter(&notes).len(), notes.len(), "{said}");
+}
+
+#[test]
 fn the_report_does_not_grow_with_the_input_and_the_table_keeps_what_needs_attention() {
-    let spec = |number| if number < 600 { String::new() } else { format!("securityContext: {{runAsUser: {number}}}") };
-    let said = text(&workloads(900, spec), &[]);
+    let fixed = |number| format!("securityContext: {{seLinuxOptions: {{level: 's0:c{number}'}}}}");
+    let said = text(&workloads(530, |number| if number < 490 { String::new() } else { fixed(number) }), &[]);
     assert!(
         said.lines().count() < 650
-            && said.contains("not shown: 280 more findings")
-            && said.contains("400 more workloads"),
+            && said.contains("not shown: 20 more findings")
+            && said.contains("30 more workloads"),
         "{said}"
     );
-    assert_eq!(row(&said, "Deployment web-899")[1], "repairable");
+    assert_eq!(row(&said, "Deployment web-529")[1], "repairable");
 }
 
 #[test]
