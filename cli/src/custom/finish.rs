@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
 use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
 use clusterfit_policy::json::{Edit, Path, Step};
+use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
 
 use super::draft::lead_back;
 use super::stand_in::{PODS, is_in_pod};

@@ -55,6 +55,14 @@ pub(super) struct Cause<'r> {
     pub hits: Vec<(Member<'r>, &'r Finding)>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum CauseKey<'r> {
+    /// The name of the field, and what is said of it apart from its number.
+    Field(Rule, Option<&'r Step>, &'r str),
+    /// The permissions that one report misses at one rule of a role.
+    AtOneRule(*const Report, &'r Path),
+}
+
 /// What makes two ways out the same, whoever they are for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum CureKey<'r> {
@@ -114,12 +122,15 @@ impl<'r> Section<'r> {
     pub fn causes(&self) -> Vec<Cause<'r>> {
         let hits =
             self.members.iter().flat_map(|member| member.report.findings.iter().map(|finding| (*member, finding)));
-        let key = |finding: &'r Finding| {
+        let key = |member: Member<'r>, finding: &'r Finding| {
+            if finding.rule == Rule::RbacFinalizers {
+                return CauseKey::AtOneRule(std::ptr::from_ref(member.report), &finding.path);
+            }
             let field = finding.path.steps().iter().rfind(|step| matches!(step, Step::Key(_)));
             let problem = bare_problem(finding);
-            (finding.rule, field, split_at_number(problem).map_or(problem, |(_, rest)| rest))
+            CauseKey::Field(finding.rule, field, split_at_number(problem).map_or(problem, |(_, rest)| rest))
         };
-        grouped(hits.map(|hit| (key(hit.1), hit))).into_iter().map(|(_, hits)| Cause { hits }).collect()
+        grouped(hits.map(|hit| (key(hit.0, hit.1), hit))).into_iter().map(|(_, hits)| Cause { hits }).collect()
     }
 
     pub fn finding_count(&self) -> usize {
@@ -144,6 +155,19 @@ pub(super) fn number_in(finding: &Finding) -> Option<i64> {
     split_at_number(&finding.problem).map(|(number, _)| number)
 }
 
+/// Sentences that begin and end alike, as one that lists their middles.
+fn merged(sentences: &[&str]) -> String {
+    let words = Vec::from_iter(sentences.iter().map(|sentence| Vec::from_iter(sentence.split(' '))));
+    let (first, shortest) = (&words[0], words.iter().map(Vec::len).min().unwrap_or_default());
+    let head = (0..shortest - 1).take_while(|at| words.iter().all(|own| own[*at] == first[*at])).count();
+    let ends_alike = |back: &usize| words.iter().all(|own| own[own.len() - back] == first[first.len() - back]);
+    let tail = (1..shortest - head).take_while(ends_alike).count();
+    let middles = Vec::from_iter(words.iter().map(|own| own[head..own.len() - tail].join(" ")));
+    let stop = if middles[0].ends_with('.') { "." } else { "" };
+    let listed = Vec::from_iter(middles.iter().map(|middle| middle.trim_end_matches('.'))).join(", ") + stop;
+    [&first[..head], &[listed.as_str()], &first[first.len() - tail..]].concat().join(" ")
+}
+
 impl Cause<'_> {
     pub fn numbers(&self) -> BTreeSet<i64> {
         self.hits.iter().filter_map(|(_, finding)| number_in(finding)).collect()
@@ -158,7 +182,7 @@ impl Cause<'_> {
         let problem = match (split_at_number(bare_problem(first)), numbers.pop_last()) {
             _ if is_same_container => first.problem.clone(),
             (Some((_, rest)), Some(last)) if !numbers.is_empty() => format!("is {} or {last}{rest}", list(numbers)),
-            _ => bare_problem(first).to_owned(),
+            _ => merged(&distinct(findings().map(bare_problem))),
         };
         let steps = first.path.steps();
         let shared = |finding: &Finding| {
@@ -171,5 +195,18 @@ impl Cause<'_> {
             Some(list) if path.steps().is_empty() => format!("{}[*] {problem}", Path::from_iter([list.clone()])),
             _ => Finding::new(first.rule, path, problem).message(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::merged;
+
+    #[test]
+    fn sentences_are_merged_where_they_differ() {
+        assert_eq!(merged(&["needs a (x). A guess.", "needs b (x). A guess."]), "needs a, b (x). A guess.");
+        assert_eq!(merged(&["needs a (x). A guess.", "needs b (y). A guess."]), "needs a (x), b (y). A guess.");
+        assert_eq!(merged(&["is true; allowed: false"]), "is true; allowed: false");
+        assert_eq!(merged(&[""]), "");
     }
 }

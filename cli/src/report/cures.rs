@@ -73,9 +73,10 @@ pub(super) fn notes<'r>(section: &Section<'r>, said: &mut HashSet<&'r String>) -
 }
 
 fn advice_on_files(section: &Section<'_>, has_values_key: bool) -> Vec<String> {
-    let traces = section.members.iter().flat_map(|Member { object, report }| {
-        report.findings.iter().filter_map(|finding| object.trace(&finding.path))
-    });
+    let traces = section
+        .members
+        .iter()
+        .flat_map(|Member { object, report }| report.findings.iter().filter_map(|finding| object.trace(&finding.path)));
     let traces = traces.filter(|trace| trace.values_key.is_some() == has_values_key);
     distinct(traces.filter_map(|trace| trace.advice.as_ref())).into_iter().take(SHOWN_NOTES).cloned().collect()
 }
@@ -111,7 +112,8 @@ fn ways_out<'r>(section: &Section<'r>) -> Vec<String> {
     let sentence = |(position, offers): (usize, &Vec<Offer<'_>>)| {
         // The wording of the report with the most findings covers the others too.
         let remedy = offers.iter().max_by_key(|offer| offer.member.report.findings.len())?.remedy;
-        let text = if remedy.grants().is_empty() { remedy.text().to_owned() } else { with_grants(section, offers, remedy) };
+        let text =
+            if remedy.grants().is_empty() { remedy.text().to_owned() } else { with_grants(section, offers, remedy) };
         let names = names(&Vec::from_iter(offers.iter().map(|offer| offer.member)));
         Some(match position {
             0 if is_for_fix => format!("`clusterfit fix` repairs this. To do it by hand, {text}"),
@@ -122,7 +124,8 @@ fn ways_out<'r>(section: &Section<'r>) -> Vec<String> {
     };
     let mut sentences = Vec::from_iter(ways.iter().take(SHOWN_WAYS).enumerate().filter_map(sentence));
     if ways.len() > SHOWN_WAYS {
-        sentences.push(format!("--format json has {} for single objects", counted(ways.len() - SHOWN_WAYS, "more cure")));
+        sentences
+            .push(format!("--format json has {} for single objects", counted(ways.len() - SHOWN_WAYS, "more cure")));
     }
     sentences
 }

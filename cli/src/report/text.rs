@@ -29,7 +29,8 @@ pub(super) fn render(objects: &[Judged<'_>], context: &Context) -> String {
     let sections = Section::all(objects);
     let (shown, hidden) = sections.split_at(sections.len().min(SHOWN_SECTIONS));
     let mut said = HashSet::new();
-    let mut out: String = shown.iter().map(|section| Renderer::styled().render(&groups(section, &mut said)) + "\n\n").collect();
+    let mut out: String =
+        shown.iter().map(|section| Renderer::styled().render(&groups(section, &mut said)) + "\n\n").collect();
     if !hidden.is_empty() {
         out += &format!("{}\n\n", not_shown(hidden.iter().map(Section::finding_count).sum()));
     }
@@ -99,7 +100,7 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
     if let Some(key) = first.shown_key() {
         group = group.element(Level::NOTE.with_name("values key").message(key));
     }
-    if section.members.len() > 1 || hits.len() > 1 {
+    if section.members.len() > 1 || hits.iter().any(|hit| hit.line != first.line) || cause.numbers().len() > 1 {
         group = group.element(Level::NOTE.with_name("in").message(hit_list(cause, &hits)));
     }
     group
@@ -122,7 +123,8 @@ fn hit_list(cause: &Cause<'_>, hits: &[Diagnostic<'_>]) -> String {
         details => format!("{name} ({})", details.join(", ")),
     };
     // Two objects may have one name.
-    let object = |hit: &Diagnostic<'_>| (std::ptr::from_ref(hit.object.manifest), hit.object.manifest.identity.describe());
+    let object =
+        |hit: &Diagnostic<'_>| (std::ptr::from_ref(hit.object.manifest), hit.object.manifest.identity.describe());
     let objects = grouped(hits.iter().map(|hit| (object(hit), detail(hit))));
     wrapped(objects.into_iter().map(entry).chain((more > 0).then(|| format!("and {more} more"))))
 }

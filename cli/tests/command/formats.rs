@@ -11,24 +11,29 @@ fn output(format: &str, yaml: &str) -> String {
 #[test]
 fn text_shows_the_line_the_cause_the_cure_and_a_count_with_no_colour_in_a_pipe() {
     let expected = "\
-error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allowed: the namespace's range, which is not known until the cluster allocates it
+error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allowed: an ID from the namespace's range
   --> <stdin>:10:9
    |
 10 |         runAsUser: 65534
    |         ^^^^^^^^^^^^^^^^
    |
    = note: Deployment web would get no pods in namespace shop (profile restricted-v2)
-   = note: Not restricted-v3 either: spec.template.spec.hostUsers is unset; allowed: false
-   = help: remove that field, and the cluster assigns a UID
-   = help: or keep it: kubectl -n shop create rolebinding web-nonroot-v2 --clusterrole=system:openshift:scc:nonroot-v2 --serviceaccount=shop:web
-   = help: `clusterfit fix` repairs this
+   = note: Removing the UID was not checked against the image's files; --pull or --image reads them.
+   = note: The repair leaves runAsNonRoot with no UID, so plain Kubernetes will start the same manifest only if the image's USER is a number other than 0.
+   = help: `clusterfit fix` repairs this. To do it by hand, remove that field, and the cluster assigns a UID
+   = help: or set hostUsers: false, so that the pod keeps its IDs in a user namespace, under restricted-v3 and with no grant
+   = help: or have a cluster admin bind the SCC nonroot-v2, which allows any UID but root and any fsGroup:
+           kubectl -n shop create rolebinding web-nonroot-v2 --clusterrole=system:openshift:scc:nonroot-v2 --serviceaccount=shop:web
 
-admitted: Deployment web (<stdin>:15) under restricted-v2
-  it is the most restrictive usable profile that fits; everyone may use it
+WORKLOAD        VERDICT     SCC            UID
+Deployment web  repairable  restricted-v2  assigned
+Deployment api  admitted    restricted-v2  assigned
 
+note: OpenShift gives each namespace its own range of IDs and its own SELinux level. This namespace's are not in the input, so any fixed value counts as outside them; --live or --cluster supplies them.
 2 objects judged: 1 admitted, 1 repairable, 0 refused; 1 error, 0 warnings
 ";
-    assert_eq!(output("text", &format!("{}---\n{}", fixed_uid(), deployment(""))), expected);
+    let admitted = deployment("").replace(": web", ": api");
+    assert_eq!(output("text", &format!("{}---\n{admitted}", fixed_uid())), expected);
 }
 
 #[test]

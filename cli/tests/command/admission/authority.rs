@@ -20,7 +20,8 @@ impl Authority for Recording {
     fn allows(&self, question: Question<'_>) -> Result<Option<bool>> {
         let Question { user, verb, resource, name, .. } = question;
         self.1.lock().unwrap().push(format!("{} {verb} {resource} {name}", user.name));
-        self.0(question)
+        // The sender may create the workloads.
+        if resource == "deployments" { Ok(Some(true)) } else { self.0(question) }
     }
 }
 

@@ -83,8 +83,14 @@ fn a_mistake_is_named_with_its_line() {
 
 #[test]
 fn a_checked_in_file_cannot_write_files_or_reach_the_network() {
-    for config in ["write: true", "grant: true", "live: true", "pull: true", "kubeconfig: theirs.yaml", "paths: [oci://127.0.0.1:1/a]"]
-    {
+    for config in [
+        "write: true",
+        "grant: true",
+        "live: true",
+        "pull: true",
+        "kubeconfig: theirs.yaml",
+        "paths: [oci://127.0.0.1:1/a]",
+    ] {
         Project::new(config).assert_refused("on the command line");
     }
 }

@@ -48,7 +48,8 @@ fn each_account_gets_the_command_that_it_needs() {
 fn one_cause_with_several_ids_is_said_once_and_a_note_is_not_repeated() {
     let spec = |number| format!("hostPID: true\nsecurityContext: {{runAsUser: {}}}", [1001, 2002, 0][number]);
     let said = text(&workloads(3, spec), &[]);
-    for once in ["error[run-as-user]", "runAsUser is 0, 1001 or 2002;", "error[host-access]", "web-1 (2002 at line 22)"] {
+    for once in ["error[run-as-user]", "runAsUser is 0, 1001 or 2002;", "error[host-access]", "web-1 (2002 at line 22)"]
+    {
         assert_eq!(said.matches(once).count(), 1, "{once}: {said}");
     }
     assert!(said.contains("help: or, for Deployment web-2, have a cluster admin"), "{said}");
