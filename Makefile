@@ -14,7 +14,8 @@ WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
 .PHONY: demo test lint generate push manifests command e2e-tests tool-tests control-plane-test cluster-test \
-        openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE
+        openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
+        require-control-plane require-kubernetes require-openshift
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
 policy.wasm: FORCE | toolchain
@@ -78,26 +79,27 @@ tool-tests: command
 # $(call run_on,PLATFORM,FILES): a file whose name ends in the other platform is left out.
 run_on = PLATFORM=$(1) $(BATS) $(filter-out %-$(filter-out $(1),kubernetes openshift).bats,$(2))
 WITHOUT_KUBEWARDEN := cluster-test/install.bats $(wildcard cluster-test/live*.bats)
-KUBEWARDEN := kwctl policy-server docker-registry
+
+# These come first among a target's prerequisites, so that what is missing is named before anything is built.
+require-control-plane:
+	@cluster-test/require.sh kubernetes bats curl python3
+
+require-kubernetes require-openshift: require-%:
+	@cluster-test/require.sh $* bats curl python3 kwctl policy-server docker-registry
 
 # The part of the cluster test that needs none of Kubewarden's programs.
-control-plane-test: command
-	@cluster-test/require.sh kubernetes bats curl python3
+control-plane-test: require-control-plane command
 	$(call run_on,kubernetes,$(WITHOUT_KUBEWARDEN))
 
-cluster-test:
-	@cluster-test/require.sh kubernetes bats curl python3 $(KUBEWARDEN)
-	$(MAKE) policy.wasm command
+cluster-test: require-kubernetes policy.wasm command
 	$(call run_on,kubernetes,cluster-test/cluster.bats $(WITHOUT_KUBEWARDEN))
 
-# Runs under both defaults of Pod Security, unless POD_SECURITY names one. MANIFESTS is the folder to compare on.
+# Runs under both defaults of Pod Security, unless POD_SECURITY names one. MANIFESTS is one more folder to compare on.
 POD_SECURITY_DEFAULTS := $(or $(POD_SECURITY),privileged restricted)
-openshift-test:
-	@cluster-test/require.sh openshift bats curl python3 $(KUBEWARDEN)
-	$(MAKE) policy.wasm command
+openshift-test: require-openshift policy.wasm command
 	for level in $(POD_SECURITY_DEFAULTS); do \
 	  echo "Pod Security enforces $$level by default."; \
-	  POD_SECURITY=$$level MANIFESTS="$(abspath $(or $(MANIFESTS),$(CORPUS),cluster-test/manifests))" \
+	  POD_SECURITY=$$level MANIFESTS="$(abspath $(or $(MANIFESTS),$(CORPUS)))" \
 	    $(call run_on,openshift,cluster-test/openshift.bats $(WITHOUT_KUBEWARDEN)) || exit; \
 	done
 
@@ -111,9 +113,7 @@ bench: policy.wasm floor.wasm
 bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)
 
-bench-load:
-	@cluster-test/require.sh kubernetes curl python3 kwctl policy-server
-	$(MAKE) policy.wasm floor.wasm
+bench-load: require-kubernetes policy.wasm floor.wasm
 	bench/load.sh floor.wasm policy.wasm
 
 bench-why:

@@ -7,6 +7,8 @@ load openshift
 load helpers
 
 PLATFORM=openshift
+RELEASE=4.22
+if [ "$POD_SECURITY" = restricted ]; then RELEASE=5.0; fi
 
 setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
@@ -44,12 +46,44 @@ stuck() {
     -n "$1" events
 }
 
-@test "the command and the API server agree on which workloads get a Pod, and under which SCC" {
-  release=4.22
-  if [ "$POD_SECURITY" = restricted ]; then release=5.0; fi
-  python3 -B "$ROOT/cluster-test/compare.py" "$WORK/admin.kubeconfig" $release \
-    "${MANIFESTS:-$BATS_TEST_DIRNAME/manifests}" | sed 's/^/# /' >&3
+# compare FOLDER
+compare() {
+  python3 -B "$ROOT/cluster-test/compare.py" "$WORK/admin.kubeconfig" "$RELEASE" "$1" | sed 's/^/# /' >&3
   [ "${PIPESTATUS[0]}" = 0 ]
+}
+
+@test "the command and the API server agree on which workloads get a Pod, and under which SCC" {
+  compare "$BATS_TEST_DIRNAME/manifests"
+}
+
+@test "they agree on the folder that MANIFESTS names" {
+  [ -n "${MANIFESTS:-}" ] || skip "MANIFESTS names no folder"
+  compare "$MANIFESTS"
+}
+
+@test "the API server accepts the SCCs that grant writes, and each admits the Pod that it was written for" {
+  manifests=$BATS_TEST_DIRNAME/manifests/ungranted.yaml
+  apps=(host-path capability host-pid several-uids)
+  kubectl create namespace granted
+  for app in "${apps[@]}"; do kubectl -n granted create serviceaccount "$app"; done
+  clusterfit grant --openshift "$RELEASE" --namespace granted "$manifests" >"$WORK/grants.yaml"
+  kubectl apply --validate=strict -f "$WORK/grants.yaml"
+  kubectl -n granted apply -f "$manifests"
+  written=$(as_json <"$WORK/grants.yaml" | jq -c 'map(select(.kind == "SecurityContextConstraints").metadata.name)')
+  for app in "${apps[@]}"; do
+    has_pod granted "$app" ".metadata.annotations[\"openshift.io/scc\"] | IN($written[])"
+  done
+  # What was granted for a capability must not be good for much else.
+  refuses 'security context constraint' kubectl -n granted create --dry-run=server -f - \
+    --as system:serviceaccount:kube-system:replicaset-controller <<YAML
+apiVersion: v1
+kind: Pod
+metadata: {name: greedy}
+spec:
+  serviceAccountName: capability
+  containers: [{name: app, image: example.com/app:1, securityContext: {capabilities: {add: [NET_ADMIN, SYS_ADMIN]}}}]
+YAML
+  kubectl delete -f "$WORK/grants.yaml"
 }
 
 @test "without the policy, Fixed UID gets no Pod, and the Tenant and Operator requests are refused" {

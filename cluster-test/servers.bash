@@ -76,9 +76,10 @@ start_registry() {
   await registry fetch "http://127.0.0.1:$REGISTRY_PORT/v2/"
 }
 
-# Pushes as a user would, and prints the module's address.
+# Pushes the policy.wasm that has been built, as a user would, and prints the module's address.
 push_module() {
-  make -s -C "$ROOT" push REGISTRY="127.0.0.1:$REGISTRY_PORT/test" KWCTL_FLAGS="--sources-path $WORK/sources.yaml" >&2
+  make -s -C "$ROOT" -o policy.wasm push REGISTRY="127.0.0.1:$REGISTRY_PORT/test" \
+    KWCTL_FLAGS="--sources-path $WORK/sources.yaml" >&2 || return
   echo "registry://127.0.0.1:$REGISTRY_PORT/test/clusterfit:v$(sed -n 's/.*policy.version: //p' "$ROOT/metadata.yml")"
 }
 

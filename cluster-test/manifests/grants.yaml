@@ -1,4 +1,4 @@
-# Workloads that depend on what their service account may use. `make openshift-test` compares on this folder by default.
+# Workloads that depend on what their service account may use. `make openshift-test` compares on this folder.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: anyuid}
