@@ -13,6 +13,9 @@ use crate::offline::{Fact, World};
 pub use crate::options::{INSTALLER, Options};
 use crate::{admission, broad_grant, custom, lints, runtime};
 
+/// The objects that are judged side by side. Most have no result, and need no room for one after that.
+const BATCH: usize = 4096;
+
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
     let mut world = World::new(&options.existing, input, options)?;
@@ -23,11 +26,15 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
 
     let incoming = world.inventory.incoming().map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
-    let results: Vec<_> = incoming.par_iter().map(|position| judge(*position, &Hints::default())).collect();
-    let mut judged = JudgedObjects::new();
-    for (position, result) in incoming.into_iter().zip(results) {
-        judged.extend(result?.map(|object| (position, object)));
+    let mut found = Vec::new();
+    for batch in incoming.chunks(BATCH) {
+        let one =
+            |position: &usize| Ok(judge(*position, &Hints::default())?.map(|object| (*position, object.compact())));
+        for result in batch.par_iter().map(one).collect::<Vec<Result<_>>>() {
+            found.extend(result?);
+        }
     }
+    let mut judged = JudgedObjects::from_iter(found);
     runtime::review(&mut judged, options, &judge)?;
 
     let add = |judged: &mut JudgedObjects<'m>, reports: Reports| {

@@ -31,7 +31,7 @@ pub struct Judged<'m> {
     pub namespace: Option<String>,
     pub verdict: Verdict,
     /// The profile that admits the pod, after the repair if it needs one.
-    pub choice: Option<Choice>,
+    pub choice: Option<Arc<Choice>>,
     /// What is wrong with the object as it is written.
     pub reports: Vec<Report>,
     pub repairs: Vec<Edit>,
@@ -94,6 +94,12 @@ impl<'m> Judged<'m> {
         let (choice, reports, repairs, pods, traces, assembly, broad_grant, accepted) = Default::default();
         let verdict = Verdict::Admitted;
         Self { manifest, namespace, verdict, choice, reports, repairs, pods, traces, assembly, broad_grant, accepted }
+    }
+
+    /// Gives back the room that its lists and texts have grown into, which a copy does not have.
+    pub(crate) fn compact(mut self) -> Self {
+        (self.reports, self.repairs, self.pods) = (self.reports.clone(), self.repairs.clone(), self.pods.clone());
+        self
     }
 
     /// The trace of this field, or else of the nearest field around it that has one.

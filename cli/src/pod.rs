@@ -17,7 +17,7 @@ pub enum Admission {
     Refused,
     /// No profile applies, so the pod runs as it is written: its namespace is exempt, or it is a Windows pod.
     Unconfined,
-    Under(Choice),
+    Under(Arc<Choice>),
 }
 
 #[derive(Clone, Debug)]

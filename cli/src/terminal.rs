@@ -1,10 +1,11 @@
 //! Writing to standard output and standard error, either of which may be closed or full.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 use crate::source::Source;
 
@@ -18,6 +19,13 @@ pub fn print_styled(text: &str) -> Result<()> {
     write(anstream::stdout(), text.as_bytes())
 }
 
+/// Prints the value as it is serialised, without holding all of its text.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, std::io::stdout());
+    let written = serde_json::to_writer_pretty(&mut out, value).map_err(std::io::Error::from);
+    outcome(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()))
+}
+
 /// Prints a line on standard error. If that fails there is nowhere left to say so, and the exit code stays the same.
 pub fn say(line: impl Display) {
     drop(std::io::stderr().write_all(format!("{line}\n").as_bytes()));
@@ -29,9 +37,13 @@ pub fn text_already_in_output() -> Option<Source> {
     output.is_file().then(|| Source::read(output).ok())?
 }
 
-/// A reader that stops early, such as `head`, does not change the exit code.
 fn write(mut out: impl Write, bytes: &[u8]) -> Result<()> {
-    match out.write_all(bytes).and_then(|()| out.flush()) {
+    outcome(out.write_all(bytes).and_then(|()| out.flush()))
+}
+
+/// A reader that stops early, such as `head`, does not change the exit code.
+fn outcome(written: std::io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use clusterfit::judged::Judged;
 use clusterfit::report::{self, Context, Format, Severity, Summary};
-use clusterfit::terminal::{print_styled, say};
+use clusterfit::terminal::say;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
@@ -43,7 +43,7 @@ impl Arguments {
             config: gate.config_name(),
             unused_exceptions: gate.accept(&mut objects),
         };
-        print_styled(&report::render_in(self.format, &objects, &context)?)?;
+        report::print(self.format, &objects, &context)?;
         context.unused_exceptions.iter().for_each(|sentence| say(format_args!("warning: {sentence}")));
         // These formats have no place for anything but findings.
         if !matches!(self.format, Format::Text | Format::Json) {

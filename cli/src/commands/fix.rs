@@ -12,6 +12,7 @@ use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::EmptyStream;
 use clusterfit::terminal::{print, say};
 use clusterfit_policy::text::list;
+use rayon::prelude::*;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
@@ -78,8 +79,7 @@ impl Arguments {
             Some(kustomization) => fix::kustomize::add_to(kustomization, &objects)?,
             None => fix::kustomize::print(&objects)?,
         }
-        let patched = objects.iter().filter(|object| !object.repairs.is_empty());
-        patched.for_each(|object| say(describe_repairs(object, &loaded.options)));
+        describe_all(&objects, &loaded.options).iter().for_each(say);
         objects.retain(|object| object.verdict == Verdict::Refused || object.repairs.is_empty());
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
     }
@@ -90,8 +90,7 @@ impl Arguments {
             loaded.sources.ensure_writable(&objects)?;
         }
         let Repaired { input, warnings } = fix::repair(&loaded.sources.input, &objects)?;
-        let repaired = objects.iter().filter(|object| !object.repairs.is_empty());
-        let repairs = Vec::from_iter(repaired.map(|object| describe_repairs(object, &loaded.options)));
+        let repairs = describe_all(&objects, &loaded.options);
         let mut left = if repairs.is_empty() {
             objects
         } else {
@@ -119,6 +118,14 @@ impl Arguments {
         print(only_grants.map_or_else(|| fix::stream(&whole), Ok)?)?;
         Ok(gate.report_leftovers(&mut check(&whole, &loaded.options)?, "neither a repair nor a grant cures"))
     }
+}
+
+fn describe_all(objects: &[Judged<'_>], options: &Options) -> Vec<String> {
+    objects
+        .par_iter()
+        .filter(|object| !object.repairs.is_empty())
+        .map(|object| describe_repairs(object, options))
+        .collect()
 }
 
 fn describe_repairs(object @ Judged { manifest, repairs, .. }: &Judged<'_>, options: &Options) -> String {

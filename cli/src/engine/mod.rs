@@ -2,6 +2,7 @@
 
 mod hints;
 mod pods;
+mod shared;
 
 use std::collections::HashMap;
 
@@ -11,12 +12,14 @@ use clusterfit_policy::request::{Operation, Origin, Resource};
 use clusterfit_policy::settings::{Action, template_locations};
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{
-    Decision, Edit, Finding, Outcome, Path, ReadError, Remedy, Report, Request, Rule, SccKey, Settings, User, judge,
+    Choice, Decision, Edit, Finding, Outcome, Path, ReadError, Remedy, Report, Request, Rule, SccKey, Settings, User,
+    judge,
 };
 
 pub(crate) use self::hints::Hints;
 use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
+use self::shared::Shared;
 use crate::input::{Manifest, Stage};
 use crate::judged::{Judged, Verdict};
 use crate::offline::{ClusterObject, World};
@@ -41,6 +44,8 @@ pub(crate) struct Engine<'c> {
     sender: User,
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
+    /// What an SCC fills in is the largest part of a verdict.
+    choices: Shared<Choice>,
 }
 
 impl<'c> Engine<'c> {
@@ -50,7 +55,7 @@ impl<'c> Engine<'c> {
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
-        Self { world, options, sender: World::sender(options), stored, sccs }
+        Self { world, options, sender: World::sender(options), stored, sccs, choices: Shared::new() }
     }
 
     /// None if the object has no pods, no owners and no findings.
@@ -73,10 +78,10 @@ impl<'c> Engine<'c> {
             let note = skipped_note(&request, decide(&settings)?.is_refused());
             let Settings { pods, owners, .. } = settings.to_mut();
             (pods.action, owners.action) = (Action::Ignore, Action::Deny);
-            take(&mut judged, decide(&settings)?);
+            take(&mut judged, decide(&settings)?, &self.choices);
             judged.reports.push(note);
         } else {
-            take(&mut judged, decide(&settings)?);
+            take(&mut judged, decide(&settings)?, &self.choices);
         }
         judged.reports.iter_mut().flat_map(|report| &mut report.remedies).for_each(|remedy| self.locate_scc(remedy));
         let has_owners = !request.object.metadata.owner_references.is_empty();
@@ -140,7 +145,8 @@ impl<'c> Engine<'c> {
     }
 }
 
-fn take(judged: &mut Judged<'_>, decision: Decision) {
+fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Choice>) {
+    let choices = Vec::from_iter(decision.choices.iter().map(|choice| shared.share(choice)));
     if decision.is_refused() {
         judged.verdict = if decision.is_repairable { Verdict::Repairable } else { Verdict::Refused };
     }
@@ -149,7 +155,7 @@ fn take(judged: &mut Judged<'_>, decision: Decision) {
         let is_inside =
             |edit: &&Edit| [&pod.spec, &pod.metadata].iter().any(|part| edit.path.steps().starts_with(part.steps()));
         pod.repairs = judged.repairs.iter().filter(is_inside).cloned().collect();
-        pod.admission = match decision.choices.iter().find(|choice| choice.spec == pod.spec) {
+        pod.admission = match choices.iter().find(|choice| choice.spec == pod.spec) {
             Some(choice) => Admission::Under(choice.clone()),
             None if judged.verdict == Verdict::Refused => Admission::Refused,
             None => Admission::Unconfined,
@@ -159,8 +165,7 @@ fn take(judged: &mut Judged<'_>, decision: Decision) {
     let refusals = decision.reports.iter().filter(|report| report.outcome == Outcome::Refused);
     let is_stopped_by_node =
         refusals.flat_map(|report| &report.findings).all(|finding| finding.rule == Rule::WontStart);
-    judged.choice =
-        decision.choices.into_iter().next().filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
+    judged.choice = choices.into_iter().next().filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
     judged.reports = decision.reports;
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::{decision, json};
-use serde::Serialize;
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::context::Context;
@@ -17,10 +18,21 @@ use crate::pod;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Report<'r> {
-    objects: Vec<Object<'r>>,
+    objects: Objects<'r>,
     summary: Summary,
     assumptions: &'r [String],
     unused_exceptions: &'r [String],
+}
+
+/// Worded a batch at a time as they are written, since the report can be many times the size of the input.
+struct Objects<'r>(&'r [Judged<'r>], &'r Context);
+
+impl Serialize for Objects<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let batches =
+            self.0.chunks(1024).map(|batch| batch.par_iter().map(|judged| object(judged, self.1)).collect::<Vec<_>>());
+        serializer.collect_seq(batches.flatten())
+    }
 }
 
 #[derive(Serialize)]
@@ -101,7 +113,7 @@ struct FilledField {
 
 pub(super) fn report<'r>(objects: &'r [Judged<'r>], context: &'r Context) -> Report<'r> {
     Report {
-        objects: objects.iter().map(|judged| object(judged, context)).collect(),
+        objects: Objects(objects, context),
         summary: Summary::of(objects),
         assumptions: &context.assumptions,
         unused_exceptions: &context.unused_exceptions,

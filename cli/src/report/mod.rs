@@ -23,6 +23,7 @@ pub use self::context::Context;
 pub use self::diagnostic::{Diagnostic, Severity};
 pub use self::summary::Summary;
 use crate::judged::Judged;
+use crate::terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -44,6 +45,14 @@ pub enum Format {
 /// Text comes with colour codes, for the output stream to keep or strip.
 pub fn render(format: Format, objects: &[Judged<'_>], failing: Severity) -> Result<String> {
     render_in(format, objects, &Context::new(failing))
+}
+
+/// To standard output.
+pub fn print(format: Format, objects: &[Judged<'_>], context: &Context) -> Result<()> {
+    match format {
+        Format::Json => terminal::print_json(&json::report(objects, context)),
+        _ => terminal::print_styled(&render_in(format, objects, context)?),
+    }
 }
 
 pub fn render_in(format: Format, objects: &[Judged<'_>], context: &Context) -> Result<String> {

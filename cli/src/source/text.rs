@@ -23,7 +23,7 @@ pub struct Source {
     pub text: String,
     /// The encoding that a byte-order mark announced, so that a rewrite keeps both.
     marked_as: Option<&'static Encoding>,
-    line_starts: OnceLock<Vec<usize>>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -70,22 +70,22 @@ impl Source {
         }
     }
 
-    fn line_starts(&self) -> &[usize] {
+    fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let breaks = self.text.match_indices(['\n', '\r']).filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
-            [0].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect()
+            [0].into_iter().chain(breaks.map(|(at, _)| at as u32 + 1)).collect()
         })
     }
 
     /// The number of the line that holds this byte, from 1.
     pub fn line(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|start| *start <= offset)
+        self.line_starts().partition_point(|start| *start as usize <= offset)
     }
 
     /// The line that holds this byte, with its line end.
     pub fn whole_line(&self, offset: usize) -> Range<usize> {
         let (starts, line) = (self.line_starts(), self.line(offset));
-        starts[line - 1]..starts.get(line).copied().unwrap_or(self.text.len())
+        starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |next| *next as usize)
     }
 
     pub fn error(&self, offset: usize, problem: impl Display) -> anyhow::Error {

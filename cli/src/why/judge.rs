@@ -66,7 +66,7 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
     Ruling {
         grants: (!needed.is_empty()).then(|| (needed, grants(std::slice::from_ref(&judged), Severity::Error).yaml)),
         repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
-        choice: judged.choice,
+        choice: judged.choice.as_deref().cloned(),
         refusals: judged.reports,
     }
 }

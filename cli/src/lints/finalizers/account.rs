@@ -65,6 +65,15 @@ pub(super) struct Account<'w> {
 
 impl<'w> Account<'w> {
     pub fn all(world: &'w World<'w>, judged: &JudgedObjects<'_>, evidence: &Evidence) -> Vec<Self> {
+        Self::each(world, judged, evidence).collect()
+    }
+
+    /// One at a time, since each has an index of its rules.
+    pub fn each(
+        world: &'w World<'w>,
+        judged: &JudgedObjects<'_>,
+        evidence: &Evidence,
+    ) -> impl Iterator<Item = Self> + use<'w> {
         let saved = evidence.crds.iter().map(|crd| (Resource::new(crd.group(), crd.plural()), crd.is_namespaced()));
         let resources = world.inventory.resources.iter();
         let known = resources.map(|((group, _), found)| (Resource::new(group, &found.plural), found.namespaced));
@@ -72,7 +81,7 @@ impl<'w> Account<'w> {
         let running = running_accounts(world, judged);
         // RBAC is often kept in a file of its own.
         let workloads = if running.is_empty() { bound_accounts(world) } else { running };
-        let account = |((namespace, name), workload): ((String, String), usize)| {
+        let account = move |((namespace, name), workload): ((String, String), usize)| {
             let user = User::service_account(&namespace, &name).authenticated();
             Self {
                 world,
@@ -83,7 +92,7 @@ impl<'w> Account<'w> {
                 declared: Rc::clone(&declared),
             }
         };
-        workloads.into_iter().map(account).collect()
+        workloads.into_iter().map(account)
     }
 
     pub fn is_declared(&self, resource: &Resource) -> bool {

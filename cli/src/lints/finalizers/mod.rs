@@ -12,11 +12,18 @@ use anyhow::{Result, ensure};
 use self::account::Account;
 use self::names::Names;
 use crate::judged::{JudgedObjects, Reports};
-use crate::offline::World;
+use crate::offline::{Fact, World};
 use crate::options::Options;
-use crate::owners::OwnerName;
+use crate::owners::{Evidence, OwnerName};
 
 pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+    let Evidence { ownerships, is_named, .. } = &options.evidence;
+    if options.owners.is_empty() && options.baseline.is_none() && ownerships.is_empty() && !is_named {
+        // No stock role names a custom kind.
+        let has_roles = world.inventory.facts.values().any(|fact| matches!(fact, Fact::Role(_)));
+        let accounts = has_roles.then(|| Account::each(world, judged, &options.evidence));
+        return Ok(accounts.into_iter().flatten().flat_map(|account| guess::run(&account)).collect());
+    }
     let owners = Vec::from_iter(options.owners.iter().filter(|owner| !owner.is_none()));
     let has_none = options.owners.iter().any(OwnerName::is_none);
     ensure!(!has_none || owners.is_empty(), "--owner none cannot stand beside another --owner");

@@ -53,7 +53,7 @@ fn answer(judged: Option<&Judged<'_>>) -> Answer {
     let mut rules = BTreeSet::from_iter(errors.flat_map(|report| &report.findings).map(|finding| finding.rule));
     // That server had no kubelet, which is what refuses these.
     rules.remove(&Rule::WontStart);
-    let scc = judged.choice.as_ref().or_else(|| judged.pods.first()?.choice()).map(|choice| choice.profile.clone());
+    let scc = judged.choice.as_deref().or_else(|| judged.pods.first()?.choice()).map(|choice| choice.profile.clone());
     // The server reports the first cause. A CSI volume refuses a workload itself, but a Pod only once it has an SCC.
     if judged.manifest.identity.kind == "Pod"
         && rules.iter().any(|rule| ![Rule::CsiVolume, Rule::PodSecurity].contains(rule))
