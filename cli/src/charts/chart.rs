@@ -11,7 +11,6 @@ use clusterfit_policy::json;
 use super::helm::{Assignment, Helm, Mode, next_step};
 use super::package::{Package, is_in_registry};
 use super::rendering::Rendering;
-use super::templates::openshift_apis;
 use super::values::{Change, Values, ValuesFile};
 use crate::input::File;
 use crate::source::{Source, shown_path};
@@ -50,7 +49,7 @@ impl Chart {
             named.into()
         };
         let package = Package::read(&path, named).with_context(|| format!("cannot read the chart {name}"))?;
-        let mode = Mode { includes_crds: true, checks_schema: !package.has_remote_schema() };
+        let mode = Mode { includes_crds: true, knows_apis: true, checks_schema: !package.has_remote_schema() };
         let text = helm.template(&path, &[], &[], mode).map_err(|cause| explain("render", cause))?;
         let rendering = Arc::new(parse(&name, text)?);
         let (package, renders) = (Arc::new(package), AtomicUsize::new(1));
@@ -90,13 +89,6 @@ impl Chart {
         !self.mode.checks_schema
     }
 
-    /// The API whose presence the chart takes to mean OpenShift, if it asks for one.
-    pub fn detects_openshift_by(&self) -> Option<&str> {
-        self.helm
-            .serves_openshift()
-            .then(|| openshift_apis(&self.package).min_by_key(|api| !api.starts_with("security.")))?
-    }
-
     /// Whether the values include those that the search has found.
     pub(super) fn is_searched(&self) -> bool {
         self.cure.is_some()
@@ -118,6 +110,11 @@ impl Chart {
         self.render_in(self.mode, values, &[])
     }
 
+    /// The same, as plain `helm template` would.
+    pub(super) fn render_without_apis(&self, values: &str) -> Result<Rendering> {
+        self.render_in(Mode { knows_apis: false, ..self.mode }, values, &[])
+    }
+
     /// Renders values that nobody will install, and so need not fit the schema.
     pub(super) fn render_probe(&self, changes: &[Change]) -> Option<Arc<Rendering>> {
         let values = self.values().file_for(changes).ok()?;
@@ -126,7 +123,9 @@ impl Chart {
             Change::Set(key, value) if self.values().is_assigned(key) => Assignment::of(key, value),
             _ => None,
         }));
-        let probe = |checks_schema| self.render_in(Mode { includes_crds: false, checks_schema }, &values, &assignments);
+        let probe = |checks_schema| {
+            self.render_in(Mode { includes_crds: false, checks_schema, ..self.mode }, &values, &assignments)
+        };
         let render = || match probe(!self.package.has_schema()) {
             // Helm can skip the schema since 3.16.
             Err(cause) if cause.to_string().contains("unknown flag") => probe(true),

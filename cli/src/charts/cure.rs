@@ -10,6 +10,7 @@ use super::harm::costs;
 use super::lab::Lab;
 use super::search::{Progress, Search};
 use super::switches::{self, Switch};
+use super::templates::openshift_apis;
 use super::trial::{Setting, Terms, Trial};
 use super::values::spelled;
 use crate::options::Options;
@@ -25,6 +26,8 @@ pub struct Cure {
     pub switches: Vec<String>,
     /// Whether a container loses its fixed UID without the word of the chart's authors.
     pub drops_uids: bool,
+    /// The API of OpenShift that the chart asks for, if it fares worse where Helm does not know of that.
+    pub needed_api: Option<String>,
     /// The chart as it is with these values.
     pub chart: Chart,
 }
@@ -53,10 +56,17 @@ pub fn cure(chart: &Chart, terms: &Terms, options: &mut Options) -> Result<Cure>
     Ok(Cure {
         warnings: warnings(chart, &baseline, &progress),
         drops_uids: changes.len() > switches.len() && progress.trial.fixed_uids() < baseline.fixed_uids(),
+        needed_api: needed_api(chart, &values, &progress.trial, Setting { terms, options }),
         switches: switches.iter().map(Switch::assignment).collect(),
         chart: chart.with_values(&values, progress.trial.rendering.clone(), progress.required)?,
         values,
     })
+}
+
+fn needed_api(chart: &Chart, values: &str, cured: &Trial, setting: Setting<'_>) -> Option<String> {
+    let api = openshift_apis(&chart.package).min_by_key(|api| !api.starts_with("security."))?;
+    let without = Trial::judge(chart.render_without_apis(values).ok()?.into(), setting).ok()?;
+    (without.score() > cured.score()).then(|| api.to_owned())
 }
 
 fn warnings(chart: &Chart, baseline: &Trial, progress: &Progress) -> Vec<String> {

@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clusterfit_policy::json;
-use clusterfit_policy::settings::Platform;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -60,11 +59,13 @@ impl Assignment {
 pub(super) struct Mode {
     pub includes_crds: bool,
     pub checks_schema: bool,
+    /// Plain `helm template` does not.
+    pub knows_apis: bool,
 }
 
 pub struct Helm {
     program: PathBuf,
-    platform: Platform,
+    api_versions: String,
     scratch: TempDir,
     /// The flags that every rendering starts with.
     target: Vec<OsString>,
@@ -91,7 +92,6 @@ impl Helm {
             [
                 format!("--namespace={}", options.namespace.as_deref().unwrap_or(UNNAMED_NAMESPACE)),
                 format!("--kube-version={}.0", options.release().kubernetes_version()),
-                format!("--api-versions={}", Vec::from_iter(api_versions::served(options)).join(",")),
             ]
             .map(OsString::from),
         );
@@ -105,7 +105,7 @@ impl Helm {
         let version = flags.chart_version.iter().map(|version| format!("--version={version}"));
         Ok(Self {
             program,
-            platform: options.platform,
+            api_versions: format!("--api-versions={}", Vec::from_iter(api_versions::served(options)).join(",")),
             scratch,
             target,
             assignments: flags.assignments.iter().map(Assignment::argument).collect(),
@@ -134,6 +134,7 @@ impl Helm {
     ) -> Result<String> {
         let mut command = self.command("template");
         command.args(&self.target).args(&self.assignments).args(more.iter().map(Assignment::argument));
+        command.args(mode.knows_apis.then_some(&self.api_versions));
         command.args(mode.includes_crds.then_some("--include-crds"));
         command.args((!mode.checks_schema).then_some("--skip-schema-validation"));
         let folder = tempfile::tempdir_in(&self.scratch)?;
@@ -148,10 +149,6 @@ impl Helm {
         let folder = tempfile::tempdir_in(&self.scratch)?.keep();
         output_of(self.command("pull").args(&self.pull_flags).arg("--destination").arg(&folder).arg(reference))?;
         Ok(folder.read_dir()?.next().context("helm downloaded nothing")??.path())
-    }
-
-    pub(super) fn serves_openshift(&self) -> bool {
-        self.platform == Platform::OpenShift
     }
 
     /// The files given with `--values`. A later one prevails.

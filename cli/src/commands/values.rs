@@ -26,7 +26,8 @@ pub fn run(common: &Common, Loaded { sources, options }: &mut Loaded) -> Result<
         gate.accept(&mut objects);
         terms.accept(chart, &objects);
     }
-    let Cure { values, warnings, switches, drops_uids, chart: cured } = charts::cure(chart, &terms, options)?;
+    let Cure { values, warnings, switches, drops_uids, needed_api, chart: cured } =
+        charts::cure(chart, &terms, options)?;
     let cured = sources.with_chart(cured);
     let mut objects = cured.check(options)?;
     let is_failing = |report: &Report| Severity::of(report) >= gate.failing();
@@ -43,9 +44,9 @@ pub fn run(common: &Common, Loaded { sources, options }: &mut Loaded) -> Result<
     if drops_uids && !options.images.has_sources() {
         say("note: removing the UIDs was not checked against the files of the images; --pull or --image reads them");
     }
-    if let Some(api) = chart.detects_openshift_by() {
+    if let Some(api) = needed_api {
         say(format_args!(
-            "note: the chart asks whether the cluster is OpenShift. `helm install` tells it, \
+            "note: the chart adapts itself when it sees OpenShift. `helm install` shows it the cluster, \
              and `helm template` needs --api-versions {api}"
         ));
     }

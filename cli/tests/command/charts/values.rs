@@ -52,6 +52,8 @@ fn a_chart_that_detects_openshift_needs_no_values() {
     let (values, said) = Project::with_chart(FIXED_UID, &lines).values("helm", "");
     assert_eq!(values, json!({}));
     assert!(said.contains("passes as it is") && said.contains("--api-versions security.openshift.io/v1"), "{said}");
+    let said = Project::with_chart("context: {}", &lines).values("helm", "").1;
+    assert!(!said.contains("--api-versions"), "{said}");
 }
 
 #[test]
