@@ -1,6 +1,8 @@
 //! Reading images, and starting them.
 
 mod access;
+#[cfg(target_os = "linux")]
+mod kernel;
 mod layers;
 pub mod made_up;
 mod manifest_alone;
