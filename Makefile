@@ -40,6 +40,9 @@ demo: | toolchain
 	@$(DEMO_DIR)/clusterfit check examples/fixed-uid; test $$? = 1
 	@printf '\n=== clusterfit fix examples/fixed-uid | clusterfit check - ===\n\n'
 	@$(DEMO_DIR)/clusterfit fix examples/fixed-uid | $(DEMO_DIR)/clusterfit check -
+	@printf '\n=== The command reads the image, and so keeps the UID: clusterfit fix examples/needs-its-uid --image ... ===\n\n'
+	@$(DEMO_DIR)/clusterfit fix examples/needs-its-uid/manifests.yaml \
+	  --image registry.example.com/store:1.0=docker-archive:examples/needs-its-uid/image.tar.gz
 
 test: lint policy.wasm
 	cargo test --locked --workspace -- $(TEST_FLAGS)

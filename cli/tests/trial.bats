@@ -250,3 +250,13 @@ END
     "127.0.0.1:$((REGISTRY_PORT + 1))/list:1" >answers.json
   jq -e '.images | length == 4 and all(.user == "1001" and .needsOwnUid and (.findings | length) == 2)' answers.json
 }
+
+@test "Docker's client gives the same answer, with podman's service as its engine" {
+  needs docker
+  start_server service "test -S '$WORK/docker.sock'" podman system service --time 0 "$DOCKER_HOST"
+  running 'whoami; [ $(cat /proc/sys/net/ipv4/ip_unprivileged_port_start) = 1024 ] || exit 0; touch /v/a /data/db' \
+    'volumeMounts: [{name: v, mountPath: /v, subPath: own}]' 'volumes: [{name: v, emptyDir: {}}]' localhost/app >pod.yaml
+  ENGINE=docker run try pod.yaml
+  [ "$status" = 1 ]
+  says "touch: /data/db: Permission denied" "Each cure below made it start" "mount an emptyDir" "RUN chgrp -R 0 /data"
+}

@@ -9,7 +9,7 @@ use crate::module::Module;
 use crate::repository::read_documents;
 use crate::requests::{create, merged};
 
-pub const NAMES: [&str; 5] = ["fixed-uid", "stolen-pod", "operator", "wrong-profile", "tenant"];
+pub const NAMES: [&str; 6] = ["fixed-uid", "stolen-pod", "operator", "wrong-profile", "tenant", "needs-its-uid"];
 pub const ACTIONS: [&str; 2] = ["deny", "repair"];
 
 #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! The layers that have been read, kept on disk by digest. It may be deleted at any time.
 
 use std::collections::HashMap;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -10,9 +10,11 @@ use oci_spec::image::Digest;
 use tempfile::NamedTempFile;
 
 use super::layer::Layer;
+use super::stream::Hasher;
 
 /// The name changes whenever what is kept of a layer does.
-const FOLDER: &str = "layers-1";
+const FOLDER: &str = "layers-2";
+const CHECKSUM_BYTES: usize = 64;
 
 #[derive(Default)]
 pub struct Cache {
@@ -26,7 +28,7 @@ impl Cache {
         let lock = self.locks.lock().unwrap_or_else(PoisonError::into_inner).entry(digest.clone()).or_default().clone();
         let _reading = lock.lock();
         let Some(path) = path_of(digest) else { return read() };
-        if let Some(layer) = std::fs::read_to_string(&path).ok().and_then(|text| serde_json::from_str(&text).ok()) {
+        if let Some(layer) = stored(&path) {
             return Ok(layer);
         }
         read().inspect(|layer| drop(write(&path, layer)))
@@ -36,17 +38,22 @@ impl Cache {
 fn path_of(digest: &Digest) -> Option<PathBuf> {
     let chosen = std::env::var_os("CLUSTERFIT_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
     let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("clusterfit")))?;
-    Some(root.join(FOLDER).join(format!("{}-{}.json", digest.algorithm(), digest.digest())))
+    Some(root.join(FOLDER).join(format!("{}-{}", digest.algorithm(), digest.digest())))
 }
 
-fn write(path: &Path, layer: &Layer) -> Result<()> {
+/// An entry is the layer, and then its checksum.
+fn stored(path: &Path) -> Option<Layer> {
+    let mut bytes = std::fs::read(path).ok()?;
+    let checksum = bytes.split_off(bytes.len().checked_sub(CHECKSUM_BYTES)?);
+    (Hasher::of(&bytes).hex().as_bytes() == checksum).then_some(Layer(bytes))
+}
+
+fn write(path: &Path, Layer(bytes): &Layer) -> Result<()> {
     let folder = path.parent().context("the cache has no folder")?;
     std::fs::create_dir_all(folder)?;
-    let file = NamedTempFile::new_in(folder)?;
-    let mut out = BufWriter::new(file.as_file());
-    serde_json::to_writer(&mut out, layer)?;
-    out.flush()?;
-    drop(out);
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.write_all(Hasher::of(bytes).hex().as_bytes())?;
     file.persist(path)?;
     Ok(())
 }

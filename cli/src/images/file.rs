@@ -11,10 +11,8 @@ pub struct File {
     pub uid: u32,
     pub gid: u32,
     /// What a process gains by executing this file.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capabilities: Option<FileCapabilities>,
     /// All of a shell script or an account file, and the `#!` line of any other script.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<Box<str>>,
 }
 

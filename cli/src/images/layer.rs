@@ -18,8 +18,9 @@ const FIRST_LINE_BYTES: u64 = 256;
 const SCRIPT_BYTES: u64 = 64 * 1024;
 const ACCOUNT_FILE_BYTES: u64 = MIB;
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Layer(pub Vec<(Box<str>, Change)>);
+/// Each path with its change, encoded one after another, which takes half the memory of a list. Whiteouts come first:
+/// they hide only what the layers below have, wherever they stand in their own.
+pub struct Layer(pub Vec<u8>);
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
@@ -73,33 +74,36 @@ impl Layer {
             }
             Ok(())
         }));
-        let (mut changes, mut kept_bytes) = (Vec::new(), 0);
-        for entry in archive.entries()? {
+        let (mut whiteouts, mut additions) = (Vec::new(), Vec::new());
+        for (count, entry) in archive.entries()?.enumerate() {
             let mut entry = entry?;
             let end = position.get().saturating_add(entry.size());
             ensure!(end <= limit, PAST_UNPACKED_LIMIT);
             next_file_by.set(end + HEADER_BYTES);
             if let Some((path, change)) = change_of(&mut entry)? {
-                kept_bytes += (path.len() + change.text_bytes()) as u64;
-                changes.push((path, change));
+                let list =
+                    if matches!(change, Change::Remove | Change::Empty) { &mut whiteouts } else { &mut additions };
+                postcard::to_io(&(path, change), list)?;
             }
-            ensure!(changes.len() <= FILES, "it is past the limit of {FILES} files");
+            let kept_bytes = (whiteouts.len() + additions.len()) as u64;
+            ensure!(count < FILES, "it is past the limit of {FILES} files");
             ensure!(kept_bytes <= TABLE_BYTES, "its paths and scripts are past the limit of {} MiB", TABLE_BYTES / MIB);
         }
         // The digest covers the padding too.
         ensure!(io::copy(&mut tar.take(limit), &mut io::sink())? < limit, PAST_UNPACKED_LIMIT);
-        Ok(Self(changes))
+        additions.splice(..0, whiteouts);
+        Ok(Self(additions))
     }
-}
 
-impl Change {
-    fn text_bytes(&self) -> usize {
-        match self {
-            Self::Add(File { kind: Kind::Link(text), .. } | File { text: Some(text), .. }) | Self::HardLink(text) => {
-                text.len()
-            }
-            Self::Add(_) | Self::Remove | Self::Empty => 0,
-        }
+    pub fn changes(&self) -> impl Iterator<Item = Result<(&str, Change)>> {
+        let mut rest = self.0.as_slice();
+        std::iter::from_fn(move || {
+            let taken = (!rest.is_empty()).then(|| postcard::take_from_bytes(std::mem::take(&mut rest)))?;
+            Some(taken.map_err(Into::into).map(|(change, after)| {
+                rest = after;
+                change
+            }))
+        })
     }
 }
 

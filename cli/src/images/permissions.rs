@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 use super::capabilities::Capabilities;
 use super::file::File;
-use super::table::{FileTable, Resolved};
+use super::table::{FileId, FileTable, Resolved};
 
 /// The three bits of one class of a mode. On a folder, execute means that it may be entered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,8 +83,12 @@ impl Process {
 
     /// The access to the last file of a path, which is none unless every folder on the way may be entered.
     pub fn access_along(&self, files: &FileTable, path: &Resolved) -> Access {
-        let is_open = path.searched.iter().all(|folder| self.access(files.file(*folder)).contains(Access::EXECUTE));
-        if is_open { self.access(files.file(path.last)) } else { Access::NONE }
+        if self.closed_folder(files, path).is_some() { Access::NONE } else { self.access(files.file(path.last)) }
+    }
+
+    /// The first folder on the way that may not be entered.
+    pub fn closed_folder(&self, files: &FileTable, path: &Resolved) -> Option<FileId> {
+        path.searched.iter().copied().find(|folder| !self.access(files.file(*folder)).contains(Access::EXECUTE))
     }
 
     /// The capabilities for lack of which the kernel refuses to execute this file.

@@ -1,6 +1,7 @@
 //! The files of an image once all its layers are applied.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clusterfit_policy::text::Shown;
@@ -14,9 +15,9 @@ pub struct FileId(usize);
 
 struct Node {
     parent: FileId,
-    name: Box<str>,
+    name: Arc<str>,
     file: File,
-    children: BTreeMap<Box<str>, FileId>,
+    children: BTreeMap<Arc<str>, FileId>,
 }
 
 pub struct FileTable(Vec<Node>);
@@ -128,27 +129,35 @@ impl FileTable {
         Some(Resolved { last, missing: pending.into_iter().rev().map(str::to_owned).collect(), searched })
     }
 
-    pub(super) fn apply(&mut self, Layer(changes): Layer) -> Result<()> {
-        // A whiteout hides only what the layers below have, wherever it stands in its own.
-        for (path, change) in &changes {
+    pub(super) fn apply(&mut self, layer: Layer) -> Result<()> {
+        // Neighbours in a layer mostly share their folder. A path with no link in it need not be followed again.
+        let mut known = None;
+        for change in layer.changes() {
+            let (path, change) = change?;
             let (folder, name) = split(path);
-            match (change, matches!(change, Change::Remove | Change::Empty).then(|| self.find(folder)).flatten()) {
-                (Change::Remove, Some(folder)) => drop(self.0[folder.0].children.remove(name)),
-                (Change::Empty, Some(folder)) => self.0[folder.0].children.clear(),
-                _ => {}
-            }
-        }
-        for (path, change) in changes {
             let file = match change {
                 Change::Add(file) => file,
                 Change::HardLink(target) => self.linked(&target).cloned().with_context(|| {
-                    format!("{} is a hard link to {}, which is no file of the image", Shown(&path), Shown(&target))
+                    format!("{} is a hard link to {}, which is no file of the image", Shown(path), Shown(&target))
                 })?,
-                Change::Remove | Change::Empty => continue,
+                whiteout => {
+                    match self.find(folder) {
+                        Some(id) if whiteout == Change::Empty => self.0[id.0].children.clear(),
+                        Some(id) => drop(self.0[id.0].children.remove(name)),
+                        None => {}
+                    }
+                    continue;
+                }
             };
-            let (folder, name) = split(&path);
-            let folder = self.make_folder(folder)?;
-            self.put(folder, name, file)?;
+            let id = match known {
+                Some((same, id)) if same == folder => id,
+                _ => {
+                    let id = self.make_folder(folder)?;
+                    known = (self.path(id)[1..] == *folder).then_some((folder, id));
+                    id
+                }
+            };
+            self.put(id, name, file)?;
         }
         Ok(())
     }
@@ -189,8 +198,9 @@ impl FileTable {
         }
         ensure!(self.0.len() < FILES, "it is past the limit of {FILES} files");
         let id = FileId(self.0.len());
-        self.0.push(Node { parent, name: name.into(), file, children: BTreeMap::new() });
-        self.0[parent.0].children.insert(name.into(), id);
+        let name = Arc::<str>::from(name);
+        self.0[parent.0].children.insert(name.clone(), id);
+        self.0.push(Node { parent, name, file, children: BTreeMap::new() });
         Ok(id)
     }
 }

@@ -47,7 +47,9 @@ pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> 
     }
     let (empty, filled): (Vec<Loss>, Vec<Loss>) = losses.iter().cloned().partition(|loss| loss.is_empty_folder(files));
     let mounts = (!empty.is_empty()).then(|| empty_dirs(empty.iter().map(|loss| loss.path.as_str())));
-    let mounts = mounts.map(|cure| if filled.is_empty() { cure } else { format!("{cure}, which cures only those") });
+    let mounts = mounts.map(|cure| {
+        if filled.is_empty() { cure } else { format!("{cure}; the other places hold files that it would hide") }
+    });
     let is_made_read_only = fit.after.is_root_read_only && fit.before.as_ref().is_some_and(|it| !it.is_root_read_only);
     let rebuild = containerfile(losses).filter(|_| !is_made_read_only);
     let rebuild = rebuild.map(|cure| match (fit.after.groups.contains(&0), has_own_group) {

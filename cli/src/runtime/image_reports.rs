@@ -74,7 +74,7 @@ impl<'r> ImageReports<'r> {
     }
 
     fn wont_start(&self) -> Option<Report> {
-        let (clause, cures) = match self.fit.obstacle.as_ref()? {
+        let (clause, cures) = match self.fit.obstacle.as_ref().filter(|_| self.review.knows_commands)? {
             Obstacle::NoCommand => ("which has no command".to_owned(), vec!["give the container a command".to_owned()]),
             Obstacle::Missing { program, script } => {
                 let named_by = script.map(|id| format!(", the interpreter of {}", Shown(&self.files.path(id))));

@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::rule::Rule;
 use rayon::prelude::*;
 
 use self::container::InPod;
@@ -47,7 +48,12 @@ pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, reju
 /// What `fix` should say about an object that it repairs, as whole sentences: whether the repair was checked
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
 pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Vec<String> {
-    stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))).collect()
+    let mut caveats = Vec::from_iter(stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))));
+    let keeps_a_uid = stages(object).any(|stages| stages.repaired.host_users != stages.written.host_users);
+    let findings = object.reports.iter().filter_map(|report| report.findings.first());
+    let needs = findings.filter(|finding| keeps_a_uid && finding.rule == Rule::ImageFiles);
+    caveats.extend(needs.map(|finding| format!("The UID stays, in a user namespace. The image {}.", finding.problem)));
+    caveats
 }
 
 /// Whether one of the object's images works less well as it is admitted than under its own UID.
@@ -129,6 +135,7 @@ fn for_each_pod(
             name: object.manifest.identity.describe(),
             subjects: stages.subjects(options),
             platform: options.platform,
+            knows_commands: object.assembly.is_none(),
             admits: &|edits| recheck::admitted_with(pod, edits, hints, again).is_some(),
         });
     }

@@ -11,6 +11,8 @@ pub(super) struct Review<'r> {
     pub name: String,
     pub subjects: Vec<Subject<'r>>,
     pub platform: Platform,
+    /// An operator that puts a pod together also gives it commands, which are not known.
+    pub knows_commands: bool,
     /// Whether the pod would be admitted with its repairs and these edits.
     pub admits: &'r dyn Fn(&[Edit]) -> bool,
 }

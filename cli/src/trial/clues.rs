@@ -37,7 +37,7 @@ pub fn loss_at(path: &str, makes_folder: bool, launch: &Launch<'_>, process: &Pr
     let files = launch.files;
     let Located::At(path) = launch.follow(path) else { return None };
     let may = |id, access| process.access(files.file(id)).contains(access);
-    let closed = path.searched.iter().copied().find(|folder| !may(*folder, Access::EXECUTE));
+    let closed = process.closed_folder(files, &path);
     let (id, file) = (closed.unwrap_or(path.last), files.file(path.last));
     // A shell puts the name of its script before each message.
     if closed.is_none() && (may(id, Access::READ | Access::WRITE) || file.is_program() && may(id, Access::READ)) {

@@ -14,7 +14,7 @@ use crate::images::{Capabilities, Image};
 use crate::pod::Pod;
 use crate::runtime::container::{FIRST_UNPRIVILEGED_PORT, PORT_SYSCTL};
 use crate::runtime::cures::{self, UidCure};
-use crate::runtime::fit::{Fit, Launch, Loss, Obstacle};
+use crate::runtime::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
 use crate::runtime::subject::Subject;
 
 /// The attempts with each kind of cure.
@@ -143,9 +143,10 @@ impl Patient<'_> {
         let is_in = |path: &str, folder: &str| std::path::Path::new(path).starts_with(folder);
         for mut place in places {
             let is_passing = PASSING_FOLDERS.iter().any(|folder| is_in(&place.path, folder));
-            if way == Way::Mount && is_passing {
-                let folder = place.file.and_then(|id| files.ancestors(id).find(|id| files.file(*id).is_folder()));
-                (place.path, place.file) = (folder.map_or(place.path, |id| files.path(id)), folder);
+            // A program that writes one log or cache file goes on to the next beside it.
+            let folder = place.file.and_then(|id| files.ancestors(id).find(|id| files.file(*id).is_folder()));
+            if let Some(id) = folder.filter(|id| is_passing && (way == Way::Mount || !is_shared_folder(files, *id))) {
+                (place.path, place.file) = (files.path(id), folder);
             }
             let is_curable = match way {
                 Way::Mount => is_passing || place.is_empty_folder(files),

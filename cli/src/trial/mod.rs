@@ -69,7 +69,10 @@ impl Trials {
         pool.install(|| {
             objects.par_iter_mut().filter(|object| !object.pods.is_empty()).try_for_each(|object| {
                 let reports = self.try_object(object, &copies, sources, options)?;
-                reports.into_iter().for_each(|report| object.add(report));
+                for report in reports {
+                    withdraw_guessed_cures(object, &report);
+                    object.add(report);
+                }
                 Ok(())
             })
         })
@@ -107,6 +110,16 @@ impl Trials {
             reports.extend(PodTrial { name: name.clone(), pod, bench, options, admit: &admit }.run(&stages));
         }
         Ok(reports)
+    }
+}
+
+/// The cures that follow from reading an image give way to those that have been tried on it.
+fn withdraw_guessed_cures(object: &mut Judged<'_>, trial: &Report) {
+    for failure in trial.findings.iter().filter(|finding| finding.rule == Rule::TrialFailed) {
+        let is_guess = |finding: &Finding| finding.rule == Rule::ImageFiles && finding.path.ancestor(1) == failure.path;
+        for report in object.reports.iter_mut().filter(|report| report.findings.iter().any(is_guess)) {
+            (report.notes, report.remedies) = Default::default();
+        }
     }
 }
 

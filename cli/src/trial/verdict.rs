@@ -68,8 +68,8 @@ impl Wording {
         if report.notes.is_empty() {
             report.notes.push("Its log does not say why.".to_owned());
         }
+        report.notes.extend(cures.failing.iter().map(|cure| format!("It was not enough to {cure}.")));
         if cures.working.is_empty() {
-            report.notes.extend(cures.failing.iter().map(|cure| format!("It was not enough to {cure}.")));
             return report.advice("change the image or its configuration, so that it needs nothing that is denied");
         }
         report.notes.push(match cures.working.len() {

@@ -89,7 +89,6 @@ fn charts() {
 }
 
 #[test]
-#[ignore = "not built yet"]
 fn cures() {
     assert_right("cures", 5);
 }

@@ -17,7 +17,8 @@ use_own_podman() {
   export REGISTRY_AUTH_FILE=$WORK/auth.json DOCKER_CONFIG=$WORK/docker XDG_CONFIG_HOME=$WORK/config
   export CLUSTERFIT_CACHE_DIR=$WORK/cache NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
   echo {} >"$REGISTRY_AUTH_FILE"
-  unset CONTAINER_HOST CONTAINER_CONNECTION
+  export DOCKER_HOST=unix://$WORK/docker.sock
+  unset CONTAINER_HOST CONTAINER_CONNECTION DOCKER_CONTEXT
 }
 
 # start_server NAME PROBE COMMAND...: PROBE is a command that succeeds once the server is up.

@@ -1,4 +1,4 @@
-//! The five stories in `examples/`.
+//! The stories in `examples/`.
 
 use clusterfit_host::Verdict;
 use clusterfit_host::story::Story;
@@ -81,4 +81,11 @@ fn tenant() {
     assert_eq!(paths, ["/metadata/ownerReferences/0/blockOwnerDeletion"]);
     assert_eq!(repaired.patched_at("$.metadata.ownerReferences[0].controller"), true);
     assert!(repaired.warnings.concat().contains("foreground deletion of the owner no longer waits"));
+}
+
+#[test]
+fn needs_its_uid() {
+    play("needs-its-uid", 0, "deny").0.is_rejected(&["[run-as-user]", "hostUsers: false"]);
+    let (repaired, _) = play("needs-its-uid", 0, "repair");
+    assert_eq!((repaired.patched_at("$..runAsUser"), repaired.patched_at("$..hostUsers")), (json!(1001), json!(false)));
 }

@@ -97,6 +97,7 @@ impl Loaded {
             say(format_args!("error: {failure}"));
             exit = Exit::CouldNotRun;
         }
+        self.options.images.unused().iter().for_each(|unused| say(format_args!("warning: {unused}")));
         self.sources.all_failures().for_each(|error| say(format_args!("error: {error:#}")));
         if self.sources.all_failures().next().is_none() { exit } else { Exit::CouldNotRun }
     }

@@ -43,7 +43,14 @@ pub fn losses(root: &Process, after: &Process, launch: &Launch<'_>) -> Vec<Loss>
     let mut need = |located: Located, access: Access, extent: Extent, makes_folder: bool| {
         let Located::At(path) = located else { return };
         let is_lost = |process: &Process| !process.access_along(files, &path).contains(access);
-        if is_lost(after) && !is_lost(root) {
+        if !is_lost(after) || is_lost(root) {
+            return;
+        }
+        if let Some(closed) = after.closed_folder(files, &path) {
+            let loss =
+                Loss { path: files.path(closed), file: Some(closed), access: Access::EXECUTE, extent: Extent::Whole };
+            losses.insert(loss.path.clone(), loss);
+        } else {
             let is_made = makes_folder && path.found().is_none();
             let (path, file) =
                 if is_made { (files.real_path(&path), None) } else { (files.path(path.last), Some(path.last)) };

@@ -219,3 +219,46 @@ fn a_root_image_is_judged_by_its_volumes_working_folder_and_script() {
     assert_says(&entered_by("echo $$ >/etc/app.pid"), "may not write /etc (owner 0:0");
     assert_eq!(entered_by("if [ \"$(id -u)\" = 0 ]; then chown app /tmp; fi\nmkdir -p /etc /tmp/app"), "");
 }
+
+#[test]
+fn a_closed_folder_is_named_in_place_of_the_file_in_it() {
+    let layer = Layer::new().folder("etc/app", APP, 0o750).file("etc/app/app.conf", APP, 0o640, "");
+    let found = plainly(&MadeUp::new("", [layer]).with("Cmd", json!(["app", "/etc/app/app.conf"])));
+    assert_says(&found.messages("image-files"), "may not enter /etc/app ");
+    assert_says(&help(&found, "image-files"), "chmod -R g=u /etc/app\n");
+}
+
+#[test]
+fn fix_says_why_it_keeps_the_uid_in_the_demo() {
+    let story = in_repository("examples/needs-its-uid");
+    let source = format!("registry.example.com/store:1.0=docker-archive:{story}/image.tar.gz");
+    let fixed = Desk::new().run(&["fix", &format!("{story}/manifests.yaml"), "--image", &source], "");
+    assert_eq!(fixed.code, 0, "{fixed:?}");
+    ["runAsUser: 1001", "hostUsers: false"].iter().for_each(|line| assert_says(&fixed.stdout, line));
+    assert_says(&fixed.stderr, "The UID stays");
+    assert_says(&fixed.stderr, "may not write /data");
+}
+
+#[test]
+fn fix_keeps_a_needed_uid_wherever_it_is_written_and_says_what_it_has_checked() {
+    let low_uid = MadeUp::new("101", [Layer::new().folder("data", (101, 101), 0o755)]);
+    let closed_program = MadeUp::new("", [Layer::new().file("bin/app", APP, 0o700, "")]);
+    let of_root = MadeUp::new("", []).with("Cmd", json!(["sh", "-c", "chown 7 /tmp; app"]));
+    for (image, uid) in [(MadeUp::needy(), 1001), (low_uid, 101), (closed_program, 1001), (of_root, 0)] {
+        let (desk, ids) = (image.on_disk(), secured(json!({ "runAsUser": uid })));
+        for manifest in [workload(NAME, ids.clone(), json!({})), workload(NAME, json!({}), ids)] {
+            for flags in [&["fix"][..], &["fix", "--repairs", "drop-ids"], &["fix", "--openshift", "4.16"]] {
+                assert_says(&desk.run_with_image(flags, &manifest).stdout, &format!("\"runAsUser\": {uid}"));
+            }
+        }
+    }
+    let manifest = workload(NAME, secured(json!({ "runAsUser": 1001 })), json!({}));
+    assert_says(&fit().on_disk().run_with_image(&["fix"], &manifest).stderr, "no access is lost");
+    assert_says(&run(&["fix", "-"], &manifest).stderr, "was not checked against the image's files");
+}
+
+#[test]
+fn an_image_flag_that_no_container_uses_is_pointed_out() {
+    let run = fit().on_disk().run_with_image(&["check"], workload("other", json!({}), json!({})));
+    assert_says(&run.stderr, "--image names example.com/app:1, which no container uses");
+}

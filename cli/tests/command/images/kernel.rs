@@ -67,7 +67,8 @@ impl Dice {
 }
 
 fn every_path() -> Vec<String> {
-    let below = |paths: &Vec<String>| Some(paths.iter().flat_map(|path| NAMES.map(|name| format!("{path}/{name}"))).collect());
+    let below =
+        |paths: &Vec<String>| Some(paths.iter().flat_map(|path| NAMES.map(|name| format!("{path}/{name}"))).collect());
     let tops = (0..TREES).map(|tree| format!("/t{tree}")).collect();
     std::iter::successors(Some(tops), below).take(DEPTH + 1).flatten().collect()
 }
@@ -125,7 +126,8 @@ fn the_kernel_allows_what_the_table_says() {
     let (mut seen, mut differences) = ([0; 8], Vec::new());
     for process in processes() {
         let Process { uid, gid, is_root_read_only, .. } = process;
-        let mut arguments = words(&format!("run --rm --network=none --user={uid}:{gid} --read-only={is_root_read_only}"));
+        let mut arguments =
+            words(&format!("run --rm --network=none --user={uid}:{gid} --read-only={is_root_read_only}"));
         arguments.extend(process.groups.iter().map(|group| format!("--group-add={group}")));
         arguments.extend(process.capabilities.names().map(|name| format!("--cap-add={name}")));
         let answers = podman(&folder, arguments.into_iter().chain(words("--cap-drop=all localhost/trees:1 /probe")));
@@ -143,6 +145,11 @@ fn the_kernel_allows_what_the_table_says() {
     }
     podman(&folder, words("rmi --all --force"));
     println!("{} answers, by digit: {seen:?}", seen.iter().sum::<usize>());
-    assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences[..differences.len().min(20)].join("\n"));
+    assert!(
+        differences.is_empty(),
+        "{} differ:\n{}",
+        differences.len(),
+        differences[..differences.len().min(20)].join("\n")
+    );
     assert!(seen.iter().all(|count| *count > 100), "every answer is common: {seen:?}");
 }

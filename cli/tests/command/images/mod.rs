@@ -10,3 +10,4 @@ mod pods;
 #[cfg(feature = "network")]
 mod pulling;
 mod sources;
+mod trying;
