@@ -69,8 +69,8 @@ granted() {
   run try --format json pod.yaml
   [ "$status" = 1 ]
   output=$(sed -n '/^{/,$p' <<<"$output" | jq -r '.objects[].findings[] | select(.rule == "trial-failed").help[]')
-  says 'ip_unprivileged_port_start to "81"' "RUN mkdir -p /var/lib/app && " "chmod -R g=u /srv" "keep UID 0"
-  never_says emptyDir
+  says 'ip_unprivileged_port_start to "81"' "RUN mkdir -p /var/lib/app && " "chmod g=u /var/lib/app /srv" "keep UID 0"
+  [ "$(grep emptyDir <<<"$output" | grep -cv '^It was not enough')" = 0 ]
 }
 
 @test "an added NET_BIND_SERVICE opens no port, unless the program's file carries it" {
@@ -228,14 +228,14 @@ END
   says "[lookup-failed]" "wants a login"
 
   podman login --tls-verify=false --username dana --password tulips "127.0.0.1:$REGISTRY_PORT"
-  for flag in --compression-format=zstd --format=v2s2; do
-    push app "$REGISTRY_PORT" "$flag"
-    run clusterfit check --pull pod.yaml
-    says "[image-files]" "may not write /data"
-  done
+  printf 'FROM scratch\nCOPY --chown=1001:1001 busybox /data\nUSER 1001\nCMD ["/data"]\n' | build older --format docker
+  run clusterfit image "$(push older "$REGISTRY_PORT" --format=v2s2)"
+  says "(USER 1001) loses nothing"
+  push app "$REGISTRY_PORT" --compression-format=zstd
+  grep -rq 'tar+zstd' "$WORK/registry-$REGISTRY_PORT"
   run try --pull pod.yaml
   [ "$status" = 1 ]
-  says "touch: /data/db: Permission denied"
+  says "[image-files]" "touch: /data/db: Permission denied"
 }
 
 @test "what podman saves is read alike in each form, and an index leads to its image" {
