@@ -73,8 +73,12 @@ impl Template {
         pod.scc.as_deref().filter(|scc| !self.is_pinned && !builtin::FOR_ALL.contains(scc))
     }
 
+    fn pin_path(&self) -> Path {
+        self.path.clone().keys(&["metadata", "annotations", PIN])
+    }
+
     fn pin(&self, scc: &str) -> Edit {
-        Edit::set(self.path.clone().keys(&["metadata", "annotations", PIN]), scc.into())
+        Edit::set(self.pin_path(), scc.into())
     }
 
     /// Lets the containers run as root. `anyuid` allows no seccomp profile, so under an SCC that goes too.
@@ -140,11 +144,15 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
             let findings = || as_written.refusals.iter().flat_map(|report| &report.findings);
             let remedies = || as_written.refusals.iter().flat_map(|report| &report.remedies);
             add(described(&as_written.repairs), as_written.repairs.clone());
-            if remedies().any(|remedy| remedy.text().contains("hostUsers"))
-                && !as_written.repairs.iter().any(is_user_namespace)
-            {
-                let path = template.path.clone().keys(&["spec", "hostUsers"]);
-                add("keep its IDs in a user namespace".into(), vec![Edit::set(path, Value::Bool(false))]);
+            let offered = remedies().map(Remedy::text).find(|text| text.starts_with("set hostUsers: false"));
+            if let Some(text) = offered.filter(|_| !as_written.repairs.iter().any(is_user_namespace)) {
+                add(
+                    text.into(),
+                    vec![Edit::set(template.path.clone().keys(&["spec", "hostUsers"]), Value::Bool(false))],
+                );
+            }
+            if template.is_pinned && !as_written.refusals.is_empty() {
+                add(format!("remove the annotation {PIN}"), vec![Edit::remove(template.pin_path())]);
             }
             if as_written.repairs.is_empty() && remedies().any(|remedy| matches!(remedy, Remedy::ChangeAndGrant(..))) {
                 let is_id =
@@ -159,7 +167,8 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
                     template.hardened(),
                 );
             }
-            attempts.extend(as_written.grants.is_some().then(|| Attempt { summary: String::new(), edits: Vec::new() }));
+            attempts
+                .extend(as_written.granting.is_some().then(|| Attempt { summary: String::new(), edits: Vec::new() }));
         }
         Symptom::WontStart(pod, trouble, user) => {
             add(described(&as_written.repairs), as_written.repairs.clone());

@@ -10,7 +10,7 @@ use clusterfit_policy::json::{Edit, Keys, Reader, splice};
 
 use super::workload::Workload;
 use crate::check::{Judged, Verdict, check};
-use crate::grant::grants;
+use crate::grant::{Grants, grants};
 use crate::input::Input;
 use crate::live::file_of;
 use crate::options::Options;
@@ -40,8 +40,15 @@ pub struct Ruling {
     /// The repairs, if they are enough.
     pub repairs: Vec<Edit>,
     pub choice: Option<Choice>,
-    /// The best grants with which it passes as it is, and their YAML.
-    pub grants: Option<(Vec<Grant>, String)>,
+    pub granting: Option<Granting>,
+}
+
+/// The best RBAC and SCCs with which a workload passes as it is.
+#[derive(Clone)]
+pub struct Granting {
+    pub summary: String,
+    pub grants: Vec<Grant>,
+    pub yaml: String,
 }
 
 pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Options) -> Result<Vec<Ruling>> {
@@ -60,11 +67,15 @@ pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Opti
 
 fn ruling(mut judged: Judged<'_>) -> Ruling {
     judged.reports.retain(|report| report.outcome == Outcome::Refused);
-    let best = |report: &Report| report.remedies.iter().find(|remedy| matches!(remedy, Remedy::Grant(..))).cloned();
-    let remedies = Vec::from_iter(judged.reports.iter().filter_map(best));
-    let needed = Vec::from_iter(remedies.iter().flat_map(Remedy::grants).cloned());
+    let best = judged.reports.iter().filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit()));
+    let needed = Vec::from_iter(best.clone().flat_map(Remedy::grants).cloned());
+    let Grants { yaml, warnings, profiles } = grants(std::slice::from_ref(&judged), Severity::Error);
+    let steps = Vec::from_iter(best.map(|remedy| remedy.text().trim_start_matches("have a cluster admin ")));
+    let warnings: String = warnings.iter().map(|warning| format!(" ({})", warning.trim_end_matches('.'))).collect();
+    let summary = steps.join(", and ") + &warnings;
     Ruling {
-        grants: (!needed.is_empty()).then(|| (needed, grants(std::slice::from_ref(&judged), Severity::Error).yaml)),
+        // A profile for the policy's settings is nothing that kubectl could apply.
+        granting: (!needed.is_empty() && profiles.is_empty()).then_some(Granting { summary, grants: needed, yaml }),
         repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
         choice: judged.choice.as_deref().cloned(),
         refusals: judged.reports,

@@ -6,12 +6,12 @@ use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::Change;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::rule::Rule;
-use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::text::Shown;
 
 use super::answer::{Cure, Diagnosis, ObjectName, Problem};
 use super::attempts::{Attempt, Template, attempts};
 use super::cases::{Case, Symptom};
-use super::judge::{Ruling, Variant, judge};
+use super::judge::{Granting, Ruling, Variant, judge};
 use super::shell::{Shell, difference};
 use super::workload::Kind;
 use crate::live::Cluster;
@@ -24,7 +24,7 @@ struct Proof {
     case: usize,
     attempt: Attempt,
     variant: Variant,
-    grants: Vec<Grant>,
+    granting: Option<Granting>,
     refusals: Vec<Report>,
 }
 
@@ -37,7 +37,7 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
     let mut diagnoses = Vec::new();
     for ((case, ruling), mut proofs) in cases.iter().zip(&as_written).zip(proofs) {
         // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
-        proofs.sort_by_key(|proof| matches!(case.symptom, Symptom::Denied(..)) && !proof.grants.is_empty());
+        proofs.sort_by_key(|proof| matches!(case.symptom, Symptom::Denied(..)) && proof.granting.is_some());
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
         let mut cures = Vec::<Cure>::new();
         for proof in &proofs {
@@ -58,15 +58,15 @@ fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result
     for (position, (case, ruling)) in cases.iter().zip(as_written).enumerate() {
         for attempt in attempts(case, ruling) {
             let variant = Variant::of(case.workload, &attempt.edits)?;
-            proofs.push(Proof { case: position, attempt, variant, grants: Vec::new(), refusals: Vec::new() });
+            proofs.push(Proof { case: position, attempt, variant, granting: None, refusals: Vec::new() });
         }
     }
     let rulings = judge(proofs.iter().map(|proof| &proof.variant), options)?;
-    for (proof, Ruling { refusals, grants, .. }) in proofs.iter_mut().zip(rulings) {
-        let (grants, yaml) = grants.unzip();
-        (proof.refusals, proof.grants, proof.variant.granted) = (refusals, grants.unwrap_or_default(), yaml);
+    for (proof, Ruling { refusals, granting, .. }) in proofs.iter_mut().zip(rulings) {
+        proof.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
+        (proof.refusals, proof.granting) = (refusals, granting);
     }
-    let mut granted = Vec::from_iter(proofs.iter_mut().filter(|proof| !proof.grants.is_empty()));
+    let mut granted = Vec::from_iter(proofs.iter_mut().filter(|proof| proof.granting.is_some()));
     let rulings = judge(granted.iter().map(|proof| &proof.variant), options)?;
     granted.iter_mut().zip(rulings).for_each(|(proof, ruling)| proof.refusals = ruling.refusals);
     Ok(proofs)
@@ -103,26 +103,17 @@ impl Wording<'_> {
     }
 
     /// None if the engine still refuses the pods.
-    fn cure(&self, Proof { attempt, variant, grants, refusals, .. }: &Proof) -> Result<Option<Cure>> {
+    fn cure(&self, Proof { attempt, variant, granting, refusals, .. }: &Proof) -> Result<Option<Cure>> {
         let (mut parts, mut commands) =
             (Vec::from_iter(Some(attempt.summary.clone()).filter(|it| !it.is_empty())), Vec::new());
-        let mut needs_admin = !may_grant(self.cluster, grants)?;
-        if let Some(yaml) = &variant.granted {
-            let what = grants
-                .iter()
-                .map(|grant| grant.scc().map_or(grant.permission.to_string(), |scc| format!("the SCC {}", Shown(scc))));
-            let unchanged = if parts.is_empty() { "keep it as it is, and " } else { "" };
-            let power = if grants.iter().any(|it| it.scc() == Some("privileged")) {
-                ", which gives it control of the node"
-            } else {
-                ""
-            };
-            parts.push(format!("{unchanged}grant {} {}{power}", grants[0].subject, list(what)));
-            commands = self.shell.grant(grants, yaml);
+        let mut needs_admin = false;
+        if let Some(Granting { summary, grants, yaml }) = granting {
+            parts.push(summary.clone());
+            (commands, needs_admin) = (self.shell.grant(grants, yaml), !may_grant(self.cluster, grants)?);
         }
         for refusal in refusals {
             // A level that someone has set by hand does not follow the grant.
-            let Some(relabel) = self.relabelling(refusal).filter(|_| !grants.is_empty()) else { return Ok(None) };
+            let Some(relabel) = self.relabelling(refusal).filter(|_| granting.is_some()) else { return Ok(None) };
             parts.push("lower the namespace's Pod Security level".into());
             needs_admin |= relabel.needs_admin;
             commands.extend(relabel.commands);
@@ -236,11 +227,8 @@ impl Wording<'_> {
             cure
         }));
         if !has_cures {
-            let changes =
-                refusals.iter().flat_map(|report| &report.remedies).filter(|it| matches!(it, Remedy::Change(_)));
-            diagnosis
-                .cures
-                .extend(changes.map(Remedy::text).filter(|text| !text.contains("kubectl label")).map(Cure::advice));
+            let texts = refusals.iter().flat_map(|report| &report.remedies).map(Remedy::text);
+            diagnosis.cures.extend(texts.filter(|text| !text.contains("kubectl label")).map(Cure::advice));
         }
         diagnosis
     }

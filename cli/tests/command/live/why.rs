@@ -267,3 +267,20 @@ fn a_pod_that_never_gets_ready_is_stuck_but_none_of_ours() {
     assert!(diagnosis["evidence"].to_string().contains("settings"));
     assert_eq!(why(&since(k8s_openapi::jiff::Timestamp::now().to_string()), &[]), NOTHING);
 }
+
+#[test]
+fn a_pod_that_no_stock_scc_fits_narrowly_gets_a_written_one() {
+    let container =
+        json!({ "name": "app", "image": "app:1", "securityContext": { "capabilities": { "add": ["NET_ADMIN"] } } });
+    let server = Server::new(shop(refused("web", json!({ "containers": [container] }), SCC_REFUSAL)));
+    let diagnosis = assert_one(&server, "pods-refused", "NET_ADMIN", &["<<'EOF'", "kind: SecurityContextConstraints"]);
+    assert!(!diagnosis["cures"][0].to_string().contains("scc:privileged"));
+}
+
+#[test]
+fn a_pin_that_may_not_be_used_is_removed() {
+    let pin =
+        json!({ "spec": { "template": { "metadata": { "annotations": { "openshift.io/required-scc": "anyuid" } } } } });
+    let server = Server::new(shop(refused("web", json!({}), SCC_REFUSAL).map(|object| with(object, pin.clone()))));
+    assert_one(&server, "pods-refused", "anyuid", &[r#""op":"remove""#]);
+}
