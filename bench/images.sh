@@ -21,7 +21,7 @@ blob() {
 make_image() {
   mkdir -p "$image/blobs/sha256"
   "$root/cli/tests/containers/debian.sh" "$debian/postgresql.tar" postgresql
-  apt-get download -qq papirus-icon-theme paper-icon-theme numix-icon-theme numix-icon-theme-circle 2>/dev/null
+  apt-get download -qq {adwaita,numix,paper,papirus}-icon-theme numix-icon-theme-circle
   for package in *.deb; do dpkg-deb --fsys-tarfile "$package" >"$package.tar"; done
   for layer in "$debian/postgresql.tar" *.tar; do
     echo "\"sha256:$(sha256sum "$layer" | cut -d' ' -f1)\"" >>plain-digests

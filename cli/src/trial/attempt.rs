@@ -16,7 +16,7 @@ use super::log::{Log, without};
 use super::scratch::Scratch;
 use super::supplies::Supplies;
 use super::volumes::Volumes;
-use crate::images::{Capabilities, Images};
+use crate::images::{Capabilities, Image, Images};
 use crate::runtime::container::InPod;
 use crate::runtime::fit::Launch;
 use crate::runtime::process;
@@ -100,12 +100,16 @@ impl<'b> Bench<'b> {
     }
 
     /// The image after a `RUN` line of a Containerfile.
-    pub fn rebuild(&self, copy: &str, line: &str) -> Result<Made<'b>> {
+    pub fn rebuild(&self, image: &Image, line: &str) -> Result<Made<'b>> {
+        let copy = self.copies.of(image)?;
         let (engine, limit) = (self.engine, self.watch * INIT_FACTOR + GRACE);
         let (image, container) = (engine.reserve(Kind::Image), engine.reserve(Kind::Container));
-        let words = ["--user=0:0", "--workdir=/", "--entrypoint=/bin/sh", copy, "-c", line].map(str::to_owned);
+        let words = ["--user=0:0", "--workdir=/", "--entrypoint=/bin/sh", &copy, "-c", line].map(str::to_owned);
         let start = self.run(&container, words.into(), limit)?;
-        ensure!(start.ending == Ending::Started && !start.is_still_running, "the line fails in this image");
+        ensure!(
+            start.ending == Ending::Started && !start.is_still_running,
+            "that line fails in this image, which may have no shell"
+        );
         engine.text(["commit", &container.name, &image.name])?;
         Ok(image)
     }

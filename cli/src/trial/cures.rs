@@ -7,7 +7,7 @@ use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::list;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
 
-use super::attempt::{Bench, Start};
+use super::attempt::{Bench, Start, Tried};
 use super::clues;
 use super::log::Log;
 use crate::images::{Capabilities, Image};
@@ -39,12 +39,16 @@ struct Cure {
     places: Vec<Loss>,
 }
 
-/// Each cure as a sentence.
-#[derive(Default)]
-pub struct Outcome {
-    pub working: Vec<String>,
-    pub failing: Vec<String>,
+#[derive(Clone, PartialEq)]
+pub enum Effect {
+    Starts,
+    StillFails,
+    /// With the reason.
+    NotTried(String),
 }
+
+/// Each cure as a sentence, with what came of it.
+pub type Outcome = Vec<(String, Effect)>;
 
 pub struct Patient<'p> {
     pub bench: &'p Bench<'p>,
@@ -61,12 +65,12 @@ pub struct Patient<'p> {
 
 impl Patient<'_> {
     pub fn cure(&self, failure: &Start) -> Outcome {
-        let mut outcome = Outcome::default();
+        let mut outcome = Outcome::new();
         for way in [Way::Mount, Way::Rebuild, Way::KeepUid] {
-            let Some((cure, sentence, has_worked)) = self.search(way, &failure.log) else { continue };
-            let sentences = if has_worked { &mut outcome.working } else { &mut outcome.failing };
-            if !sentences.contains(&sentence) {
-                sentences.push(sentence);
+            let Some((cure, sentence, effect)) = self.search(way, &failure.log) else { continue };
+            let has_worked = effect == Effect::Starts;
+            if outcome.iter().all(|(earlier, _)| *earlier != sentence) {
+                outcome.push((sentence, effect));
             }
             // It was not the files, so the other ways have nothing to add.
             if has_worked && cure.places.is_empty() {
@@ -76,23 +80,24 @@ impl Patient<'_> {
         outcome
     }
 
-    /// The last cure that was tried, its sentence, and whether it worked.
-    fn search(&self, way: Way, log: &Log) -> Option<(Cure, String, bool)> {
-        let (mut cure, mut log, mut last) = (Cure::default(), log.clone(), None);
+    /// The last cure that was tried, its sentence, and what came of it.
+    fn search(&self, way: Way, log: &Log) -> Option<(Cure, String, Effect)> {
+        let (mut cure, mut last) = (Cure::default(), None);
         if way == Way::KeepUid {
             self.fit.before.as_ref().filter(|before| before.uid != self.fit.after.uid)?;
         } else {
-            cure = self.widened(way, &cure, &log)?;
+            cure = self.widened(way, &cure, log)?;
         }
         for _ in 0..ROUNDS {
-            let Some((sentence, start)) = self.attempt(way, &cure) else { break };
-            let has_worked = start.is_as_good_as(self.plain);
-            last = Some((cure.clone(), sentence, has_worked));
-            log = start.log;
-            match self.widened(way, &cure, &log).filter(|_| !has_worked) {
-                Some(wider) => cure = wider,
-                None => break,
-            }
+            let Some((sentence, tried)) = self.attempt(way, &cure) else { break };
+            let wider = match tried {
+                Err(reason) => return Some((cure, sentence, Effect::NotTried(reason))),
+                Ok(start) if start.is_as_good_as(self.plain) => return Some((cure, sentence, Effect::Starts)),
+                Ok(start) => self.widened(way, &cure, &start.log),
+            };
+            last = Some((cure, sentence, Effect::StillFails));
+            let Some(wider) = wider else { break };
+            cure = wider;
         }
         last
     }
@@ -159,8 +164,8 @@ impl Patient<'_> {
         }
     }
 
-    /// None if the cure cannot be applied.
-    fn attempt(&self, way: Way, cure: &Cure) -> Option<(String, Start)> {
+    /// None if admission refuses the cure, or it cannot be written down.
+    fn attempt(&self, way: Way, cure: &Cure) -> Option<(String, Tried)> {
         let (edits, mut clauses) = self.changes(way, cure);
         let mut pod = if way == Way::KeepUid {
             let (pod, clause) = self.keeping_the_uid(&edits)?;
@@ -169,18 +174,22 @@ impl Patient<'_> {
         } else {
             (self.admit)(&edits)?
         };
-        let mut rebuilt = None;
+        let (bench, mut line) = (self.bench, None);
         if way == Way::Mount && !cure.places.is_empty() {
+            let volume = Value::Map(vec![("name", "empty".into()), ("emptyDir", Value::Map(Vec::new()))]);
+            (self.admit)(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
             let paths = BTreeSet::from_iter(cure.places.iter().map(|place| place.path.as_str()));
             paths.iter().for_each(|path| mount_empty_dir(&mut pod, self.index, path));
             clauses.push(cures::empty_dirs(paths));
         } else if !cure.places.is_empty() {
-            let (copy, line) = (self.bench.copies.of(self.image).ok()?, cures::run_line(&cure.places)?);
-            rebuilt = Some(self.bench.rebuild(&copy, &line).ok()?);
+            line = Some(cures::run_line(&cure.places)?);
             clauses.extend(cures::containerfile(&cure.places));
         }
-        let rebuilt = rebuilt.as_ref().map(|image| image.name.as_str());
-        Some((clauses.join(", and "), self.bench.start_one(&pod, self.platform, self.index, rebuilt).ok()?))
+        let rebuilt = line.map(|line| bench.rebuild(self.image, &line)).transpose();
+        let tried = rebuilt.map_err(|error| format!("{error:#}")).and_then(|rebuilt| {
+            bench.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
+        });
+        Some((clauses.join(", and "), tried))
     }
 
     /// The edits that admission has a say in, and a clause for each.

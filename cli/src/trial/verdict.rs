@@ -6,7 +6,7 @@ use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
 
 use super::attempt::{Ending, Start, Tried};
-use super::cures;
+use super::cures::{self, Effect};
 
 pub enum Verdict<'v> {
     Starts,
@@ -68,15 +68,18 @@ impl Wording {
         if report.notes.is_empty() {
             report.notes.push("Its log does not say why.".to_owned());
         }
-        report.notes.extend(cures.failing.iter().map(|cure| format!("It was not enough to {cure}.")));
-        if cures.working.is_empty() {
-            return report.advice("change the image or its configuration, so that it needs nothing that is denied");
+        for (cure, effect) in cures {
+            report = match effect {
+                Effect::Starts => report.advice(cure),
+                Effect::StillFails => report.note(format!("It was not enough to {cure}")),
+                Effect::NotTried(reason) => report.note(format!("One cure could not be tried ({reason}): {cure}")),
+            };
         }
-        report.notes.push(match cures.working.len() {
-            1 => "The cure below made it start in a further trial.".to_owned(),
-            _ => "Each cure below made it start in a further trial.".to_owned(),
-        });
-        cures.working.into_iter().fold(report, Report::advice)
+        match report.remedies.len() {
+            0 => report.advice("change the image or its configuration, so that it needs nothing that is denied"),
+            1 => report.note("The cure below made it start in a further trial."),
+            _ => report.note("Each cure below made it start in a further trial."),
+        }
     }
 
     /// `lacking` is what the trial could not give the container.
