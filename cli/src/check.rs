@@ -46,7 +46,7 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
                 .add(report);
         }
     };
-    admission::review_pods(&world, options, &mut judged);
+    admission::review_pods(&world, options, &mut judged, &judge)?;
     broad_grant::mark(&world, &mut judged, &judge)?;
     add(&mut judged, about_grants);
     add(&mut judged, admission::check_namespaces(&world));

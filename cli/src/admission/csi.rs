@@ -75,7 +75,7 @@ impl InlineVolume<'_> {
     }
 
     fn labelling(&self, level: Level) -> String {
-        let ask = "ask a cluster admin to label the driver, if it is safe for such namespaces (no SCC helps)";
+        let ask = "have a cluster admin label the driver, if it is safe for such namespaces (no SCC helps)";
         let driver = if is_shell_word(&self.driver) { &self.driver } else { "DRIVER" };
         format!("{ask}: kubectl label --overwrite csidriver {driver} {PROFILE_LABEL}={level}")
     }

@@ -8,15 +8,22 @@ mod pod_security;
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::decision::Outcome;
+use anyhow::Result;
+use clusterfit_policy::decision::{Choice, Outcome, Remedy};
+use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::text::Shown;
 use rayon::prelude::*;
 
+use self::hooks::Hooks;
 pub(crate) use self::pod_security::check_namespaces;
 use self::pod_security::{Namespaces, PodSecurity};
-use crate::judged::{JudgedObjects, Reports};
+use crate::engine::Hints;
+use crate::judged::{JudgedObjects, Reports, Verdict};
 use crate::offline::World;
 use crate::options::Options;
+use crate::pod::Pod;
+use crate::runtime::Rejudge;
 
 /// Judges the input's SCCs, roles and bindings, and takes the refused ones out of the world before any pod is judged.
 pub(crate) fn screen_grants(world: &mut World<'_>, options: &Options) -> Reports {
@@ -28,24 +35,45 @@ pub(crate) fn screen_grants(world: &mut World<'_>, options: &Options) -> Reports
 }
 
 /// Puts each pod through the checks that follow SCC admission.
-pub(crate) fn review_pods(world: &World<'_>, options: &Options, judged: &mut JudgedObjects<'_>) {
+pub(crate) fn review_pods<'m>(
+    world: &World<'_>,
+    options: &Options,
+    judged: &mut JudgedObjects<'m>,
+    rejudge: Rejudge<'_, 'm>,
+) -> Result<()> {
     let namespaces = Namespaces::new(world, options, judged);
-    let pod_security = PodSecurity::new(world, options);
-    judged.par_iter_mut().for_each(|(position, judged)| {
+    let (pod_security, hooks) = (PodSecurity::new(world, options), Hooks::of(world));
+    judged.par_iter_mut().try_for_each(|(position, judged)| {
         let object = &world.inventory.objects[*position];
-        hooks::explain_untimely_grants(world, object, &mut judged.reports);
         let mut reports = Vec::new();
-        for pod in &judged.pods {
+        for (index, pod) in judged.pods.iter().enumerate() {
             let levels = namespaces.levels_for(object, pod);
             if options.platform == Platform::OpenShift {
                 reports.extend(csi::check(world, object, pod, &levels));
             }
-            reports.extend(pod_security.check(object, pod, &levels));
+            if let Some(mut report) = pod_security.check(object, pod, &levels) {
+                // `anyuid` wins by its priority and fills in little. The SCC that everyone has may satisfy both.
+                if pod.choice().is_some_and(|choice| !builtin::FOR_ALL.contains(&choice.profile.as_str())) {
+                    let without = rejudge(*position, &Hints { without_grants: true, ..Hints::default() })?;
+                    let plain = without.filter(|judged| judged.verdict == Verdict::Admitted);
+                    let plain = plain.as_ref().and_then(|judged| judged.pods.get(index));
+                    let passing = plain.filter(|plain| pod_security.check(object, plain, &levels).is_none());
+                    report.remedies.splice(..0, passing.and_then(Pod::choice).map(pinning));
+                }
+                reports.push(report);
+            }
             pod_security.qualify_cures(object, pod, &levels, &mut judged.reports);
+            hooks.iter().for_each(|hooks| hooks.explain(object, pod, &mut judged.reports));
         }
         if reports.iter().any(|report| report.outcome == Outcome::Refused) {
             judged.choice = None;
         }
         reports.into_iter().for_each(|report| judged.add(report));
-    });
+        Ok(())
+    })
+}
+
+fn pinning(choice: &Choice) -> Remedy {
+    let scc = Shown(&choice.profile);
+    Remedy::Change(format!("annotate the pod with openshift.io/required-scc: {scc}, which fills in those fields"))
 }

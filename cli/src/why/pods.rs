@@ -131,7 +131,7 @@ impl Wording<'_> {
         let (summary, command) =
             refusal.remedies.iter().find_map(|remedy| remedy.text().split_once(": kubectl label"))?;
         let needs_admin = !self.cluster.reviewer.may("patch", "", "namespaces", "", "").ok()?;
-        let summary = summary.trim_start_matches("ask a cluster admin to ");
+        let summary = summary.trim_start_matches("have a cluster admin ");
         Some(Cure { needs_admin, ..Cure::new(summary, vec![self.shell.adopt(&format!("kubectl label{command}"))?]) })
     }
 

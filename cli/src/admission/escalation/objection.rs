@@ -51,7 +51,7 @@ impl Objection {
                 Some("pass the sender's roles and bindings with --cluster, or use --live")
             }
             (Self::NotHeld(..) | Self::MayNotWrite(_), None) => {
-                Some("ask a cluster admin to give the sender those permissions")
+                Some("have a cluster admin give the sender those permissions")
             }
             (Self::RoleUnknown(_), _) => Some("pass that role with --cluster, so that its rules are known"),
             (Self::TooLarge, _) => Some("split the role"),

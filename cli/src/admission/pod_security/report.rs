@@ -171,9 +171,7 @@ fn sufficient_level(violations: &[Violation]) -> Option<Level> {
 fn relabel(object: &ClusterObject<'_>, mode: Mode, level: Level) -> String {
     let namespace = object.namespace.as_deref().filter(|name| is_shell_word(name)).unwrap_or("NAMESPACE");
     let label = format!("{}={level}", mode.label());
-    format!(
-        "ask a cluster admin to lower the namespace's level: kubectl label --overwrite namespace {namespace} {label}"
-    )
+    format!("have a cluster admin lower the namespace's level: kubectl label --overwrite namespace {namespace} {label}")
 }
 
 fn fills_in(scc: &Scc, requirement: Requirement) -> bool {

@@ -74,6 +74,18 @@ fn a_stored_binding_serves_a_hook_that_runs_before_the_release_replaces_it() {
 fn the_report_names_the_binding_that_comes_too_late() {
     let said = help(&check(job("pre-install") + &grant("z", "pre-install"), &[]));
     assert!(said.contains("RoleBinding z would allow anyuid") && said.contains("by weight and then by name"), "{said}");
+    let cure = r#"annotate RoleBinding z with helm.sh/hook: "pre-install,pre-upgrade" and helm.sh/hook-weight: "-1""#;
+    assert!(said.contains(cure) && passes(job("pre-install") + &grant("z", "pre-install,pre-upgrade -1")), "{said}");
+    assert!(
+        help(&check(job("") + &grant("z", "test"), &[]))
+            .contains("remove the annotation helm.sh/hook from RoleBinding z")
+    );
+}
+
+#[test]
+fn the_report_names_the_scc_that_comes_too_late() {
+    let said = help(&check(job("pre-install") + &scc("own", "groups: [system:authenticated]"), &[]));
+    assert!(said.contains("SecurityContextConstraints own would allow own, but it does not exist when"), "{said}");
 }
 
 #[test]

@@ -187,3 +187,12 @@ fn a_stateful_sets_claim_replaces_the_volume_of_its_name() {
     };
     assert_eq!(["data", "other"].map(|claim| under("PS/enforce: baseline", set(claim), "4.21").len()), [0, 1]);
 }
+
+#[test]
+fn a_pod_that_anyuid_takes_without_need_is_offered_the_pin_that_admits_it() {
+    let cluster = binding("anyuid") + &shop("PS/enforce: restricted");
+    let offers_pin = |pod| help(&check(deployment(pod) + &cluster, &V5)).contains("required-scc: restricted-v2");
+    assert_eq!(["", ROOT].map(offers_pin), [true, false]);
+    let pin = "    metadata: {annotations: {openshift.io/required-scc: restricted-v2}}\n    spec:";
+    assert_eq!(check(deployment("").replace("    spec:", pin) + &cluster, &V5).summary(), [ADMITTED]);
+}

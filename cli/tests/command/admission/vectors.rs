@@ -54,10 +54,8 @@ fn answer(judged: Option<&Judged<'_>>) -> Answer {
     // That server had no kubelet, which is what refuses these.
     rules.remove(&Rule::WontStart);
     let scc = judged.choice.as_deref().or_else(|| judged.pods.first()?.choice()).map(|choice| choice.profile.clone());
-    // The server reports the first cause. A CSI volume refuses a workload itself, but a Pod only once it has an SCC.
-    if judged.manifest.identity.kind == "Pod"
-        && rules.iter().any(|rule| ![Rule::CsiVolume, Rule::PodSecurity].contains(rule))
-    {
+    // The server reports the first cause. A CSI volume refuses a workload itself, but a Pod last of all.
+    if judged.manifest.identity.kind == "Pod" && rules.len() > 1 {
         rules.remove(&Rule::CsiVolume);
     }
     let cause = match Vec::from_iter(rules).as_slice() {
