@@ -77,7 +77,7 @@ teardown_file() {
   printf 'apiVersion: v1\nkind: Namespace\nmetadata: {name: solar-web, labels: {tenant: "true"}}\n' >"$WORK/tenant.yaml"
   refuses 'a webhook gives it a blocking owner that user alice may not finalize' as alice clusterfit check --live "$WORK/tenant.yaml"
   clusterfit grant --live --as alice "$WORK/tenant.yaml" | tee "$WORK/grant.yaml"
-  grep -qF 'resourceNames: [solar]' "$WORK/grant.yaml"
+  as_json <"$WORK/grant.yaml" | jq -e '.[0].rules[0].resourceNames == ["solar"]'
   refuses NotFound kubectl get namespace solar-web
   kubectl apply -f "$WORK/grant.yaml"
   eventually as alice clusterfit check --live "$WORK/tenant.yaml"

@@ -32,6 +32,8 @@ pub struct Options {
     /// By the name of a new Namespace.
     pub added_owners: BTreeMap<String, AddedOwners>,
     pub baseline: Option<Input>,
+    /// The `apiVersion` and the kind of all that a live cluster serves.
+    pub served_kinds: Option<Vec<(String, String)>>,
     /// What had to be assumed about the cluster, as sentences for the report.
     pub assumptions: Vec<String>,
 }
@@ -51,6 +53,7 @@ impl Default for Options {
             evidence: Evidence::default(),
             added_owners: BTreeMap::new(),
             baseline: None,
+            served_kinds: None,
             assumptions: Vec::new(),
         }
     }

@@ -29,6 +29,10 @@ pub fn served(options: &Options) -> BTreeSet<String> {
     let is_openshift = options.platform == Platform::OpenShift;
     let mut served = BTreeSet::new();
     let mut add = |api_version: &str, kind: &str| served.extend([api_version.into(), format!("{api_version}/{kind}")]);
+    if let Some(kinds) = &options.served_kinds {
+        kinds.iter().for_each(|(api_version, kind)| add(api_version, kind));
+        return served;
+    }
     for kind in built_in_kinds().filter(|kind| is_openshift || !kind.group.ends_with(".openshift.io")) {
         add(format!("{}/{}", kind.group, kind.version.unwrap_or("v1")).trim_start_matches('/'), kind.kind);
     }
@@ -48,6 +52,13 @@ pub fn served(options: &Options) -> BTreeSet<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_live_cluster_says_itself_what_it_serves() {
+        let served_kinds = Some(vec![("example.com/v1".to_owned(), "Widget".to_owned())]);
+        let served = served(&Options { served_kinds, ..Options::default() });
+        assert_eq!(Vec::from_iter(served), ["example.com/v1", "example.com/v1/Widget"]);
+    }
 
     #[test]
     fn only_openshift_serves_its_own_apis() {

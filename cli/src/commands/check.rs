@@ -47,7 +47,7 @@ impl Arguments {
         context.unused_exceptions.iter().for_each(|sentence| say(format_args!("warning: {sentence}")));
         // These formats have no place for anything but findings.
         if !matches!(self.format, Format::Text | Format::Json) {
-            context.assumptions.iter().for_each(|sentence| say(format_args!("note: {sentence}")));
+            loaded.say_assumptions();
         }
         if matches!(self.format, Format::Short | Format::Github) {
             say(Summary::of(&objects));

@@ -61,6 +61,7 @@ impl Arguments {
             Format::Kustomize => self.patch(&loaded)?,
             Format::Values => values::run(&self.common, &mut loaded)?,
         };
+        loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }
 

@@ -29,6 +29,7 @@ impl Arguments {
         print(&grants.yaml)?;
         let input = add(grants, &loaded.sources.input, &mut loaded.options)?;
         let exit = self.common.gate.report_leftovers(&mut check(&input, &loaded.options)?, "RBAC cannot cure");
+        loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }
 }

@@ -159,6 +159,10 @@ impl Api {
     /// A throttled request is repeated when the server says, for as long as the time limit lasts.
     fn send(&self, method: Method, path: &str, accept: &str, body: &[u8]) -> Result<Vec<u8>, Failure> {
         let (deadline, server, seconds) = (Instant::now() + self.timeout, &self.server, self.timeout.as_secs());
+        // No object has such a name, and the server would read it as the path of another.
+        if what(path).split('/').any(|segment| matches!(segment, "." | "..") || segment.contains("%2F")) {
+            return Err(Failure::new(Reason::Missing, format!("no object can be at {}", what(path))));
+        }
         self.progress.request(what(path));
         loop {
             let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);

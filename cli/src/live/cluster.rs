@@ -102,6 +102,8 @@ impl Cluster {
             options.user = Some(self.user.name.clone());
             options.groups.extend(self.user.groups.iter().cloned());
         }
+        let served = self.kinds.all().flat_map(|it| it.api_versions().map(|version| (version, it.kind.clone())));
+        options.served_kinds = Some(served.collect());
         options.authority = Some(Box::new(self.reviewer.clone()));
         options.assumptions.extend(self.assumptions.iter().cloned());
     }

@@ -22,8 +22,12 @@ pub struct Resource {
 }
 
 impl Resource {
+    pub fn api_versions(&self) -> impl Iterator<Item = String> {
+        self.versions.iter().map(|version| format!("{}/{version}", self.group).trim_start_matches('/').to_owned())
+    }
+
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.versions[0].clone() } else { format!("{}/{}", self.group, self.versions[0]) }
+        self.api_versions().next().unwrap_or_default()
     }
 
     /// Where its objects are in this namespace, or in all of them.

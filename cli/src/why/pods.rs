@@ -114,7 +114,7 @@ impl Wording<'_> {
         for refusal in refusals {
             // A level that someone has set by hand does not follow the grant.
             let Some(relabel) = self.relabelling(refusal).filter(|_| granting.is_some()) else { return Ok(None) };
-            parts.push("lower the namespace's Pod Security level".into());
+            parts.push(relabel.summary);
             needs_admin |= relabel.needs_admin;
             commands.extend(relabel.commands);
         }

@@ -91,6 +91,11 @@ impl Common {
 }
 
 impl Loaded {
+    /// For the commands whose output has no place for them.
+    pub fn say_assumptions(&self) {
+        self.options.assumptions.iter().for_each(|sentence| say(format_args!("note: {sentence}")));
+    }
+
     /// Reports the files that could not be read and the questions that went unanswered, which outweigh any verdict.
     pub fn finish(&self, mut exit: Exit) -> Exit {
         if let Some(failure) = self.options.authority.as_ref().and_then(|cluster| cluster.failure()) {

@@ -65,6 +65,7 @@ fn a_project_admin_gets_an_answer_with_its_assumptions_and_the_parts_for_an_admi
         checked.summary(),
         ["admitted nonroot-v2", "refused - error:needs-admin", "refused - error:rbac-escalation"]
     );
+    assert!(server.run(&["grant", "--live", "-"], &fixed_uid()).stderr.contains("note: You may not list SCCs"));
     assert!(checked.messages("needs-admin").contains("user dana may not create csidrivers"));
     assert!(assumptions.contains("may not list SCCs") && assumptions.contains("cluster's RBAC"), "{assumptions}");
 }
@@ -77,7 +78,8 @@ fn the_owner_that_a_webhook_adds_to_a_namespace_is_found_by_a_dry_run() {
     });
     assert_eq!(check_live(&server, NAMESPACE).0.code, 0);
     let grants = server.run(&["grant", "--live", "--as", "alice", "-"], NAMESPACE).stdout;
-    assert!(grants.contains("[tenants/finalizers]") && grants.contains("resourceNames: [solar]"), "{grants}");
+    let rule = &as_json(&grants)["rules"][0];
+    assert_eq!([&rule["resources"], &rule["resourceNames"]], [&json!(["tenants/finalizers"]), &json!(["solar"])]);
 
     let server = Server::with(shop([]), |request| request.query.contains("dryRun").then(|| status(403, OWNER_REFUSAL)));
     let (checked, _) = check_live(&server, NAMESPACE);
@@ -117,4 +119,14 @@ fn nothing_is_asked_without_the_flag() {
         assert!(run.code == 2 && run.stderr.contains("--live"), "{run:?}");
     }
     assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_name_in_a_manifest_stays_a_name() {
+    let server = Server::new(shop([]));
+    let yaml = deployment("").replace("name: web\n", "name: ../../secrets\n")
+        + "---\n"
+        + &NAMESPACE.replace("solar-web", "'..'");
+    check_live(&server, &yaml);
+    assert!(server.requests().iter().all(|request| !request.path.contains("..")));
 }
