@@ -31,6 +31,7 @@ pub mod source;
 pub mod sources;
 pub mod terminal;
 pub mod trial;
+pub mod typed;
 #[cfg(feature = "network")]
 pub mod why;
 pub mod yaml;

@@ -10,6 +10,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectM
 use serde::Deserialize;
 
 use crate::input::Input;
+use crate::typed;
 
 /// How the API server refuses a blocking reference. It names neither the owner nor the missing rule.
 pub const BLOCKING_REFUSED: &str = "cannot set blockOwnerDeletion if an ownerReference refers to a resource";
@@ -105,7 +106,7 @@ impl Evidence {
                 evidence.crds.push(manifest.parse()?);
             }
             if manifest.json.contains("\"ownerReferences\"") {
-                evidence.add(identity.group(), &identity.kind, &crate::offline::read(manifest)?);
+                evidence.add(identity.group(), &identity.kind, &typed::read(manifest)?);
             }
         }
         ensure!(

@@ -10,7 +10,7 @@ use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Value, json};
 
 use crate::edits::{edited, make_place};
-use crate::offline::fill_blanks;
+use crate::typed::fill_blanks;
 
 #[derive(Clone, Debug)]
 pub enum Admission {

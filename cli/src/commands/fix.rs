@@ -139,5 +139,6 @@ fn describe_repairs(object @ Judged { manifest, repairs, .. }: &Judged<'_>, opti
 fn pass_if_empty(error: Error) -> Result<Exit> {
     let EmptyStream(text) = error.downcast()?;
     say("note: standard input holds no manifests, so there is nothing to repair");
-    print(text).map(|()| Exit::Passed)
+    // Helm 4 also stops at a post-renderer that prints nothing.
+    print(if text.trim().is_empty() { "# There are no manifests.\n" } else { &text }).map(|()| Exit::Passed)
 }

@@ -15,8 +15,8 @@ use super::inventory::{ClusterObject, Inventory};
 use super::lifetime::{Lifetime, Version, with_lifetimes};
 use super::rbac::{Definition, Rbac, stock_bindings, stock_roles};
 use super::sccs;
-use super::typed::{Labels, Metadata};
 use crate::input::Stage;
+use crate::typed::{Labels, Metadata};
 
 const RUN_LEVEL_LABEL: &str = "openshift.io/run-level";
 const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstraints";

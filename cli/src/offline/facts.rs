@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::home::HELM_PLACEHOLDER;
 use super::rbac::{self, Binding, Role, Subject};
-use super::typed::{self, Metadata};
 use crate::input::Manifest;
+use crate::typed::{self, Metadata};
 
 pub enum Fact {
     Role(Arc<Role>),

@@ -8,7 +8,6 @@ mod inventory;
 mod lifetime;
 mod rbac;
 mod sccs;
-mod typed;
 mod view;
 mod world;
 
@@ -16,7 +15,6 @@ pub use cluster::{DeclaredNamespace, OfflineCluster};
 pub use facts::Fact;
 pub use inventory::{ClusterObject, Inventory, UNNAMED_NAMESPACE};
 pub use rbac::{Binding, BoundRule, HeldRules, PolicyRule, Rbac, Reference, Role, RoleName, service_accounts_in};
-pub use typed::{Labels, Metadata, fill_blanks, read, read_error};
 pub use view::PredictedCluster;
 pub use world::World;
 

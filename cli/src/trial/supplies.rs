@@ -11,7 +11,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::de::DeserializeOwned;
 
 use crate::input::Manifest;
-use crate::offline::{Inventory, fill_blanks};
+use crate::offline::Inventory;
+use crate::typed::fill_blanks;
 
 /// Stands in for a token, or for a key of a Secret that the input lacks.
 pub const PLACEHOLDER: &str = "clusterfit-placeholder";

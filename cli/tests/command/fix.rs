@@ -90,10 +90,10 @@ fn a_document_that_cannot_be_edited_in_place_is_written_anew_with_a_warning() {
 }
 
 #[test]
-fn an_empty_stream_passes_as_it_is() {
-    for text in ["", "\n---\n# Source: chart/templates/empty.yaml\n"] {
-        assert_fixed(text, text, &["--strict"]);
-    }
+fn an_empty_stream_passes_and_is_never_blank() {
+    let comments = "\n---\n# Source: chart/templates/empty.yaml\n";
+    assert_fixed(comments, comments, &["--strict"]);
+    assert_fixed("", "# There are no manifests.\n", &["--strict"]);
     assert_refused(&["fix", "-"], "Error: no such chart\n", "no manifests");
 }
 

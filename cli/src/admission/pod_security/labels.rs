@@ -8,7 +8,8 @@ use clusterfit_policy::text::Shown;
 use super::level::{Level, Mode, Version};
 use crate::input::Stage;
 use crate::judged::Reports;
-use crate::offline::{DeclaredNamespace, Fact, Metadata, World};
+use crate::offline::{DeclaredNamespace, Fact, World};
+use crate::typed::Metadata;
 
 const SYNCER_NAMES: [&str; 2] =
     ["pod-security-admission-label-synchronization-controller", "cluster-policy-controller"];

@@ -18,9 +18,10 @@ use super::standards::{Requirement, Standard, Violation, violations};
 use super::syncer::{forbids_root, level_of_scc};
 use crate::engine::pods_of;
 use crate::input::{Manifest, Stage};
-use crate::offline::{ClusterObject, World, read_error};
+use crate::offline::{ClusterObject, World};
 use crate::options::Options;
 use crate::pod::{Admission, Pod};
+use crate::typed::read_error;
 
 pub struct PodSecurity<'w> {
     world: &'w World<'w>,

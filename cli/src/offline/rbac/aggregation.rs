@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 
 use super::objects::Role;
-use crate::offline::typed::Labels;
+use crate::typed::Labels;
 
 /// The roles that a selector can find, by their position among all roles.
 pub(super) struct Aggregation<'r> {

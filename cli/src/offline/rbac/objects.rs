@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::rule::PolicyRule;
 use crate::input::Manifest;
-use crate::offline::typed::{Labels, Metadata, read};
+use crate::typed::{Labels, Metadata, read};
 
 /// OpenShift stores the objects of its own group as Kubernetes' ones. Old Templates leave that group out.
 pub const GROUPS: [&str; 3] = [RBAC_GROUP, "authorization.openshift.io", ""];

@@ -10,7 +10,7 @@ use super::authorizer::Definition;
 use super::objects::{Binding, Role, RoleName, Subject};
 use super::rule::PolicyRule;
 use crate::input::Stage;
-use crate::offline::typed::Labels;
+use crate::typed::Labels;
 
 /// Verbs, groups and resources, each as a list of words. `core` stands for the group with no name.
 type Rule = (&'static str, &'static str, &'static str);

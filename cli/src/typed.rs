@@ -23,7 +23,7 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub(super) fn of(manifest: &Manifest) -> Result<Self> {
+    pub fn of(manifest: &Manifest) -> Result<Self> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Object {
