@@ -28,7 +28,11 @@ play() {
   local story=test_data/stories/$1
   evaluate --allow-context-aware -r "$story/$2.json" -s "$story/$3.json" \
     --replay-host-capabilities-interactions "$story/$2.$3.replay.yml"
-  if grep 'Replay error\|not been replayed' "$WORK/kwctl.log" "$WORK/response.json"; then return 1; fi
+  if grep -q 'Replay error\|not been replayed' "$WORK/kwctl.log" "$WORK/response.json"; then
+    echo "The module's host calls differ from $story/$2.$3.replay.yml. If they should, run make generate."
+    cut -c -1500 "$WORK/kwctl.log"
+    return 1
+  fi
 }
 
 response() {

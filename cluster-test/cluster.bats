@@ -93,27 +93,12 @@ teardown_file() {
 }
 
 @test "a debug container gets no root by claiming Windows or another service account" {
-  pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
-  may frank shop get,update pods,pods/ephemeralcontainers
-  kubectl -n shop create rolebinding powerful --clusterrole system:openshift:scc:privileged --serviceaccount shop:powerful
-  # The API server keeps only the new container from such a request, so the claims would never be stored.
-  for claim in '.os.name = "windows"' '.serviceAccountName = "powerful" | .serviceAccount = "powerful"'; do
-    kubectl -n shop get pod "$pod" -o json | jq ".spec |= ($claim)"' | .spec.ephemeralContainers +=
-      [{name: "root", image: "example.com/shell:1", securityContext: {runAsUser: 0}}]' >"$WORK/debug.json"
-    # The mutating policy itself must refuse, since the validating one is optional.
-    refuses 'clusterfit-pods.kubewarden' \
-      kubectl --as frank replace --raw "/api/v1/namespaces/shop/pods/$pod/ephemeralcontainers" -f "$WORK/debug.json"
-  done
-  holds '.spec.ephemeralContainers | all(.name != "root")' -n shop pod "$pod"
+  debug_with_false_claims
 }
 
 @test "relabelling a harmless Pod that predates the policy advises no grant" {
   kubectl label namespace old allocated=true
-  may grace old get,patch pods
-  eventually refuses 'clusterfit-pods' kubectl --as grace -n old label pod harmless tier=front
-  run kubectl --as grace -n old label pod harmless tier=front
-  echo "$output"
-  [[ $output != *scc:privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
+  relabel_old_pod
 }
 
 @test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {

@@ -38,6 +38,8 @@ webhooks() {
 
 # The namespace `probe` must exist. No profile that everyone may use allows the host's network.
 policy_answers() {
+  # On Kubernetes this gives it a range, without which a workload only gets a warning.
+  kubectl annotate --overwrite namespace probe "probed=$RANDOM"
   fixed_uid probe | sed 's/^      containers:/      hostNetwork: true\n&/' |
     refuses clusterfit-pods kubectl create --dry-run=server -f -
 }
@@ -149,4 +151,31 @@ apply_with_namespaces() {
   holds '[.items[].spec.template.spec.securityContext] | length == 20 and all(has("runAsUser") | not)' \
     deployments -A --field-selector metadata.name=race
   eventually holds '.items | length == 20' pods -A -l app=race
+}
+
+# Asks for a debug container as root in a Pod of the namespace shop, and claims more about the Pod. None may be added.
+debug_with_false_claims() {
+  local pod claim
+  pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
+  may frank shop get,update pods,pods/ephemeralcontainers
+  kubectl -n shop create rolebinding powerful --clusterrole system:openshift:scc:privileged --serviceaccount shop:powerful
+  # The API server keeps only the new container from such a request, so the claims would never be stored.
+  for claim in '.os.name = "windows"' '.serviceAccountName = "powerful" | .serviceAccount = "powerful"'; do
+    kubectl -n shop get pod "$pod" -o json | jq ".spec |= ($claim)"' | .spec.ephemeralContainers +=
+      [{name: "root", image: "example.com/shell:1", securityContext: {runAsUser: 0}}]' >"$WORK/debug.json"
+    # The mutating policy itself must refuse, since the validating one is optional.
+    refuses 'clusterfit-pods.kubewarden' \
+      kubectl --as frank replace --raw "/api/v1/namespaces/shop/pods/$pod/ephemeralcontainers" -f "$WORK/debug.json"
+  done
+  holds '.spec.ephemeralContainers // [] | all(.name != "root")' -n shop pod "$pod"
+}
+
+# The Pod harmless in the namespace old fits no profile that grace may use. The refusal must not advise giving her one.
+relabel_old_pod() {
+  local output
+  may grace old get,patch pods
+  eventually refuses clusterfit-pods kubectl --as grace -n old label pod harmless tier=front --dry-run=server
+  output=$(refuses clusterfit-pods kubectl --as grace -n old label pod harmless tier=front)
+  echo "$output"
+  [[ $output != *privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
 }

@@ -17,6 +17,10 @@ setup_file() {
   push_module >"$WORK/module"
   start_openshift
   prepare_install
+  # A cluster admin's Pod gets anyuid, and so no UID.
+  new_namespace old
+  kubectl label --overwrite namespace old pod-security.kubernetes.io/enforce=baseline
+  eventually kubectl -n old run harmless --image example.com/app:1
 }
 
 teardown_file() {
@@ -164,6 +168,14 @@ YAML
   eventually first_uid unguarded
   fixed_uid unguarded | kubectl apply -f -
   has_pod unguarded web '.spec.securityContext.runAsUser == 65534 and .metadata.annotations["openshift.io/scc"] == null'
+}
+
+@test "a debug container gets no root by claiming Windows or another service account" {
+  debug_with_false_claims
+}
+
+@test "relabelling a harmless Pod that predates the policy advises no grant" {
+  relabel_old_pod
 }
 
 @test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {
