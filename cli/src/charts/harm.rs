@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use clusterfit_policy::text::{Shown, list};
 
 use super::rendering::ObjectKey;
-use super::trial::{Chore, Container, Trial, UidNeed, Workload};
+use super::trial::{Chore, Container, Hardening, Trial, UidNeed, Workload};
+use crate::judged::Verdict;
 
 /// Who suggests a change, which decides how far it may go.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,8 @@ fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
         (Some(now), _) if suggester == Suggester::Search && !now.powers.is_superset(&was.powers) => false,
         (Some(now), _) if was.uid.is_none() || now.uid == was.uid => true,
         (Some(_), UidNeed::None) => true,
+        // Root is not given up for a pod that needs a grant all the same.
+        (Some(_), UidNeed::Unknown) if was.uid == Some(0) && new.verdict == Verdict::Refused => false,
         (Some(_), UidNeed::Unknown) => suggester == Suggester::Chart,
         (Some(_), UidNeed::Certain) => false,
     };
@@ -61,7 +64,7 @@ pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
     let pairs = || before.workloads.iter().filter_map(|(key, old)| Some((old, after.workloads.get(key)?)));
     let mut losers = BTreeMap::<_, BTreeSet<&str>>::new();
     for (old, new) in pairs() {
-        for loss in old.containers.iter().filter_map(|(key, was)| loss(was, new.containers.get(key))) {
+        for loss in old.containers.iter().flat_map(|(key, was)| losses(was, new.containers.get(key))) {
             losers.entry(loss).or_default().insert(&old.name);
         }
     }
@@ -87,7 +90,7 @@ pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
 }
 
 /// What a workload loses in or with one container.
-fn loss(was: &Container, now: Option<&Container>) -> Option<(Price, String)> {
+fn losses(was: &Container, now: Option<&Container>) -> Vec<(Price, String)> {
     let name = Shown(&was.name);
     let Some(now) = now else {
         let work = match was.chore {
@@ -97,8 +100,14 @@ fn loss(was: &Container, now: Option<&Container>) -> Option<(Price, String)> {
             Some(Chore::RaisesMapCount) => ", which raised vm.max_map_count; OpenShift's nodes already have 262144",
             None => "",
         };
-        return Some((Price::InitContainer, format!("the init container {name}{work}")));
+        return vec![(Price::InitContainer, format!("the init container {name}{work}"))];
     };
-    let lost = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening));
-    (!lost.is_empty()).then(|| (Price::Hardening, format!("{} in the container {name}", list(lost))))
+    let hardening = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening).map(Hardening::to_string));
+    // Only the chart's own switch takes these away, so they are named and cost nothing.
+    let root = (was.uid == Some(0) && now.uid != was.uid).then(|| "root".to_owned());
+    let powers =
+        Vec::from_iter(root.into_iter().chain(was.powers.difference(&now.powers).map(|it| Shown(it).to_string())));
+    let kinds =
+        [(Price::Hardening, hardening), (Price::Nothing, powers)].into_iter().filter(|(_, lost)| !lost.is_empty());
+    kinds.map(|(price, lost)| (price, format!("{} in the container {name}", list(lost)))).collect()
 }

@@ -160,6 +160,16 @@ impl Probe<'_> {
         sought.iter().zip(numbers).rev().filter_map(origin).collect()
     }
 
+    /// The keys of fields that have no value to mark, such as `seLinuxOptions: {}`, by the map that they are copied with.
+    pub fn origins_in_blocks(&self, fields: &[Field]) -> BTreeMap<Field, Origin> {
+        let origin = |(field, (block, map)): (Field, (Path, Path))| {
+            let key = block.join(&Path::from_iter(field.path.steps().get(map.steps().len()).cloned()));
+            self.chart.values().is_set(&key).then_some((field, Origin { key, line: None }))
+        };
+        let blocks = if fields.is_empty() { BTreeMap::new() } else { self.blocks(fields) };
+        blocks.into_iter().filter_map(origin).collect()
+    }
+
     /// For each field, the values key whose whole map is copied around it, and the path of that map in the object.
     pub fn blocks(&self, fields: &[Field]) -> BTreeMap<Field, (Path, Path)> {
         let values = self.chart.values().with(self.changes);

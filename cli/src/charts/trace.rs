@@ -6,6 +6,7 @@ use clusterfit_policy::decision::{Outcome, Remedy};
 use clusterfit_policy::json::{Change, Edit, Path};
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{is_shell_word, list};
+use serde_json::json;
 
 use super::chart::Chart;
 use super::harm::{Price, Suggester, price};
@@ -17,7 +18,7 @@ use super::rendering::{Field, ObjectKey};
 use super::switches;
 use super::templates::Author;
 use super::trial::{Setting, Terms, Trial};
-use super::values::{last_name, spelled};
+use super::values::{last_name, names, spelled};
 use crate::input::{File, Stage};
 use crate::judged::{Judged, Trace, Verdict};
 use crate::options::Options;
@@ -38,7 +39,12 @@ pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], o
     };
     let narrow = Vec::from_iter(fields.iter().filter(is_narrow).cloned());
     let probe = Probe { chart, changes: &[], rendering: &chart.rendering };
-    let origins = if narrow.is_empty() { Default::default() } else { probe.origins(&narrow) };
+    let mut origins = if narrow.is_empty() { Default::default() } else { probe.origins(&narrow) };
+    let is_empty = |field: &Field| {
+        let value = chart.rendering.value(&field.object, &field.path);
+        names(&field.path).any(|name| name == "securityContext") && value.is_none_or(|value| value == json!({}))
+    };
+    origins.extend(probe.origins_in_blocks(&Vec::from_iter(narrow.into_iter().filter(is_empty))));
 
     for object in objects.iter_mut() {
         let Some(key) = key_of(object) else { continue };

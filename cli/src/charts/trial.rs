@@ -299,7 +299,7 @@ fn powers(spec: &PodSpec, container: &core::Container) -> BTreeSet<String> {
     let own = container.security_context.clone().unwrap_or_default();
     let added = own.capabilities.and_then(|capabilities| capabilities.add).unwrap_or_default();
     let sysctls = spec.security_context.iter().flat_map(|pod| pod.sysctls.iter().flatten()).map(|it| it.name.clone());
-    added.into_iter().chain(sysctls).chain((own.privileged == Some(true)).then(|| "privileged".into())).collect()
+    added.into_iter().chain(sysctls).chain((own.privileged == Some(true)).then(|| "privileged: true".into())).collect()
 }
 
 fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {

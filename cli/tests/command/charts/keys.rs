@@ -44,6 +44,14 @@ fn a_subcharts_key_is_shown_in_the_file_that_prevails() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn an_empty_map_is_traced() {
+    let lines = "securityContext: {{ toJson .Values.securityContext }}";
+    let project = Project::with_chart("securityContext:\n  seLinuxOptions: {}", lines);
+    assert_places(&project, "shop", &["selinux shop/values.yaml:2 securityContext.seLinuxOptions"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn a_global_is_named_as_one() {
     let lines = "securityContext: {fsGroup: {{ .Values.global.group }}}";
     let project = Project::with_chart("global:\n  group: 1001", "").chart("shop/charts/db", "", lines);

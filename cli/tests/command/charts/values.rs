@@ -85,6 +85,15 @@ fn a_switch_that_brings_a_grant_is_the_last_resort() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn a_switch_takes_root_away_only_if_that_cures_and_with_a_warning() {
+    let values = "context: {runAsUser: 0}\nopenshift: false";
+    let said = Project::with_chart(values, UNLESS_OPENSHIFT).assert_cured_by(json!({"openshift": true}), "");
+    assert!(said.contains("warning: Deployment shop loses root in the container app"), "{said}");
+    Project::with_chart(values, &format!("{UNLESS_OPENSHIFT}\nhostPID: true")).assert_not_cured("", &["hostPID"]);
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn no_workload_is_turned_off() {
     let fixed = workload("agent", "securityContext: {runAsUser: 1001}");
     let scaled =
