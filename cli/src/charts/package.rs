@@ -245,3 +245,47 @@ fn unpack(archive: impl Read, bytes_left: &mut u64) -> Result<Files> {
     }
     Ok(files)
 }
+
+#[cfg(test)]
+mod tests {
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+        for (path, bytes) in files {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            builder.append_data(&mut header, format!("chart/{path}"), *bytes).unwrap();
+        }
+        builder.into_inner().unwrap().finish().unwrap()
+    }
+
+    fn read(archive: &[u8]) -> Result<Package> {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, archive)?;
+        Package::read(file.path(), FilePath::new("shop.tgz"))
+    }
+
+    #[test]
+    fn a_subchart_has_its_values_under_each_alias_and_a_library_has_none_of_its_own() {
+        let library = archive(&[(CHART_FILE, b"{name: common, type: library}")]);
+        let db = archive(&[(CHART_FILE, b"name: db"), ("charts/common-1.tgz", &library)]);
+        let metadata = b"{name: shop, dependencies: [{name: db, alias: a}, {name: db, alias: b}]}";
+        let package = read(&archive(&[(CHART_FILE, metadata), ("charts/db-1.tgz", &db)])).unwrap();
+        let family = Vec::from_iter(package.family().iter().map(|(key, member)| format!("{key}:{}", member.name)));
+        assert_eq!(family, [":shop", "a:db", "a:common", "b:db", "b:common"]);
+    }
+
+    #[test]
+    fn an_archive_past_a_limit_is_refused() {
+        let wrap = |inner: Vec<u8>, _| archive(&[(CHART_FILE, b"name: a"), ("charts/a.tgz", &inner)]);
+        let nested = |depth| read(&(0..depth).fold(archive(&[(CHART_FILE, b"name: a")]), wrap));
+        assert!(nested(MAX_NESTING).is_ok());
+        assert!(nested(MAX_NESTING + 1).err().unwrap().to_string().contains("nested deeper than the limit"));
+        let large = archive(&[(VALUES_FILE, &[b' '; 11])]);
+        assert!(unpack(&large[..], &mut 11).is_ok());
+        assert!(unpack(&large[..], &mut 10).unwrap_err().to_string().contains("more than the limit"));
+    }
+}
