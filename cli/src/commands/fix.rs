@@ -68,6 +68,8 @@ impl Arguments {
     /// The objects with the repairs that are to be made.
     fn plan<'l>(&self, Loaded { sources, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
         let mut objects = sources.check(options)?;
+        // What is printed gets applied, and so must not be a part of the input.
+        sources.ensure_complete()?;
         self.common.gate.accept(&mut objects);
         fix::drop_unwritable(&mut objects);
         Ok(objects)

@@ -10,16 +10,32 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::source::Source;
 
+static IS_WRITING: AtomicBool = AtomicBool::new(false);
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Each file comes as it was read, and as it is to be. None is touched until all of them are ready.
 pub fn write(files: &[(&Source, &Source)]) -> Result<()> {
-    // Ctrl-C must leave no temporary file, and no file half written. This fails only if there is a handler already.
-    drop(ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed)));
+    IS_WRITING.store(true, Ordering::SeqCst);
+    // This fails only if there is a handler already.
+    drop(ctrlc::set_handler(on_interrupt));
+    let result = replace_all(files);
+    IS_WRITING.store(false, Ordering::SeqCst);
+    result
+}
+
+/// Ctrl-C must leave no temporary file, and no file half written.
+fn on_interrupt() {
+    IS_INTERRUPTED.store(true, Ordering::SeqCst);
+    if !IS_WRITING.load(Ordering::SeqCst) {
+        std::process::exit(130);
+    }
+}
+
+fn replace_all(files: &[(&Source, &Source)]) -> Result<()> {
     let mut prepared = Vec::new();
     for (old, new) in files {
         prepared.push(prepare(old, new).with_context(|| format!("cannot write {}, so nothing was changed", old.name))?);
-        ensure!(!IS_INTERRUPTED.load(Ordering::Relaxed), "interrupted, so nothing was changed");
+        ensure!(!IS_INTERRUPTED.load(Ordering::SeqCst), "interrupted, so nothing was changed");
     }
     for (position, (replacement, (old, new))) in prepared.into_iter().zip(files).enumerate() {
         let outcome = || match Vec::from_iter(files[..position].iter().map(|(done, _)| done.name.as_str())).join(", ") {

@@ -238,8 +238,9 @@ impl Sources {
         Self { input: Input::new(files), charts: vec![chart], ..Self::default() }
     }
 
-    fn ensure_complete(&self) -> Result<()> {
-        ensure!(self.failures.is_empty(), all_of(&self.failures));
+    /// Fails if one of the files could not be read or judged.
+    pub fn ensure_complete(&self) -> Result<()> {
+        ensure!(self.all_failures().next().is_none(), all_of(self.all_failures()));
         Ok(())
     }
 

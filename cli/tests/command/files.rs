@@ -85,7 +85,7 @@ fn an_interrupted_write_changes_all_or_nothing_and_leaves_no_copy() {
             break;
         }
     }
-    let expected = if child.wait().unwrap().success() { repaired() } else { fixed_uid() };
+    let expected = if child.wait().unwrap().code() == Some(2) { fixed_uid() } else { repaired() };
     assert!(files.iter().all(|file| read(file) == expected));
     assert_eq!(count_files(&folder), COUNT);
 }

@@ -196,12 +196,13 @@ fn write_keeps_the_byte_order_mark_the_mode_and_links() {
 }
 
 #[test]
-fn write_changes_no_file_if_one_fails() {
+fn nothing_is_written_or_printed_if_one_file_fails() {
     let quoted = fixed_uid().replace("65534", "'1'");
     for (other, problem) in [("a: b: c", "not valid YAML"), (&quoted, "b.yaml:10: Deployment web")] {
         let folder = Folder::new();
         let files = [folder.file("a.yaml", fixed_uid()), folder.file("b.yaml", other)];
         assert_refused(&["fix", "--write", folder.path()], "", problem);
+        assert_refused(&["fix", folder.path()], "", problem);
         assert_eq!(files.map(|file| read(&file)), [fixed_uid(), other.to_owned()]);
     }
     assert_refused(&["fix", "--write", "-"], fixed_uid(), "needs files");
