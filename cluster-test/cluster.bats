@@ -93,12 +93,17 @@ teardown_file() {
 }
 
 @test "a debug container gets no root by claiming Windows or another service account" {
-  debug_with_false_claims
+  # The mutating policy itself must refuse, since the validating one is optional.
+  debug_with_false_claims clusterfit-pods.kubewarden
 }
 
 @test "relabelling a harmless Pod that predates the policy advises no grant" {
   kubectl label namespace old allocated=true
-  relabel_old_pod
+  may grace old get,patch pods
+  relabel() { kubectl --as grace -n old label pod harmless tier=front; }
+  eventually refuses clusterfit-pods relabel
+  run relabel
+  [[ $output != *privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
 }
 
 @test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {

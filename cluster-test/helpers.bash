@@ -153,7 +153,8 @@ apply_with_namespaces() {
   eventually holds '.items | length == 20' pods -A -l app=race
 }
 
-# Asks for a debug container as root in a Pod of the namespace shop, and claims more about the Pod. None may be added.
+# debug_with_false_claims TEXT: asks for a debug container as root in a Pod of the namespace shop, and claims more about
+# the Pod. Each request must be refused, with the text in the answer.
 debug_with_false_claims() {
   local pod claim
   pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
@@ -163,19 +164,7 @@ debug_with_false_claims() {
   for claim in '.os.name = "windows"' '.serviceAccountName = "powerful" | .serviceAccount = "powerful"'; do
     kubectl -n shop get pod "$pod" -o json | jq ".spec |= ($claim)"' | .spec.ephemeralContainers +=
       [{name: "root", image: "example.com/shell:1", securityContext: {runAsUser: 0}}]' >"$WORK/debug.json"
-    # The mutating policy itself must refuse, since the validating one is optional.
-    refuses 'clusterfit-pods.kubewarden' \
-      kubectl --as frank replace --raw "/api/v1/namespaces/shop/pods/$pod/ephemeralcontainers" -f "$WORK/debug.json"
+    refuses "$1" kubectl --as frank replace --raw "/api/v1/namespaces/shop/pods/$pod/ephemeralcontainers" -f "$WORK/debug.json"
   done
   holds '.spec.ephemeralContainers // [] | all(.name != "root")' -n shop pod "$pod"
-}
-
-# The Pod harmless in the namespace old fits no profile that grace may use. The refusal must not advise giving her one.
-relabel_old_pod() {
-  local output
-  may grace old get,patch pods
-  eventually refuses clusterfit-pods kubectl --as grace -n old label pod harmless tier=front --dry-run=server
-  output=$(refuses clusterfit-pods kubectl --as grace -n old label pod harmless tier=front)
-  echo "$output"
-  [[ $output != *privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
 }

@@ -17,10 +17,6 @@ setup_file() {
   push_module >"$WORK/module"
   start_openshift
   prepare_install
-  # A cluster admin's Pod gets anyuid, and so no UID.
-  new_namespace old
-  kubectl label --overwrite namespace old pod-security.kubernetes.io/enforce=baseline
-  eventually kubectl -n old run harmless --image example.com/app:1
 }
 
 teardown_file() {
@@ -96,6 +92,8 @@ YAML
   fixed_uid unaided | kubectl apply -f -
   stuck unaided
   holds '.items == []' -n unaided pods
+  kubectl -n unaided create deployment harmless --image example.com/app:1
+  has_pod unaided harmless true
   eventually refuses "a resource you can't set finalizers on" tenant_request solar-production --dry-run=server
   eventually refuses "a resource you can't set finalizers on" operator_request --dry-run=server
 }
@@ -171,11 +169,14 @@ YAML
 }
 
 @test "a debug container gets no root by claiming Windows or another service account" {
-  debug_with_false_claims
+  # The policy explains, and leaves it to OpenShift to refuse.
+  debug_with_false_claims '[run-as-user] spec.ephemeralContainers[0].securityContext.runAsUser is 0'
 }
 
-@test "relabelling a harmless Pod that predates the policy advises no grant" {
-  relabel_old_pod
+@test "relabelling a harmless Pod that predates the policy succeeds, and draws no advice" {
+  may grace unaided get,list,patch pods
+  run kubectl --as grace -n unaided label pods -l app=harmless tier=front
+  [[ $status = 0 && $output == pod/harmless-*labeled && $output != *Warning* ]]
 }
 
 @test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {

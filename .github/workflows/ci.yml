@@ -29,7 +29,8 @@ jobs:
           git clone --depth 1 --branch "$KUBEWARDEN_VERSION" https://github.com/kubewarden/adm-controller "$RUNNER_TEMP/kubewarden"
           echo "KUBEWARDEN_CRDS=$RUNNER_TEMP/kubewarden/charts/kubewarden-crds/templates/crds" >>"$GITHUB_ENV"
       - name: Run every test, the cluster test included
-        run: .ci/run
+        # As root, because the trial's tests give a file a capability and make Debian roots.
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
         env:
           FAIL_ON_SKIP: "1"
 
