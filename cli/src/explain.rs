@@ -25,7 +25,8 @@ impl Page {
                 "A container runs as its own `runAsUser`, or else the pod's. Under `restricted-v2` that must be in the \
                  namespace's range, which differs for each namespace, so no fixed UID is portable.",
                 "Remove `runAsUser`, and the cluster assigns one; `repair` and `clusterfit fix` do that. If the image needs \
-                 its UID, grant `nonroot-v2`. Only root needs `anyuid`.",
+                 its UID, set `hostUsers: false`, which keeps a UID from 1000 to 65534 with no grant from OpenShift 4.20 on. \
+                 Failing that, have a cluster admin bind `nonroot-v2`. Only root needs `anyuid`.",
             ),
             Rule::RunAsGroup => (
                 "A container's primary group is not one that the ID profile allows.",
@@ -56,7 +57,7 @@ impl Page {
             Rule::Capabilities => (
                 "A container adds a capability that the profile does not allow.",
                 "Names are compared literally: case and a `CAP_` prefix matter. The v2 SCCs allow only `NET_BIND_SERVICE`.",
-                "Drop the capability, or write an SCC that allows just it; of the built-in ones only `privileged` allows all.",
+                "Drop the capability, or apply the SCC that `clusterfit grant` writes, which allows just that one.",
             ),
             Rule::HostAccess => (
                 "The pod uses the node's network, ports, processes or IPC.",
@@ -71,8 +72,9 @@ impl Page {
             ),
             Rule::Volumes => (
                 "A volume's type or flex driver is not one that the profile allows.",
-                "The default SCCs allow neither `hostPath` nor network file systems mounted directly.",
-                "Use a PersistentVolumeClaim or an `emptyDir`, or grant the profile that the message names.",
+                "The default SCCs allow neither `hostPath` nor network file systems mounted directly. A pod's token \
+                 is a volume too, and needs `projected` or `secret`.",
+                "Use a PersistentVolumeClaim or an `emptyDir`, or apply what `clusterfit grant` prints.",
             ),
             Rule::ReadOnlyRoot => (
                 "The profile requires a read-only root file system.",
@@ -87,7 +89,7 @@ impl Page {
             Rule::Sysctls => (
                 "A sysctl is unsafe or forbidden.",
                 "A sysctl must be on Kubernetes' safe list or match `allowedUnsafeSysctls`, and match no `forbiddenSysctls`.",
-                "Remove it, or write an SCC that allows it.",
+                "Remove it, or apply the SCC that `clusterfit grant` writes. The nodes must allow an unsafe one too.",
             ),
             Rule::RequiredScc => (
                 "`openshift.io/required-scc` names a profile that is missing or not usable, or it has changed.",
@@ -109,9 +111,11 @@ impl Page {
             ),
             Rule::WontStart => (
                 "The pod is admitted, but the kubelet will not start it.",
-                "With `runAsNonRoot` and no UID, the image's user must be a number other than 0. The command gives a \
-                 warning when it does not know the image's user.",
-                "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; `repair` does the latter.",
+                "With `runAsNonRoot` and no UID, the image's user must be a number other than 0. The command also reports \
+                 UID 0 beside `runAsNonRoot`, a sysctl that would change the node, and a program that the container may \
+                 not execute. It gives a warning where the answer depends on an unknown image or on the node.",
+                "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; `repair` does the latter. \
+                 For the other causes, follow the message.",
             ),
             Rule::ImageUidReplaced => (
                 "The winning profile replaces the image's UID, though another usable one would keep it.",
@@ -162,8 +166,8 @@ impl Page {
             ),
             Rule::SccSkipped => (
                 "OpenShift applies no SCC in this namespace.",
-                "That holds for `default`, `kube-system`, `kube-public`, `openshift`, `openshift-infra`, `openshift-node`, and \
-                 run levels 0 and 1. Only the command reports it, as a note.",
+                "That holds for `default`, `kube-system`, `kube-public`, `openshift`, `openshift-infra`, `openshift-node`, \
+                 run levels 0 and 1, and a namespace with the label `security.openshift.io/disable-securitycontextconstraints`. Only the command reports it, as a note.",
                 "Render the manifests for an ordinary namespace to have their pods judged.",
             ),
             Rule::LookupFailed => (
@@ -175,7 +179,7 @@ impl Page {
             Rule::LimitExceeded => (
                 "The object is past one of the policy's limits.",
                 "The host allows about a second, so an object with too many containers, templates or new blocking owners is \
-                 refused at once. The message states the limit.",
+                 refused at once, and so is one that would take too long under these settings. The message states the limit.",
                 "Split the object, or add its owners in several updates.",
             ),
             Rule::PodSecurity => (

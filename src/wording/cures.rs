@@ -34,7 +34,7 @@ fn remedy(cure: Cure) -> Remedy {
         ),
         Cure::RestoreRange => "give the namespace its old range back, or change the owner of the data first".to_owned(),
         Cure::ChangeOwnerOfData => "change the owner of the data, then remove those fields".to_owned(),
-        Cure::Comply => "change those fields to what is allowed".to_owned(),
+        Cure::Comply => "change those fields to what is allowed, if the pod can do without them".to_owned(),
         Cure::RecreatePod => "recreate the Pod; it lacks only defaults, which a new Pod gets with no grant".to_owned(),
         Cure::WriteDefaults => {
             "write those values into the Pod, or have the webhook that adds the container write them".to_owned()

@@ -45,13 +45,15 @@ pub(super) fn allowances(scc: &Scc) -> String {
 
 fn uids(scc: &Scc) -> Option<String> {
     let user = &scc.run_as_user;
-    Some(match (user.rule?, user.uid, user.min.zip(user.max)) {
-        (UserRule::RunAsAny, ..) => "root or any other UID".to_owned(),
-        (UserRule::MustRunAsNonRoot, ..) => "any UID but root".to_owned(),
-        (UserRule::MustRunAs, Some(0), _) => "root".to_owned(),
-        (UserRule::MustRunAs, uid, _) => format!("UID {}", uid?),
-        (UserRule::MustRunAsRange, _, Some((0, max))) => format!("root and the UIDs up to {max}"),
-        (UserRule::MustRunAsRange, _, range) => range.map(|(min, max)| format!("the UIDs {min}-{max}"))?,
+    let bounds = if user.rule == Some(UserRule::MustRunAs) { user.uid.zip(user.uid) } else { user.min.zip(user.max) };
+    Some(match (user.rule?, bounds) {
+        (UserRule::RunAsAny, _) => "root or any other UID".to_owned(),
+        (UserRule::MustRunAsNonRoot, _) => "any UID but root".to_owned(),
+        (_, None) => return None,
+        (_, Some((0, 0))) => "root".to_owned(),
+        (_, Some((0, max))) => format!("root and the UIDs up to {max}"),
+        (_, Some((min, max))) if min == max => format!("UID {min}"),
+        (_, Some((min, max))) => format!("the UIDs {min}-{max}"),
     })
 }
 

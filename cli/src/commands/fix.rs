@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use clusterfit::check::{Judged, Verdict, check};
 use clusterfit::fix::{self, Repaired};
 use clusterfit::grant::grants;
+use clusterfit::input::Input;
 use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::EmptyStream;
@@ -116,10 +117,10 @@ impl Arguments {
         gate.accept(&mut left);
         let grants = grants(&left, gate.failing());
         drop(left);
-        let only_grants = self.write.then(|| grants.yaml.clone().into_bytes());
-        let whole = grant::add(grants, &input, &mut loaded.options)?;
-        print(only_grants.map_or_else(|| fix::stream(&whole), Ok)?)?;
-        Ok(gate.report_leftovers(&mut check(&whole, &loaded.options)?, "neither a repair nor a grant cures"))
+        let grants = grant::apply(grants, &mut loaded.options)?;
+        let manifests = input.files.iter().filter(|_| !self.write).cloned();
+        print(fix::stream(&Input::new(manifests.chain([grants]).collect()))?)?;
+        Ok(gate.report_leftovers(&mut check(&input, &loaded.options)?, "neither a repair nor a grant cures"))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use clap::Args;
-use clusterfit::check::check;
 use clusterfit::grant::{self, Grants};
 use clusterfit::input::{File, Input};
 use clusterfit::options::Options;
@@ -27,20 +26,21 @@ impl Arguments {
         let grants = grant::grants(&objects, self.common.gate.failing());
         drop(objects);
         print(&grants.yaml)?;
-        let input = add(grants, &loaded.sources.input, &mut loaded.options)?;
-        let exit = self.common.gate.report_leftovers(&mut check(&input, &loaded.options)?, "RBAC cannot cure");
+        apply(grants, &mut loaded.options)?;
+        let exit = self.common.gate.report_leftovers(&mut loaded.sources.check(&loaded.options)?, "RBAC cannot cure");
         loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }
 }
 
-/// Says what to know about the grants, and returns the input with them.
-pub(super) fn add(grants: Grants, input: &Input, options: &mut Options) -> Result<Input> {
+/// Says what to know about the grants, and puts them into the cluster as its admin would. Returns them as a file.
+pub(super) fn apply(grants: Grants, options: &mut Options) -> Result<File> {
     grants.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     if grants.yaml.is_empty() {
         say("nothing to grant");
     }
     grants.add_profiles_to(&mut options.settings);
     let file = File::parse(Source::new("<grants>", grants.yaml))?;
-    Ok(Input::new(input.files.iter().cloned().chain([file]).collect()))
+    options.existing = Input::new(options.existing.files.iter().chain([&file]).cloned().collect());
+    Ok(file)
 }

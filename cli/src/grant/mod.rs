@@ -68,8 +68,10 @@ impl Grants {
         let mut comments = Vec::from_iter(warnings.iter().map(|warning| format!("warning: {warning}")));
         comments.push(match need {
             Some(need) => format!("For {}: {}.", list(&need.objects), need.remedy.text()),
-            None if grant.names.is_empty() => format!("Have a cluster admin {grant}."),
-            None => format!("Have a cluster admin {grant}. Without resourceNames, it covers the whole kind."),
+            None => {
+                let choice = if grant.names.is_empty() { "" } else { " Drop resourceNames to cover the whole kind." };
+                format!("A cluster admin must apply this. It gives {} {}.{choice}", grant.subject, grant.permission)
+            }
         });
         let annotations = timing.annotations().into_iter().map(|(key, value)| (key.to_owned(), value));
         let annotations = Some(BTreeMap::from_iter(annotations)).filter(|annotations| !annotations.is_empty());

@@ -20,6 +20,7 @@ mod images;
 mod input;
 mod installers;
 mod kustomize;
+mod least_grant;
 #[cfg(feature = "network")]
 mod live;
 mod rbac_vectors;

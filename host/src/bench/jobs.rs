@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::extremes;
 use crate::requests::{create, merged, update};
 use crate::{FileCluster, read_documents};
 
@@ -66,6 +67,7 @@ pub fn all() -> Result<Vec<Job>> {
     jobs.push(job("default SCCs: admit and patch".into(), pod.clone(), pods("deny")));
     jobs.push(job("default SCCs: reject".into(), file["requests"]["reject"].clone(), pods("deny")));
     jobs.push(job("default SCCs: repair".into(), file["requests"]["reject"].clone(), pods("repair")));
+    jobs.push(job("200 image patterns".into(), pod.clone(), extremes::image_patterns(200)));
     jobs.push(job("owner: repair".into(), create(&config_map(1, ""), user), owners("repair")));
     let large = config_map(1, &"a line of configuration, forty bytes ..\n".repeat(25_000));
     jobs.push(job("1 MB ConfigMap, owners unchanged".into(), update(&large, &large, user), owners("repair")));
@@ -91,5 +93,6 @@ pub fn all() -> Result<Vec<Job>> {
         json!({ "namespaces": { "pool": "1000000000-1999999999/10000" } }),
     );
     jobs.push(Job { cluster: FileCluster::new(&crowd)?, ..allocate });
+    jobs.extend(extremes::all().into_iter().map(|(name, request, settings)| job(name.into(), request, settings)));
     Ok(jobs)
 }

@@ -1,5 +1,6 @@
 //! `make bench`: modules side by side, a new instance for each request.
 
+mod extremes;
 mod jobs;
 mod meter;
 

@@ -1,8 +1,13 @@
 //! Tests of the built `policy.wasm`. They share one binary, so that the module is compiled once.
 
+mod agreement;
 mod cases;
+mod cost;
+mod cures;
 mod faults;
+mod harm;
 mod images;
+mod imports;
 mod namespaces;
 mod owner_vectors;
 mod owners;

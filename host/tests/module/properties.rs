@@ -28,7 +28,7 @@ fn inheritable() -> impl Strategy<Value = Value> {
     })
 }
 
-fn pod_changes() -> impl Strategy<Value = Value> {
+pub fn pod_changes() -> impl Strategy<Value = Value> {
     let groups = (option::of(id()), option::weighted(0.3, prop::collection::vec(id(), 0..3)));
     let extras = (prop::bool::weighted(0.15), prop::bool::weighted(0.15));
     (inheritable(), groups, prop::collection::vec(inheritable(), 1..3), extras).prop_map(|(shared, (fs_group, groups), own, (host_network, has_claim))| {

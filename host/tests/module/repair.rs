@@ -92,7 +92,7 @@ fn each_guard_refuses_and_says_why() {
         ),
     ];
     for (object, reason) in guarded {
-        repair(&object).is_rejected(&["No repair: ", reason]);
+        repair(&object).is_rejected(&["No repair is made, because", reason]);
     }
 }
 

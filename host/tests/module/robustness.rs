@@ -159,10 +159,11 @@ fn the_order_of_the_keys_does_not_matter() {
 
 #[test]
 fn empty_reversed_and_overflowing_ranges_admit_nobody() {
-    for block in ["0/0", "1/0", "9-1", "4294967295/2", "1/4294967296"] {
+    let empty = ["0/0", "1/0", "9-1", "4294967295/2"].map(|block| (block, "the range is empty"));
+    for (block, cause) in empty.into_iter().chain([("1/4294967296", "[namespace-range]")]) {
         let cluster = FileCluster::new([&namespace("shop", range(block, "s0:c1,c0"))]).unwrap();
         for changes in [json!({}), security(json!({ "runAsUser": 0 })), security(json!({ "runAsUser": 1 }))] {
-            judge(&create(&pod(changes), &dana()), &pods("repair"), &cluster).is_rejected(&[]);
+            judge(&create(&pod(changes), &dana()), &pods("repair"), &cluster).is_rejected(&[cause]);
         }
     }
 }

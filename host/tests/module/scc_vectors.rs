@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_host::{FileCluster, Verdict};
+use clusterfit_policy::pods::profile::builtin;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -114,8 +115,10 @@ fn rejections_name_the_recorded_cause_and_fields() {
         }
         let (_, closest) = message.split_once("(profile ").expect(&message);
         let (closest, _) = closest.split_once(')').unwrap();
+        // A further stock SCC explains nothing, so only those that someone wrote are named.
         for other in expect["violations"].as_object().unwrap().keys().filter(|name| *name != closest) {
-            assert!(message.contains(&format!("Not {other} either")), "{id}: {message}");
+            let is_named = message.contains(&format!("Profile {other} does not fit either"));
+            assert_eq!(is_named, !builtin::NAMES.contains(&other.as_str()), "{id}: {message}");
         }
         // An annotation may be where a seccomp profile is written; the vectors always name the field.
         let is_seccomp = |path: &str| path.contains("seccomp");

@@ -35,11 +35,23 @@ fn absent_and_empty_keys_mean_the_defaults() {
 fn a_wrong_key_or_value_is_refused_with_its_path_and_what_is_accepted() {
     let ids = |setting: Value| profile(json!({ "name": "ids", "runAsUser": setting }));
     let refusals = [
-        (json!({ "pod": {} }), "pod is not a known key; accepted: platform, phase, exempt, pods, owners, namespaces"),
+        (
+            json!({ "pod": {} }),
+            "pod is not a known key; accepted: platform, openshiftVersion, phase, exempt, pods, owners, namespaces",
+        ),
         (json!([]), "the document must be an object, but is a list"),
         (json!({ "platform": "okd" }), "platform must be one of: kubernetes, openshift"),
         (pods("enforce"), "pods.action must be one of: ignore, warn, deny, repair"),
         (json!({ "exempt": { "users": "dana" } }), "exempt.users must be a list, but is a string"),
+        (json!({ "openshiftVersion": 4.20 }), "openshiftVersion must be in quotes"),
+        (
+            json!({ "openshiftVersion": "4.19", "pods": { "profiles": ["restricted-v3"] } }),
+            "pods.profiles[0] is restricted-v3, which OpenShift 4.19 does not have",
+        ),
+        (
+            json!({ "pods": { "repairs": ["drop"] } }),
+            "pods.repairs[0] must be one of: drop-ids, user-namespace, low-ports",
+        ),
         (json!({ "pods": { "profiles": [] } }), "pods.profiles is empty"),
         (
             profile(json!("restricted-v9")),

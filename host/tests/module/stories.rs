@@ -20,9 +20,11 @@ fn fixed_uid() {
         play("fixed-uid", 0, "deny").0.message,
         "Deployment web would get no pods in namespace shop (profile restricted-v2):\n  \
          [run-as-user] spec.template.spec.securityContext.runAsUser is 65534; allowed: 1000750000-1000759999\n\
-         Not restricted-v3 either: spec.template.spec.hostUsers is unset; allowed: false\n\
-         Either remove that field, and the cluster assigns a UID,\n\
-         or keep it: kubectl -n shop create rolebinding web-nonroot-v2 \
+         Any one of these fixes it, and the first is the best:\n  \
+         - remove that field, and the cluster assigns a UID\n  \
+         - set hostUsers: false, so that the pod keeps its IDs in a user namespace, under restricted-v3 and with no grant\n  \
+         - have a cluster admin bind the SCC nonroot-v2, which allows any UID but root and any fsGroup: \
+         kubectl -n shop create rolebinding web-nonroot-v2 \
          --clusterrole=system:openshift:scc:nonroot-v2 --serviceaccount=shop:web"
     );
     let (repaired, paths) = play("fixed-uid", 0, "repair");

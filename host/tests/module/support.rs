@@ -172,6 +172,7 @@ pub trait Expect {
 impl Expect for Verdict {
     #[track_caller]
     fn is_rejected(&self, fragments: &[&str]) {
+        assert!(!fragments.is_empty(), "a rejection for any cause at all proves little");
         assert!(!self.accepted && self.patched.is_none(), "{self:#?}");
         for fragment in fragments {
             assert!(self.message.contains(fragment), "no {fragment:?} in:\n{}", self.message);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::checks::context::Context;
 use crate::lookup::{Cause, LookupError, Source};
-use crate::model::image::{ImageName, ImageUser, stated};
+use crate::model::image::{ImageUser, stated};
 use crate::text::Shown;
 
 const STEPS_FOR_A_PATTERN: usize = 2_000;
@@ -86,11 +86,8 @@ impl<'i> ImageFacts<'i> {
     }
 
     pub fn needs_own_uid(&self, image: &str) -> bool {
-        let patterns = &self.context.settings.pods.images.need_own_uid;
-        !patterns.is_empty() && self.affords_matching(image, patterns.len()) && {
-            let name = ImageName::new(image);
-            patterns.iter().any(|pattern| name.matches(pattern))
-        }
+        let images = &self.context.settings.pods.images;
+        self.affords_matching(image, images.need_own_uid.len()) && images.needs_own_uid(image)
     }
 
     pub fn take_failure(&self) -> Option<LookupError> {

@@ -130,7 +130,8 @@ impl<'g> LeastGrant<'g> {
         })
     }
 
-    /// Pods of one account that need the same share an SCC. Others never overwrite it.
+    /// Pods of one account that need the same share an SCC, and others never overwrite it. The name sorts after
+    /// `restricted-v2`, which therefore wins a tie.
     fn name_for(&self, scc: &Scc) -> String {
         let (namespace, subject) =
             (&self.selection.context.request.namespace, Subject::of(self.selection.eligibility.grantee()));

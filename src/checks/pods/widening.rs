@@ -51,7 +51,7 @@ fn user_strategy(pod: Pod<'_>, present: &UserStrategy) -> UserStrategy {
         // A range would make root of each container that names no UID.
         (Some(0), _) if pod.uids().any(|uid| uid.is_none()) => strategy(UserRule::RunAsAny),
         (None, _) => strategy(UserRule::RunAsAny),
-        (uid, last) if uid == last => UserStrategy { uid, ..strategy(UserRule::MustRunAs) },
+        // Never `MustRunAs`: OpenShift would prefer that to restricted-v2, and give this UID to the account's other pods.
         (min, max) => UserStrategy { min, max, ..strategy(UserRule::MustRunAsRange) },
     }
 }

@@ -1,0 +1,41 @@
+//! What a request may cost in host calls, and what happens past the budget. Instructions are in `make bench`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn open_sccs(count: usize) -> Value {
+    let scc = |index| {
+        let any = json!({ "type": "RunAsAny" });
+        json!({ "metadata": { "name": format!("own-{index}") }, "runAsUser": any, "seLinuxContext": any })
+    };
+    json!({ "pods": { "action": "deny", "profiles": Vec::from_iter((0..count).map(scc).chain(["defaults".into()])) } })
+}
+
+#[test]
+fn a_template_is_refused_or_repaired_with_one_question_for_each_scc_that_fits() {
+    let send = |uid: i64, action| {
+        judge(&create(&deployment(security(json!({ "runAsUser": uid }))), &dana()), &pods(action), &shop([]))
+    };
+    let (refused, repaired) = (send(0, "deny"), send(1001, "repair"));
+    refused.is_rejected(&["scc:anyuid"]);
+    assert_eq!(repaired.patched_at("$..runAsUser"), Value::Null);
+    assert_eq!((refused.exchanges.len(), repaired.exchanges.len()), (5, 7));
+}
+
+#[test]
+fn a_pod_among_many_sccs_that_it_may_not_use_gets_a_verdict() {
+    let request = create(&pod(security(json!({ "runAsUser": 0 }))), &dana());
+    let verdict = judge(&request, &open_sccs(130), &shop([]));
+    verdict.is_rejected(&["[run-as-user]"]);
+    assert!(verdict.exchanges.len() < 2 * 130 + 20, "{} host calls", verdict.exchanges.len());
+    judge(&request, &open_sccs(300), &shop([])).is_rejected(&["[limit-exceeded]", "512"]);
+}
+
+#[test]
+fn work_past_the_budget_gives_limit_exceeded_with_the_outcome_of_a_failed_look_up() {
+    let crowd = deployment(json!({ "hostPID": true, "containers": vec![json!({ "name": "a" }); 9_000] }));
+    let request = create(&crowd, &dana());
+    judge(&request, &open_sccs(200), &shop([])).is_rejected(&["[limit-exceeded]", "would take longer"]);
+    judge(&request, &on_openshift(open_sccs(200)), &shop([])).only_warns(&["[limit-exceeded]"]);
+}
