@@ -1,12 +1,15 @@
 //! Macros that tie the keys of JSON to Rust types.
 
 /// Implements `Read` for a struct from its `"key" => field` pairs, starting from its default.
-/// Keys in `ignoring` are known but not kept. The function after `then` checks or completes the result.
+/// Keys in `ignoring` are known but not kept. `keeping` bounds a list of these structs.
+/// The function after `then` checks or completes the result.
 #[macro_export]
 macro_rules! read_struct {
     ($name:ident $(<$lifetime:lifetime>)? { $($key:literal => $($field:ident).+),* $(,)? }
-     $(ignoring [$($ignored:literal),+])? $(then $finish:path)?) => {
+     $(ignoring [$($ignored:literal),+])? $(keeping [$kept:expr])? $(then $finish:path)?) => {
         impl<'a> $crate::json::Read<'a> for $name $(<$lifetime>)? {
+            $(const KEPT_IN_A_LIST: usize = $kept;)?
+
             fn read(reader: &mut $crate::json::Reader<'a>) -> Result<Self, $crate::json::ReadError> {
                 let mut value = Self::default();
                 reader.object(|reader, key| match key.as_ref() {

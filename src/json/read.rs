@@ -39,7 +39,9 @@ impl<'a, T: Read<'a>> Read<'a> for Option<T> {
 impl<'a, T: Read<'a>> Read<'a> for Vec<T> {
     fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
         let mut items = Vec::new();
-        reader.array(|reader, _| T::read(reader).map(|item| items.push(item)))?;
+        reader.array(|reader, index| {
+            if index < T::KEPT_IN_A_LIST { T::read(reader).map(|item| items.push(item)) } else { reader.skip() }
+        })?;
         Ok(items)
     }
 }

@@ -11,6 +11,9 @@ use super::scan::{self, MAX_DEPTH};
 pub type Text<'a> = Cow<'a, str>;
 
 pub trait Read<'a>: Sized {
+    /// A list keeps this many, and skips the rest. That is for types of which so many are refused anyway.
+    const KEPT_IN_A_LIST: usize = usize::MAX;
+
     fn read(reader: &mut Reader<'a>) -> Result<Self>;
 }
 

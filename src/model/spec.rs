@@ -2,6 +2,9 @@
 
 use crate::json::{Raw, Read, ReadError, Reader, Shape, Text, read_struct};
 
+/// An object with more is not judged.
+pub(crate) const MAX_CONTAINERS: usize = 10_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct PodSpec<'a> {
     pub security: PodSecurity<'a>,
@@ -119,7 +122,7 @@ read_struct!(Container<'a> {
     "args" => args,
     "volumeMounts" => volume_mounts,
     "volumeDevices" => volume_devices,
-});
+} keeping [MAX_CONTAINERS + 1]);
 
 #[derive(Clone, Debug, Default)]
 pub struct ContainerSecurity<'a> {

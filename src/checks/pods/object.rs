@@ -11,11 +11,11 @@ use crate::lookup::{Freshness, Lookup};
 use crate::model::namespace::{LabelledNamespace, Namespace, skips_scc};
 use crate::model::pod::{Pod, Scope};
 use crate::model::ranges::RangeAnnotations;
+use crate::model::spec::MAX_CONTAINERS;
 use crate::settings::Action;
 use crate::verdict::pods::PodMatter;
 use crate::verdict::{Limit, Matter, Verdict};
 
-const MAX_CONTAINERS: usize = 10_000;
 const TOKEN_MOUNT: &str = "\"/var/run/secrets/kubernetes.io/serviceaccount\"";
 
 pub(super) fn judge(context: &Context<'_>, action: Action, mut cases: Vec<Case<'_>>) -> Verdict {
