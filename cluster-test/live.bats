@@ -95,6 +95,22 @@ teardown_file() {
   clusterfit why -n sites
 }
 
+@test "pods that Pod Security refuses get the fields, the grant or the level that they need" {
+  project strict agent
+  kubectl label --overwrite namespace strict pod-security.kubernetes.io/enforce=restricted
+  # On OpenShift the SCC fills these fields in.
+  app Deployment strict web | kubectl apply -f -
+  if [ "$PLATFORM" = kubernetes ]; then
+    eventually as dana finds pods-refused 'Pod Security refuses them' -n strict
+    as dana paste_cure
+  fi
+  pod_of strict web
+  app Deployment strict agent 'hostNetwork: true,' | kubectl apply -f -
+  eventually finds pods-refused 'Deployment agent' -n strict
+  paste_cure
+  pod_of strict agent
+}
+
 @test "a stuck deletion gets its finalizer and its blocking child, and each cure frees one" {
   project leaving
   kubectl -n leaving create configmap a
