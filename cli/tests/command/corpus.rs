@@ -136,3 +136,49 @@ fn the_guess_notices_a_single_rule_that_is_taken_out_of_a_fixed_release() {
     }
     assert!(removed == 46 && noticed >= 36, "{noticed} of {removed}");
 }
+
+/// For each of the fixes, in their order, a model-written child: its apiVersion, its kind and the program that makes it.
+const CHILDREN: [(&str, &str, &str); 14] = [
+    ("batch/v1", "Job", "argocd-server"),
+    ("apps/v1", "ReplicaSet", "rollouts-controller"),
+    ("rbac.authorization.k8s.io/v1", "Role", "manager"),
+    ("v1", "ConfigMap", "clickhouse-operator"),
+    ("v1", "Secret", "manager"),
+    ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "manager"),
+    ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "manager"),
+    ("apps/v1", "Deployment", "ko-app"),
+    ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "webhook"),
+    ("v1", "Pod", "kruise-manager"),
+    ("apps/v1", "StatefulSet", "operator"),
+    ("apps/v1", "StatefulSet", "redis-operator"),
+    ("v1", "ConfigMap", "rook"),
+    ("apps/v1", "StatefulSet", "sroperator"),
+];
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn one_stored_child_finds_every_missing_rule_and_passes_every_fix() {
+    let (folder, mut certain) = (Folder::new(), 0);
+    for ((name, owner, plural, _), (api_version, kind, program)) in FINALIZER_FIXES.into_iter().zip(CHILDREN) {
+        let (owner, group) = owner.split_once('.').unwrap_or((owner, ""));
+        let is_namespaced = !["CustomResourceDefinition", "MutatingWebhookConfiguration"].contains(&kind);
+        let child = serde_json::json!({ "apiVersion": api_version, "kind": kind, "metadata": {
+            "name": "child",
+            "namespace": is_namespaced.then_some("shop"),
+            "ownerReferences": [{
+                "apiVersion": format!("{group}/v1"), "kind": owner, "name": name, "uid": "u", "blockOwnerDeletion": true,
+            }],
+            "managedFields": [{
+                "manager": program, "fieldsV1": { "f:metadata": { "f:ownerReferences": { r#"k:{"uid":"u"}"#: {} } } },
+            }],
+        } });
+        let made = folder.file("made.json", child.to_string());
+        let [before, after] =
+            ["before", "after"].map(|when| check(read(&path(&format!("{name}.{when}"))), &["--owners-from", &made]));
+        let lacks =
+            |checked: &Checked| checked.messages("rbac-finalizers").contains(&format!("lacks update on {plural}/"));
+        assert_eq!([lacks(&before), lacks(&after)], [true, false], "{name}");
+        certain += errors(&before).min(1);
+    }
+    assert_eq!(certain, 13);
+}

@@ -8,6 +8,7 @@ use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
 use super::account::{Account, Resource, update_on};
+use super::guess::reconciled;
 use super::names::Names;
 use crate::input::Stage;
 use crate::judged::Reports;
@@ -60,7 +61,7 @@ pub(super) fn run(world: &World<'_>, accounts: &[Account<'_>], names: &Names, ev
         let is_cured = || makers.iter().any(|maker| may_block(&accounts[*maker], reference));
         if reference.ownership.is_blocking && !is_cured() {
             for maker in makers {
-                let is_certain = !signs.has_other_manager(maker, reference);
+                let is_certain = signs.is_certain(maker, reference);
                 let known = lacking.entry((maker, &reference.owner)).or_insert((reference, is_certain));
                 *known = if is_certain && !known.1 { (reference, true) } else { *known };
             }
@@ -98,9 +99,12 @@ struct Signs<'s, 'w> {
     accounts: &'s [Account<'w>],
     /// The kinds that the input defines.
     own_kinds: HashSet<Resource>,
+    /// By account: the kinds that its rules show it to reconcile, and the API groups that they name.
+    reconciled: Vec<HashSet<Resource>>,
+    groups: Vec<HashSet<&'s str>>,
     /// By account: the programs that have made children for the kinds that it reconciles.
     managers: HashMap<usize, BTreeSet<&'s str>>,
-    /// The programs that have made children for a custom kind that no account of the input can see.
+    /// The programs that have made children for a custom kind that no account of the input knows.
     strangers: BTreeSet<&'s str>,
 }
 
@@ -110,24 +114,39 @@ impl<'s, 'w> Signs<'s, 'w> {
             Fact::Crd(crd) if object.stage != Stage::Existing => Some(Resource::new(crd.group(), crd.plural())),
             _ => None,
         });
-        let mut signs =
-            Self { accounts, own_kinds: own_kinds.collect(), managers: HashMap::new(), strangers: BTreeSet::new() };
+        let groups = |account: &'s Account<'w>| account.rules.iter().flat_map(|bound| bound.rule.groups()).collect();
+        let mut signs = Self {
+            accounts,
+            own_kinds: own_kinds.collect(),
+            reconciled: accounts.iter().map(|account| HashSet::from_iter(reconciled(account))).collect(),
+            groups: accounts.iter().map(groups).collect(),
+            managers: HashMap::new(),
+            strangers: BTreeSet::new(),
+        };
         for Reference { ownership, owner, child, .. } in references.iter().filter(|it| it.owner.is_custom()) {
             let Some(manager) = ownership.manager.as_deref() else { continue };
             for (position, account) in accounts.iter().enumerate() {
-                if signs.reconciles(account, owner) && account.may("create", child) {
+                if signs.reconciles(position, owner) && account.may("create", child) {
                     signs.managers.entry(position).or_default().insert(manager);
                 }
             }
-            if accounts.iter().all(|account| account.rule_about(owner).is_none()) {
+            if (0..accounts.len()).all(|position| !signs.knows(position, owner)) {
                 signs.strangers.insert(manager);
             }
         }
         signs
     }
 
-    fn reconciles(&self, account: &Account<'_>, kind: &Resource) -> bool {
-        account.rule_about(kind).is_some() && (self.own_kinds.contains(kind) || account.may_write(&kind.sub("status")))
+    fn reconciles(&self, position: usize, kind: &Resource) -> bool {
+        let account = &self.accounts[position];
+        let is_in_charge = self.own_kinds.contains(kind) || account.may_write(&kind.sub("status"));
+        self.reconciled[position].contains(kind) || (is_in_charge && account.rule_about(kind).is_some())
+    }
+
+    /// A plugin of another operator may be handed its owner, and read only other kinds of that group.
+    fn knows(&self, position: usize, kind: &Resource) -> bool {
+        self.accounts[position].rule_about(kind).is_some()
+            || (kind.is_custom() && self.groups[position].contains(&*kind.group))
     }
 
     fn is_managed_by(&self, position: usize, reference: &Reference<'_>) -> bool {
@@ -137,28 +156,28 @@ impl<'s, 'w> Signs<'s, 'w> {
         })
     }
 
-    /// Whether the account's program is known, and is not the one that has set this reference.
-    fn has_other_manager(&self, position: usize, reference: &Reference<'_>) -> bool {
-        reference.ownership.manager.is_some()
-            && self.managers.contains_key(&position)
-            && !self.is_managed_by(position, reference)
+    /// Not if it cannot read the owner, or if its program is known and another one has set this reference.
+    fn is_certain(&self, position: usize, reference: &Reference<'_>) -> bool {
+        let has_other_manager = reference.ownership.manager.is_some() && self.managers.contains_key(&position);
+        self.is_managed_by(position, reference)
+            || (!has_other_manager && self.accounts[position].rule_about(&reference.owner).is_some())
     }
 
     fn can_have_made(&self, position: usize, reference: &Reference<'_>) -> bool {
         let (account, Reference { owner, child, ownership, .. }) = (&self.accounts[position], reference);
-        let (is_managed, sees_owner) = (self.is_managed_by(position, reference), account.rule_about(owner).is_some());
+        let (is_managed, knows_owner) = (self.is_managed_by(position, reference), self.knows(position, owner));
         let may_adopt = is_managed && account.may_write(child);
         if !may_adopt && !account.may("create", child) {
             return false;
         }
         // Many operators are called `manager`, so that name alone ties nothing to a custom kind.
         if is_managed {
-            return sees_owner || !owner.is_custom();
+            return knows_owner || !owner.is_custom();
         }
         // Who creates a Certificate leaves its children to cert-manager.
-        let only_orders_it = owner.is_custom() && !self.reconciles(account, owner) && account.may("create", owner);
+        let only_orders_it = owner.is_custom() && !self.reconciles(position, owner) && account.may("create", owner);
         let is_strangers = ownership.manager.as_deref().is_some_and(|manager| self.strangers.contains(manager));
-        sees_owner && !only_orders_it && !is_strangers
+        knows_owner && !only_orders_it && !is_strangers
     }
 
     /// The accounts that can have made it, narrowed by each sign that fits any of them.
@@ -215,10 +234,9 @@ fn report(account: &Account<'_>, reference: &Reference<'_>, is_certain: bool) ->
         account.rules_for("create", &reference.child).all(|bound| bound.namespace.is_some()).then_some(namespace)
     });
     report.remedies.push(account.adding(&[(&reference.owner, namespace)]));
-    if let Some(manager) = ownership.manager.as_deref().filter(|_| !is_certain) {
-        report
-            .notes
-            .push(format!("The program {} has set that reference, and it may be another operator.", Shown(manager)));
+    if !is_certain {
+        let program = ownership.manager.as_deref().map(|name| format!(", by the program {}", Shown(name)));
+        report.notes.push(format!("Another operator may have set that reference{}.", program.unwrap_or_default()));
     }
     (position, report)
 }
