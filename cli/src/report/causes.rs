@@ -70,18 +70,17 @@ pub(super) enum CureKey<'r> {
     Removal,
     Other {
         text: &'r str,
-        granted: Vec<(&'r str, Option<&'r str>)>,
+        sccs: Vec<&'r str>,
     },
 }
 
 impl<'r> CureKey<'r> {
     pub fn of(member: Member<'r>, remedy: &'r Remedy) -> Self {
-        let granted = |grant: &'r Grant| (grant.permission.resource.as_str(), grant.scc());
         match remedy {
             Remedy::Change(text) if member.is_repairable() && text.starts_with("remove ") => Self::Removal,
             // Each account gets an SCC with a name of its own.
-            Remedy::NewScc(text, _) => Self::Other { text, granted: Vec::new() },
-            _ => Self::Other { text: remedy.text(), granted: distinct(remedy.grants().iter().map(granted)) },
+            Remedy::NewScc(text, _) => Self::Other { text, sccs: Vec::new() },
+            _ => Self::Other { text: remedy.text(), sccs: distinct(remedy.grants().iter().filter_map(Grant::scc)) },
         }
     }
 }

@@ -34,7 +34,12 @@ pub(super) fn consequences(section: &Section<'_>) -> Vec<String> {
         let headline = &member.report.headline;
         headline.strip_prefix(&member.object.manifest.identity.describe()).map(str::to_owned).ok_or(headline.clone())
     };
-    let groups = grouped(section.members.iter().map(|member| (ending(member), *member)));
+    let mut groups = grouped(section.members.iter().map(|member| (ending(member), *member)));
+    if groups.len() > SHOWN_HEADLINES {
+        // The table has the namespaces.
+        let anywhere = |ending: String| ending.split(" in namespace ").next().unwrap_or_default().to_owned();
+        groups = grouped(section.members.iter().map(|member| (ending(member).map(anywhere), *member)));
+    }
     let sentence = |(ending, members): &(Result<String, String>, Vec<Member<'_>>)| match (ending, &names(members)[..]) {
         (Err(whole), _) => whole.clone(),
         (Ok(ending), [only]) => format!("{only}{ending}"),
