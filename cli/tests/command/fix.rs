@@ -93,7 +93,8 @@ fn a_document_that_cannot_be_edited_in_place_is_written_anew_with_a_warning() {
 fn an_empty_stream_passes_and_is_never_blank() {
     let comments = "\n---\n# Source: chart/templates/empty.yaml\n";
     assert_fixed(comments, comments, &["--strict"]);
-    assert_fixed("", "# There are no manifests.\n", &["--strict"]);
+    let blank = run(&["fix", "-", "--strict"], "");
+    assert_eq!((blank.code, blank.stdout.as_str()), (0, "# There are no manifests.\n"));
     assert_refused(&["fix", "-"], "Error: no such chart\n", "no manifests");
 }
 

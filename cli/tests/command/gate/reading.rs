@@ -131,7 +131,8 @@ fn what_helm_has_piped_in_is_annotated_on_its_template() {
 
 #[test]
 fn workloads_in_many_namespaces_share_one_consequence() {
-    let in_namespace = |name| fixed_uid().replace("  name: web\n", &format!("  name: {name}\n  namespace: {name}\n")) + "---\n";
+    let in_namespace =
+        |name| fixed_uid().replace("  name: web\n", &format!("  name: {name}\n  namespace: {name}\n")) + "---\n";
     let said = text(&["a", "b", "c", "d"].map(in_namespace).concat(), &[]);
     assert!(said.contains("note: Each of them would get no pods\n"), "{said}");
 }
