@@ -10,7 +10,7 @@ use crate::verdict::cures::{Cure, FirstStep, Obstacle, OfferedProfile, RemovedVa
 
 pub const DEFAULT_ACCOUNT_NOTE: &str = "A grant to the service account default reaches every pod in the namespace \
                                         that names no account. Give the workload an account of its own first.";
-pub const ROOT_CAPABILITIES_NOTE: &str = "The new SCC drops every capability that a container does not add, also for \
+pub const ROOT_CAPABILITIES_NOTE: &str = "A new SCC would drop every capability that a container does not add, also for \
                                           root. If root runs chown or su, add CHOWN, or SETUID and SETGID, first.";
 
 /// Adds the cures to the report, with what to know before taking them.

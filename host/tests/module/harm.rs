@@ -34,9 +34,7 @@ fn on_openshift_only_an_scc_of_the_cluster_is_pinned() {
             json!({ "pods": { "action": "repair", "profiles": profiles, "images": { "users": { "*": "0" } } } });
         let request = create(&deployment(json!({})), &dana());
         assert_eq!(judge(&request, &settings, &shop([])).patched_at("$..['openshift.io/required-scc']"), "any-user");
-        let verdict = judge(&request, &merged(settings, json!({ "platform": "openshift" })), &shop([]));
-        verdict.is_rejected(&["[wont-start]"]);
-        assert!(!verdict.message.contains("required-scc"), "{}", verdict.message);
+        judge(&request, &merged(settings, json!({ "platform": "openshift" })), &shop([])).is_untouched();
     }
 }
 

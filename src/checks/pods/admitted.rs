@@ -30,7 +30,8 @@ pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: W
     let (context, options) = (selection.context, selection.context.options);
     let mut admitted = Admitted { selection, case, winner, is_moved: false, verdict: Verdict::default() };
     // The validating phase must accept whatever the mutating one chose.
-    if context.settings.phase == Phase::Mutating || options.is_object_stored {
+    let may_choose = context.settings.phase == Phase::Mutating || options.is_object_stored;
+    if may_choose && selection.takes_effect(winner.profile) {
         admitted.match_images()?;
     }
     if selection.action == Action::Repair && low_ports::is_switched_on(selection) {
@@ -61,7 +62,7 @@ impl<'a> Admitted<'a> {
             profile: self.winner.profile.name.to_owned(),
             reason: self.selection.reason(self.winner),
             containers,
-            better: better.filter(|better| self.selection.may_pin(better)).map(|better| better.name.to_owned()),
+            better: better.filter(|better| self.selection.takes_effect(better)).map(|better| better.name.to_owned()),
             is_pinned: self.selection.is_pinned,
             obstacle: None,
         })
@@ -71,8 +72,8 @@ impl<'a> Admitted<'a> {
     fn match_images(&mut self) -> Lookup<()> {
         let Some(mismatch) = self.images().mismatch(self.winner.profile)? else { return Ok(()) };
         let best = self.images().best()?;
-        let better =
-            best.filter(|best| best.profile.name != self.winner.profile.name && self.selection.may_pin(best.profile));
+        let better = best
+            .filter(|best| best.profile.name != self.winner.profile.name && self.selection.takes_effect(best.profile));
         let (containers, outcome, kept_by) = match mismatch {
             Mismatch::WontStart(containers) => (containers, self.selection.action.on_violation(), None),
             Mismatch::UidReplaced { containers, kept_by } => (containers, Outcome::Warned, Some(kept_by)),

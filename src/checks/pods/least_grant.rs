@@ -86,7 +86,8 @@ impl<'g> LeastGrant<'g> {
 
     fn under_another_pin(&self) -> Lookup<Cure> {
         let (selection, pod) = (self.selection, self.case.pod);
-        let Some(profile) = self.smallest_fit(selection.profiles).filter(|profile| selection.may_pin(profile)) else {
+        let Some(profile) = self.smallest_fit(selection.profiles).filter(|profile| selection.takes_effect(profile))
+        else {
             return Ok(Cure::Unpin);
         };
         Ok(match selection.eligibility.may_use(profile)? {

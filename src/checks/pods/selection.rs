@@ -117,8 +117,8 @@ impl<'s> Selection<'s> {
         Reason::Won(rank, self.eligibility.permit(winner.via))
     }
 
-    /// On OpenShift, `required-scc` must name one of the cluster's own SCCs, or no pod is admitted.
-    pub fn may_pin(&self, profile: &Profile<'_>) -> bool {
+    /// On OpenShift only the cluster's own SCCs decide a pod's UID, and a pin to any other name admits no pod.
+    pub fn takes_effect(&self, profile: &Profile<'_>) -> bool {
         !(self.context.cluster_enforces() && profile.is_only_in_settings)
     }
 }
