@@ -20,7 +20,7 @@ fn a_template_is_refused_or_repaired_with_one_question_for_each_scc_that_fits() 
     let (refused, repaired) = (send(0, "deny"), send(1001, "repair"));
     refused.is_rejected(&["scc:anyuid"]);
     assert_eq!(repaired.patched_at("$..runAsUser"), Value::Null);
-    assert_eq!((refused.exchanges.len(), repaired.exchanges.len()), (5, 7));
+    assert_eq!((refused.exchanges.len(), repaired.exchanges.len()), (6, 7));
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn a_new_scc_comes_before_a_wide_one_and_privileged_is_for_privileged_containers
 
 #[test]
 fn a_grant_to_the_default_account_comes_with_a_warning() {
-    let unnamed = deployment(merged(uid(0), json!({ "serviceAccountName": null })));
+    let unnamed = deployment(merged(uid(0), json!({ "serviceAccountName": "" })));
     under(&pods("deny"), &unnamed).is_rejected(&["reaches every pod in the namespace that names no account"]);
     assert!(!under(&pods("deny"), &deployment(uid(0))).message.contains("names no account"));
 }

@@ -84,7 +84,7 @@ fn a_scheduling_gate_comes_off_unjudged_from_4_22() {
 #[test]
 fn a_path_that_leads_to_no_template_admits_nothing() {
     let settings = json!({ "pods": { "action": "deny", "templates": [{ "apiGroup": "example.com", "kind": "Task", "path": "$.spec.run" }] } });
-    for spec in [json!({}), json!({ "run": { "steps": [] } }), json!({ "run": { "spec": { "template": {} } } })] {
+    for spec in [json!({}), json!({ "run": { "steps": [{}] } }), json!({ "run": { "spec": { "template": {} } } })] {
         let task = json!({ "apiVersion": "example.com/v1", "kind": "Task", "metadata": { "name": "t", "namespace": "shop" }, "spec": spec });
         judge(&create(&task, &dana()), &settings, &shop([])).only_warns(&["[not-judged]"]);
     }
