@@ -52,8 +52,9 @@ status=0
 load measure || status=1
 
 load endure &
+client=$!
 sleep 3
 restart_policy_server
 touch "$WORK/restarted"
-wait $! || status=1
+wait $client || status=1
 exit $status
