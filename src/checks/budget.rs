@@ -17,8 +17,14 @@ impl Budget {
     /// Pays for `count` things of `steps` each. After a "no", the caller's result is thrown away.
     #[must_use]
     pub fn affords(&self, count: usize, steps: usize) -> bool {
-        let cost = (count as u64).saturating_mul(steps as u64);
-        self.left.set(self.left.get().and_then(|left| left.checked_sub(cost)));
+        // A checked product of 64 bits is slow in WebAssembly, and one of two 32-bit numbers cannot overflow.
+        let [count, steps] = [count, steps].map(|factor| u64::from(u32::try_from(factor).unwrap_or(u32::MAX)));
+        self.affords_steps(count.wrapping_mul(steps))
+    }
+
+    #[must_use]
+    pub fn affords_steps(&self, steps: u64) -> bool {
+        self.left.set(self.left.get().and_then(|left| left.checked_sub(steps)));
         !self.is_spent()
     }
 

@@ -20,15 +20,16 @@ impl<'a> Raw<'a> {
 
     /// The members of an object, less those that Kubernetes counts as absent. Other values have none.
     pub fn members(self) -> BTreeMap<Text<'a>, Raw<'a>> {
-        let mut members = BTreeMap::new();
+        // A map is built far faster from keys that are sorted already, as the API server's are.
+        let mut members = Vec::new();
         let read = self.reader().object(|reader, key| {
             let value = Raw::read(reader)?;
             if value.text() != "null" && !value.is_empty_list() {
-                members.insert(key.clone(), value);
+                members.push((key.clone(), value));
             }
             Ok(())
         });
-        read.map(|()| members).unwrap_or_default()
+        read.map(|()| BTreeMap::from_iter(members)).unwrap_or_default()
     }
 }
 

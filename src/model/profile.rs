@@ -93,6 +93,8 @@ pub(crate) struct Profile<'p> {
     pub supplemental_groups: IdRule<'p>,
     /// Everything but IDs, which an ID profile leaves alone.
     pub scc: Option<&'p Scc>,
+    /// How many ranges and names it lists for a pod's values to be compared with.
+    pub listed: usize,
     /// Whether it exists nowhere but in the policy's settings.
     pub is_only_in_settings: bool,
 }
@@ -110,11 +112,13 @@ impl<'p> Profile<'p> {
             fs_group: IdRule::of_groups(&scc.fs_group, Ids::FirstNamespaceGroup),
             supplemental_groups: IdRule::of_groups(&scc.supplemental_groups, Ids::NamespaceGroups),
             scc: Some(scc),
+            listed: scc.listed(),
             is_only_in_settings: false,
         }
     }
 
     pub fn of_ids(profile: &'p IdProfile) -> Self {
+        let settings = [&profile.run_as_user, &profile.run_as_group, &profile.fs_group, &profile.supplemental_groups];
         Self {
             name: &profile.name,
             priority: profile.priority,
@@ -126,6 +130,7 @@ impl<'p> Profile<'p> {
             fs_group: IdRule::of_setting(&profile.fs_group, Ids::NamespaceGroups),
             supplemental_groups: IdRule::of_setting(&profile.supplemental_groups, Ids::NamespaceGroups),
             scc: None,
+            listed: settings.into_iter().flatten().map(|setting| setting.ranges.0.len()).sum(),
             is_only_in_settings: true,
         }
     }

@@ -178,6 +178,22 @@ impl Scc {
         }
     }
 
+    pub(crate) fn listed(&self) -> usize {
+        let lengths = [
+            self.fs_group.ranges.len(),
+            self.supplemental_groups.ranges.len(),
+            self.allowed_capabilities.count(),
+            self.default_add_capabilities.count(),
+            self.required_drop_capabilities.count(),
+            self.seccomp_profiles.count(),
+            self.allowed_unsafe_sysctls.count(),
+            self.forbidden_sysctls.count(),
+            self.flex_drivers.len(),
+            self.volumes.as_ref().map_or(0, Names::count),
+        ];
+        lengths.into_iter().sum()
+    }
+
     /// The key that `runAsUser` lacks, and why it needs it. OpenShift stores such an SCC, and then refuses every pod.
     pub fn missing_user_key(&self) -> Option<(&'static str, &'static str)> {
         match self.run_as_user {

@@ -99,12 +99,14 @@ fn warning_lines(report: &Report) -> Vec<String> {
             lines.extend(way.grants().iter().flat_map(|grant| grant_lines(&format!("{lead} {}", way.text()), grant)));
         }
     }
-    lines.iter().map(|line| clip(line, WARNING_BYTES)).collect()
+    lines.iter_mut().filter(|line| line.len() > WARNING_BYTES).for_each(|line| *line = clip(line, WARNING_BYTES));
+    lines
 }
 
 /// A command is never cut, so one that is too long for a warning is left to `clusterfit grant`.
 fn grant_lines(advice: &str, grant: &Grant) -> Vec<String> {
-    let (line, alone) = (format!("{advice}: {grant}"), grant.to_string());
+    let alone = grant.to_string();
+    let line = [advice, ": ", &alone].concat();
     if line.len() <= WARNING_BYTES {
         vec![line]
     } else if alone.len() <= WARNING_BYTES || grant.command().is_none() {

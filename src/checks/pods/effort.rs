@@ -3,19 +3,18 @@
 use super::trial::Detail;
 use crate::checks::budget::Budget;
 use crate::model::pod::Pod;
-use crate::model::profile::{Ids, Profile};
 use crate::model::spec::Inheritable;
 
 const STEPS_FOR_A_PASS: usize = 3_000;
 const STEPS_FOR_A_CONTAINER: usize = 1_500;
 /// Each container then looks for a seccomp annotation of its own.
-const STEPS_FOR_AN_ANNOTATED_CONTAINER: usize = 7_000;
+const STEPS_FOR_AN_ANNOTATED_CONTAINER: usize = 12_000;
 const STEPS_FOR_AN_ENTRY: usize = 400;
 const STEPS_FOR_A_BYTE: usize = 20;
-const STEPS_FOR_A_COMPARISON: usize = 40;
+const STEPS_FOR_A_COMPARISON: u64 = 40;
 /// Building a container's defaults, and splicing them into the reply.
-const STEPS_FOR_DEFAULTS: usize = 55_000;
-const STEPS_FOR_A_COPIED_NAME: usize = 400;
+const STEPS_FOR_DEFAULTS: u64 = 30_000;
+const STEPS_FOR_A_COPIED_NAME: u64 = 400;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct PodSize {
@@ -63,35 +62,18 @@ impl PodSize {
         budget.affords(1, self.steps)
     }
 
-    pub fn affords_trial(self, budget: &Budget, profile: &Profile<'_>, group_blocks: usize, detail: Detail) -> bool {
-        let listed = listed_names(profile).saturating_add(group_blocks);
+    /// `listed` is the length of the lists that the pod's entries are compared with.
+    pub fn affords_trial(self, budget: &Budget, listed: usize, detail: Detail) -> bool {
+        // Counts are bounded by the size of a request, so none of this overflows.
+        let [listed, containers, entries, steps] =
+            [listed, self.containers, self.entries, self.steps].map(|count| count as u64);
+        let copying = listed.wrapping_mul(STEPS_FOR_A_COPIED_NAME);
         let for_detail = match detail {
-            Detail::Verdict => true,
-            Detail::Violations(most) => {
-                budget.affords(most.min(self.entries), listed.saturating_mul(STEPS_FOR_A_COPIED_NAME))
-            }
-            Detail::Defaults => budget
-                .affords(self.containers, sum([STEPS_FOR_DEFAULTS, listed.saturating_mul(STEPS_FOR_A_COPIED_NAME)])),
+            Detail::Verdict => 0,
+            Detail::Violations(most) => entries.min(most as u64).wrapping_mul(copying),
+            Detail::Defaults => containers.wrapping_mul(copying.wrapping_add(STEPS_FOR_DEFAULTS)),
         };
-        for_detail
-            && budget.affords(self.entries, listed.saturating_mul(STEPS_FOR_A_COMPARISON))
-            && self.affords_pass(budget)
+        let comparing = entries.wrapping_mul(listed).wrapping_mul(STEPS_FOR_A_COMPARISON);
+        budget.affords_steps(steps.wrapping_add(comparing).wrapping_add(for_detail))
     }
-}
-
-/// The length of the lists that a pod's entries are compared with.
-fn listed_names(profile: &Profile<'_>) -> usize {
-    let ranges = sum(profile.id_sources().map(|ids| if let Ids::Listed(ranges) = ids { ranges.len() } else { 0 }));
-    let Some(scc) = profile.scc else { return ranges };
-    sum([
-        ranges,
-        scc.allowed_capabilities.count(),
-        scc.default_add_capabilities.count(),
-        scc.required_drop_capabilities.count(),
-        scc.seccomp_profiles.count(),
-        scc.allowed_unsafe_sysctls.count(),
-        scc.forbidden_sysctls.count(),
-        scc.flex_drivers.len(),
-        scc.volumes.as_ref().map_or(0, |volumes| volumes.count()),
-    ])
 }

@@ -63,6 +63,9 @@ impl<'e> Eligibility<'e> {
     }
 
     fn is_named(&self, user: &User, profile: &Profile<'_>) -> bool {
+        if profile.users.is_empty() && profile.groups.is_empty() {
+            return false;
+        }
         let comparisons =
             user.groups.len().saturating_mul(profile.groups.count().max(1)).saturating_add(profile.users.count());
         self.context.budget.affords(comparisons, STEPS_FOR_A_COMPARISON) && profile.names(user)

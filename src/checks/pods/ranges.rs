@@ -78,7 +78,7 @@ impl NamespaceIds {
     }
 
     pub fn group_blocks(&self) -> usize {
-        self.allowed(Ids::NamespaceGroups).ranges().len()
+        if let Self::Known { groups, .. } = self { groups.len() } else { 0 }
     }
 
     pub fn allowed<'n>(&'n self, ids: Ids<'n>) -> AllowedIds<'n> {

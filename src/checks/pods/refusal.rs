@@ -62,6 +62,10 @@ pub(super) fn explain<'r>(selection: &'r Selection<'r>, case: Case<'r>, plans: V
 /// would explain nothing, so nobody is asked about it.
 fn worth_explaining<'s>(selection: &Selection<'s>, pod: Pod<'_>) -> Lookup<Vec<&'s Profile<'s>>> {
     let eligibility = selection.eligibility;
+    if let [only] = selection.candidates {
+        // It has not won, so it does not fit if it is usable.
+        return Ok(Vec::from_iter(eligibility.may_use(only)?.map(|_| only)));
+    }
     let distance = |profile| {
         let fit = selection.trial(pod, profile, Detail::Violations(0));
         let takes_a_question = eligibility.without_asking(profile).is_none();

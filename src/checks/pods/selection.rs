@@ -43,7 +43,7 @@ pub(super) struct Selection<'s> {
 impl<'s> Selection<'s> {
     pub fn trial(&self, pod: Pod<'_>, profile: &Profile<'_>, detail: Detail) -> Fit {
         let Self { context, namespace, writable, .. } = *self;
-        if !self.size.affords_trial(&context.budget, profile, namespace.group_blocks(), detail) {
+        if !self.size.affords_trial(&context.budget, profile.listed.saturating_add(namespace.group_blocks()), detail) {
             return Fit::untried();
         }
         let release = context.settings.openshift_version;
@@ -68,7 +68,7 @@ impl<'s> Selection<'s> {
         self.first_usable(&mut self.candidates.iter().filter(|profile| self.fits(pod, profile)), Freshness::Cached)
     }
 
-    fn first_usable(
+    pub fn first_usable(
         &self,
         fitting: &mut dyn Iterator<Item = &'s Profile<'s>>,
         freshness: Freshness,

@@ -3,9 +3,10 @@
 use super::case::Case;
 use super::guards::against_any_change;
 use super::selection::{Selection, Winner};
-use crate::lookup::Lookup;
+use crate::lookup::{Freshness, Lookup};
 use crate::model::pod::{Pod, REPAIR_ANNOTATION};
 use crate::model::profile::{IdRule, Profile};
+use crate::model::scc::UserNamespaceLevel::RequirePodLevel;
 use crate::model::spec::PodSpec;
 use crate::verdict::cures::Obstacle;
 
@@ -18,10 +19,16 @@ pub(super) fn apply<'a>(spec: &PodSpec<'a>) -> PodSpec<'a> {
 
 /// The profile that admits the pod, with its IDs as they are written, once it has a user namespace.
 pub(super) fn winner<'s>(selection: &Selection<'s>, pod: Pod<'_>) -> Lookup<Option<Winner<'s>>> {
-    if !is_possible(pod) || !selection.affords_pass() {
+    // No other profile cares about the field.
+    let requires_it =
+        |profile: &Profile<'_>| profile.scc.is_some_and(|scc| scc.user_namespace_level == RequirePodLevel);
+    if !selection.candidates.iter().any(requires_it) || !selection.affords_pass() || !is_possible(pod) {
         return Ok(None);
     }
-    let winner = selection.winner(Pod { spec: &apply(pod.spec), ..pod })?;
+    let changed = Pod { spec: &apply(pod.spec), ..pod };
+    let mut fitting =
+        selection.candidates.iter().filter(|profile| requires_it(profile) && selection.fits(changed, profile));
+    let winner = selection.first_usable(&mut fitting, Freshness::Cached)?;
     Ok(winner.filter(|winner| !assigns_unmapped_ids(selection, pod, winner.profile)))
 }
 
