@@ -112,6 +112,7 @@ bench: policy.wasm floor.wasm
 	bench/command.sh $(TARGET_DIR)/release/clusterfit $(CORPUS)
 	bench/rbac.sh $(TARGET_DIR)/release/clusterfit
 	bench/owners.sh $(TARGET_DIR)/release/clusterfit
+	bench/images.sh $(TARGET_DIR)/release/clusterfit
 
 bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)
