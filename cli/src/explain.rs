@@ -29,8 +29,9 @@ impl Page {
                  Failing that, have a cluster admin bind `nonroot-v2`. Only root needs `anyuid`.",
             ),
             Rule::RunAsGroup => (
-                "A container's primary group is not one that the ID profile allows.",
-                "Only ID profiles judge `runAsGroup`. SCCs never look at it.",
+                "A container's primary group is not one that the ID profile allows, or takes an assigned UID out of group 0.",
+                "Only ID profiles judge `runAsGroup`, and SCCs never look at it. But an image that is made for an assigned \
+                 UID gives its writable folders to group 0, so the command warns of another group.",
                 "Use an allowed group, or remove the field. It is not repaired.",
             ),
             Rule::FsGroup => (

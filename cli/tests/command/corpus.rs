@@ -1,5 +1,7 @@
 //! Real projects' manifests, many before and after a fix. They are not ours to ship, so `$CORPUS` names their folder.
 
+use serde_json::Value;
+
 use crate::support::*;
 
 /// The pairs whose fix added a `/finalizers` rule: the owner as `--owner` takes it, its plural, and whether the guess finds it.
@@ -52,6 +54,20 @@ fn every_file_is_read_fix_leaves_nothing_repairable_and_grant_nothing_at_all() {
         );
         assert_eq!(check(format!("{text}\n{}", run(&["grant", "-"], &text).stdout), &[]).code, 0, "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs $CORPUS"]
+fn privileged_goes_to_privileged_containers_only() {
+    let mut written = 0;
+    for (name, text) in files() {
+        let grants = run(&["grant", "-"], &text).stdout;
+        let is_privileged = |found: &Value| found["path"].as_str().is_some_and(|path| path.ends_with(".privileged"));
+        let gives_it = grants.contains("scc:privileged") || grants.contains("allowPrivilegedContainer: true");
+        assert!(!gives_it || check(&text, &[]).findings().any(is_privileged), "{name}");
+        written += grants.matches("kind: SecurityContextConstraints").count();
+    }
+    assert!(written >= 3, "only {written} SCCs were written");
 }
 
 #[test]
