@@ -24,8 +24,7 @@ pub mod text;
 #[doc(hidden)]
 pub mod json;
 
-#[doc(hidden)]
-pub mod model;
+mod model;
 
 pub mod settings;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clusterfit_policy::model::release::Release;
+use clusterfit_policy::Release;
 use clusterfit_policy::settings::{Platform, Settings};
 
 use crate::access::Authority;

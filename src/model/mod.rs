@@ -18,7 +18,7 @@ pub(crate) mod pool;
 pub(crate) mod powers;
 pub(crate) mod profile;
 pub(crate) mod ranges;
-pub mod release;
+pub(crate) mod release;
 pub(crate) mod request;
 pub(crate) mod rule;
 pub(crate) mod scc;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use clusterfit_policy::model::release::Release;
+use clusterfit_policy::Release;
 use clusterfit_policy::request::User;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;

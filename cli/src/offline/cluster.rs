@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
+use clusterfit_policy::Release;
 use clusterfit_policy::cluster::{Crd, Namespace, Source};
-use clusterfit_policy::model::release::Release;
 use clusterfit_policy::pods::profile::{Scc, builtin};
 use clusterfit_policy::pods::skips_scc;
 use clusterfit_policy::settings::Platform;

@@ -1,7 +1,7 @@
 //! The SCCs that a cluster has besides those in the files.
 
+use clusterfit_policy::Release;
 use clusterfit_policy::json::{Keys, Reader};
-use clusterfit_policy::model::release::Release;
 use clusterfit_policy::pods::profile::{Scc, builtin};
 use serde_json::json;
 

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use clusterfit_policy::Release;
 use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
 use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Path, Step};
-use clusterfit_policy::model::release::Release;
 use clusterfit_policy::pods::profile::Scc;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;

@@ -9,7 +9,7 @@ use clusterfit::input::Input;
 use clusterfit::options::Options;
 use clusterfit::settings;
 use clusterfit::source::Source;
-use clusterfit_policy::model::release::Release;
+use clusterfit_policy::Release;
 use clusterfit_policy::settings::Platform;
 
 #[derive(Args)]
