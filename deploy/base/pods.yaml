@@ -4,7 +4,7 @@ metadata:
   name: clusterfit-pods
   labels: {clusterfit/judges: pods}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
   mutating: true
   backgroundAudit: true

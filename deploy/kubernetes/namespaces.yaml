@@ -5,7 +5,7 @@ metadata:
   name: clusterfit-namespaces
   labels: {clusterfit/judges: namespaces}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
   mutating: true
   backgroundAudit: true

@@ -6,7 +6,7 @@ metadata:
   name: clusterfit-pods-validating
   labels: {clusterfit/judges: pods}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
   mutating: false
   backgroundAudit: false
@@ -47,7 +47,7 @@ metadata:
   name: clusterfit-owners-validating
   labels: {clusterfit/judges: owners}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
   mutating: false
   backgroundAudit: false
@@ -81,7 +81,7 @@ metadata:
   name: clusterfit-namespaces-validating
   labels: {clusterfit/judges: namespaces}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.1.0
+  module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
   mutating: false
   backgroundAudit: false
