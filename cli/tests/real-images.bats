@@ -61,7 +61,9 @@ help_of() {
       >"$WORK/$name.yaml"
   done
   run clusterfit fix --pull "$WORK/redis-as-it-comes.yaml"
-  says "runAsUser: $uid" "/etc/redis"
+  says "runAsUser: $uid" "not repaired"
+  run clusterfit check --pull "$WORK/redis-as-it-comes.yaml"
+  says "needs UID $uid" "/etc/redis"
   run clusterfit fix --pull "$WORK/redis-fit.yaml"
   says "no access is lost"
   never_says "runAsUser: $uid"
