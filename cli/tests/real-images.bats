@@ -61,7 +61,7 @@ help_of() {
       >"$WORK/$name.yaml"
   done
   run clusterfit fix --pull "$WORK/redis-as-it-comes.yaml"
-  says "runAsUser: $uid" "not repaired"
+  says "runAsUser: $uid" "not repaired" "needs its UID"
   run clusterfit check --pull "$WORK/redis-as-it-comes.yaml"
   says "needs UID $uid" "/etc/redis"
   run clusterfit fix --pull "$WORK/redis-fit.yaml"

@@ -77,6 +77,13 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
     if options.images.has_sources() {
         reports = learn_from_images(object, options, &mut hints, again)?;
     }
+    if object.verdict == Verdict::Refused && !reports.is_empty() {
+        // `fix` prints only the errors that it leaves, so they must say why.
+        let findings = object.reports.iter_mut().flat_map(|report| &mut report.findings);
+        for finding in findings.filter(|finding| finding.rule == Rule::RunAsUser) {
+            finding.problem += "; an image of this pod needs its UID, as `clusterfit check` shows under image-files";
+        }
+    }
     let mut notes = Vec::new();
     for_each_pod(object, options, &hints, again, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
