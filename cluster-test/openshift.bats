@@ -46,6 +46,11 @@ stuck() {
     -n "$1" events
 }
 
+# How often the API server has gone on without an answer from the pod policy.
+failed_calls() {
+  grep -c 'failing open.*clusterfit-pods' "$WORK/api-server.log" || true
+}
+
 # compare FOLDER
 compare() {
   python3 -B "$ROOT/cluster-test/compare.py" "$WORK/admin.kubeconfig" "$RELEASE" "$1" | sed 's/^/# /' >&3
@@ -196,8 +201,10 @@ YAML
   jq "map($(pod_settings "$(story_settings wrong-profile)"))" "$WORK/deploy.json" |
     jq -f "$ROOT/cluster-test/policies.jq" >"$WORK/policies.yml"
   restart_policy_server
+  # The webhook fails open, so a quiet answer alone would not show that the policy was asked.
+  before=$(failed_calls)
   kubectl apply -f "$ROOT/examples/wrong-profile/manifests.yaml"
-  grep -q 'kind="Deployment".*name="nginx"\|name="nginx".*kind="Deployment"' "$WORK/policy-server.log"
+  [ "$(failed_calls)" = "$before" ]
   holds '.spec.template.metadata.annotations["openshift.io/required-scc"] == null' -n sites deployment nginx
   has_pod sites nginx '.metadata.annotations["openshift.io/scc"] == "restricted-v2"'
 }
@@ -207,6 +214,7 @@ YAML
   new_namespace alone
   kubectl -n alone create deployment plain --image example.com/app:1
   has_pod alone plain '.metadata.annotations["openshift.io/scc"] == "restricted-v2"'
+  [ "$(failed_calls)" -gt 0 ]
   fixed_uid alone | kubectl apply -f -
   stuck alone
 }
