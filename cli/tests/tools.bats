@@ -12,13 +12,16 @@ needs() {
   command -v "$1" >/dev/null || skip "$1 is not on PATH"
 }
 
-@test "check refuses what helm template prints, and the chart itself as unrendered" {
+@test "check refuses what helm template prints and the chart itself, and says that one template is unrendered" {
   needs helm
   helm template "$chart" >rendered.yaml
   run clusterfit check - <rendered.yaml
   [ "$status" = 1 ]
   [[ $output == *"runAsUser is 1000750000"* ]]
   run clusterfit check "$chart"
+  [ "$status" = 1 ]
+  [[ $output == *"runAsUser is 1000750000"* ]]
+  run clusterfit check "$chart/templates/web.yaml"
   [ "$status" = 2 ]
   [[ $output == *"web.yaml:4: this is an unrendered template"* ]]
 }
