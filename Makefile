@@ -31,7 +31,7 @@ toolchain:
 	@test -d "$$(rustc --print target-libdir --target $(WASM_TARGET))" || rustup target add $(WASM_TARGET)
 
 # The demo builds as little as it can: the module unoptimised, an interpreter for it, and the command without a network.
-# With a --target in both builds, they share their derive macros.
+# With a --target in both builds, they share their derive macros. Cargo.lock keeps idna_adapter at 1.1, which needs no ICU.
 demo: | toolchain
 	cargo rustc --locked --profile demo --target $(WASM_TARGET) -p clusterfit-policy --lib --crate-type cdylib
 	cargo build --locked --profile demo --target $(HOST_TARGET) --no-default-features -p clusterfit-host -p clusterfit

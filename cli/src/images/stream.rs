@@ -35,7 +35,14 @@ pub fn unpacked<'r>(mut blob: impl Read + 'r) -> io::Result<Box<dyn BufRead + 'r
     Ok(match compression {
         Compression::None => Box::new(blob),
         Compression::Gzip => Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(blob))),
+        #[cfg(feature = "layers")]
         Compression::Zstd => Box::new(BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::with_buffer(blob)?)),
+        #[cfg(not(feature = "layers"))]
+        Compression::Zstd => {
+            return Err(io::Error::other(
+                "it is packed with zstd, and clusterfit was built without the feature layers",
+            ));
+        }
     })
 }
 
