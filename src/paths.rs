@@ -60,6 +60,8 @@ pub mod owners {
 pub mod pods {
     pub use crate::model::image::ImageUser;
     pub use crate::model::namespace::skips_scc;
+    pub use crate::model::pod::{REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION};
+    pub use crate::model::sysctl::LOW_PORT_SYSCTL;
     pub use crate::settings::template_locations;
 
     pub mod profile {

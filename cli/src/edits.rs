@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use clusterfit_policy::json::{Change, Edit, Path, Step};
 use serde_json::{Map, Value};
 
+pub(crate) fn to_json(value: &clusterfit_policy::Value) -> Value {
+    serde_json::from_str(&value.to_string()).expect("the engine's values display as JSON")
+}
+
 /// Indices refer to the original lists, and the index after the last item appends. Of two edits to one path, the later
 /// counts.
 pub(crate) fn edited(mut document: Value, edits: &[Edit]) -> Value {
     let changes = BTreeMap::<&Path, &Change>::from_iter(edits.iter().map(|edit| (&edit.path, &edit.change)));
     for (path, change) in &changes {
         if let (Change::Set(value), Some(place)) = (change, make_place(&mut document, path)) {
-            *place = serde_json::from_str(&value.to_string()).expect("an edit's value displays as JSON");
+            *place = to_json(value);
         }
     }
     for (path, _) in changes.iter().rev().filter(|(_, change)| ***change == Change::Remove) {

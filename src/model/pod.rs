@@ -4,8 +4,8 @@ use super::annotations::Annotations;
 use super::spec::{Container, Inheritable, PodSpec, Volume};
 use crate::json::{Path, Text};
 
-pub(crate) const SCC_ANNOTATION: &str = "openshift.io/scc";
-pub(crate) const REQUIRED_SCC_ANNOTATION: &str = "openshift.io/required-scc";
+pub const SCC_ANNOTATION: &str = "openshift.io/scc";
+pub const REQUIRED_SCC_ANNOTATION: &str = "openshift.io/required-scc";
 pub(crate) const REPAIR_ANNOTATION: &str = "clusterfit/repair";
 pub(crate) const SUBJECT_TYPE_ANNOTATION: &str = "security.openshift.io/validated-scc-subject-type";
 

@@ -2,7 +2,7 @@
 
 use super::release::Release;
 
-pub(crate) const LOW_PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
+pub const LOW_PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
 
 /// Under `net.ipv4.`, as the next list is.
 const ALWAYS_SAFE: [&str; 8] = [

@@ -11,6 +11,7 @@ use super::rendering::Field;
 use super::templates::{Author, all_actions, references};
 use super::trial::Trial;
 use super::values::{Change, descendants, is_global, is_visible, last_name, put, without_nulls};
+use crate::edits::to_json;
 use crate::judged::Verdict;
 
 /// How many of the conditions around a field are tried.
@@ -68,7 +69,7 @@ impl Goal {
     /// None if the field is to go.
     fn value(&self) -> Option<Value> {
         match &self.edit.change {
-            json::Change::Set(value) => serde_json::from_str(&value.to_string()).ok(),
+            json::Change::Set(value) => Some(to_json(value)),
             json::Change::Remove => None,
         }
     }

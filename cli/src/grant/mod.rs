@@ -77,7 +77,7 @@ impl Grants {
         let annotations = Some(BTreeMap::from_iter(annotations)).filter(|annotations| !annotations.is_empty());
         let mut documents = Vec::new();
         if let Some(NewScc { scc, is_for_settings, .. }) = new_scc {
-            let document = yaml(&objects::scc(scc, annotations.clone()).expect("a field's value is JSON"));
+            let document = yaml(&objects::scc(scc, annotations.clone()));
             if *is_for_settings {
                 comments.extend(document.lines().map(|line| format!("  {line}")));
                 self.profiles.push(scc.clone());

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use clusterfit_policy::grant::RBAC_GROUP;
-use clusterfit_policy::json::Value;
 use clusterfit_policy::{Grant, Scc, Subject};
 use k8s_openapi::api::rbac::v1 as rbac;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
+
+use crate::edits::to_json;
 
 pub(super) type Annotations = Option<BTreeMap<String, String>>;
 
@@ -22,7 +23,7 @@ pub(super) enum Object {
     Scc(serde_json::Value),
 }
 
-pub(super) fn scc(scc: &Scc, annotations: Annotations) -> serde_json::Result<Object> {
+pub(super) fn scc(scc: &Scc, annotations: Annotations) -> Object {
     let metadata = ObjectMeta { name: Some(scc.name.as_ref().to_owned()), annotations, ..ObjectMeta::default() };
     let mut object = serde_json::json!({
         "apiVersion": "security.openshift.io/v1",
@@ -30,9 +31,9 @@ pub(super) fn scc(scc: &Scc, annotations: Annotations) -> serde_json::Result<Obj
         "metadata": metadata,
     });
     for (key, value) in scc.fields() {
-        object[key] = serde_json::from_str(&Value::to_string(&value))?;
+        object[key] = to_json(&value);
     }
-    Ok(Object::Scc(object))
+    Object::Scc(object)
 }
 
 /// The role, unless OpenShift has one for this, and its binding.

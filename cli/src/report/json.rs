@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::{decision, json};
+use clusterfit_policy::decision;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -12,6 +12,7 @@ use super::defaults::{Filled, filled};
 use super::diagnostic::{Diagnostic, Severity};
 use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
+use crate::edits::to_json;
 use crate::judged::{self, BroadGrant, Judged, Verdict};
 use crate::pod;
 
@@ -147,7 +148,7 @@ fn finding(found: Diagnostic<'_>) -> Finding<'_> {
         line: found.line,
         message: found.finding.message(),
         help: found.help(),
-        found: found.finding.found.as_ref().map(value),
+        found: found.finding.found.as_ref().map(to_json),
         allowed: found.finding.allowed.as_ref().map(allowed),
         values_key: found.values_key(),
     }
@@ -161,7 +162,7 @@ fn allowed(allowed: &decision::Allowed) -> Allowed {
         decision::Allowed::NamespaceIds => Allowed::NamespaceRange,
         decision::Allowed::NamespaceLevel => Allowed::NamespaceLevel,
         decision::Allowed::AnyIdButRoot => Allowed::AnyIdButRoot,
-        decision::Allowed::OneOf(values) => Allowed::OneOf { values: values.iter().map(value).collect() },
+        decision::Allowed::OneOf(values) => Allowed::OneOf { values: values.iter().map(to_json).collect() },
     }
 }
 
@@ -173,7 +174,7 @@ fn admitted_pod(pod: &pod::Pod) -> Option<Pod<'_>> {
     let choice = pod.choice()?;
     let field = |filled: Filled<'_>| FilledField {
         path: filled.path.to_string(),
-        value: value(filled.value),
+        value: to_json(filled.value),
         example: filled.is_example,
     };
     Some(Pod {
@@ -181,9 +182,4 @@ fn admitted_pod(pod: &pod::Pod) -> Option<Pod<'_>> {
         uids: uids(pod),
         defaults: filled(pod, choice).into_iter().map(field).collect(),
     })
-}
-
-/// The engine's values display as JSON.
-fn value(value: &json::Value) -> Value {
-    value.to_string().parse().unwrap_or_default()
 }

@@ -1,11 +1,11 @@
 //! One container in its pod, with the settings that it inherits from the pod.
 
+use clusterfit_policy::pods::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
 
 use crate::images::{Capabilities, Image};
 
-pub const PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
 pub const FIRST_UNPRIVILEGED_PORT: i32 = 1024;
 
 #[derive(Clone, Copy)]
@@ -104,7 +104,7 @@ impl<'p> InPod<'p> {
     /// The lowest port that needs no capability, if the pod sets it.
     pub fn unprivileged_port_start(self) -> Option<i32> {
         let sysctls = self.of_pod(|pod| pod.sysctls.as_ref())?;
-        sysctls.iter().find(|sysctl| sysctl.name.replace('/', ".") == PORT_SYSCTL)?.value.trim().parse().ok()
+        sysctls.iter().find(|sysctl| sysctl.name.replace('/', ".") == LOW_PORT_SYSCTL)?.value.trim().parse().ok()
     }
 
     pub fn mounts(self) -> impl Iterator<Item = &'p VolumeMount> {

@@ -2,11 +2,12 @@
 
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::Path;
+use clusterfit_policy::pods::LOW_PORT_SYSCTL;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
 
-use super::container::{FIRST_UNPRIVILEGED_PORT, PORT_SYSCTL};
+use super::container::FIRST_UNPRIVILEGED_PORT;
 use super::review::Review;
 use super::subject::Subject;
 use crate::images::Capabilities;
@@ -27,11 +28,11 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
 
     let (first, lowest) = (review.subjects.first()?, ports.into_iter().min()?);
     if first.written.pod.host_network == Some(true) {
-        return Some(report.note(format!("Kubernetes forbids the sysctl {PORT_SYSCTL} beside hostNetwork.")));
+        return Some(report.note(format!("Kubernetes forbids the sysctl {LOW_PORT_SYSCTL} beside hostNetwork.")));
     }
     if review.is_refused() || (review.admits)(&[first.opening_ports_from(lowest)]) {
         report = report.advice(format!(
-            "set the safe sysctl {PORT_SYSCTL} to \"{lowest}\" in the pod's securityContext.sysctls; \
+            "set the safe sysctl {LOW_PORT_SYSCTL} to \"{lowest}\" in the pod's securityContext.sysctls; \
              `clusterfit fix --repairs drop-ids,low-ports` does that"
         ));
     }

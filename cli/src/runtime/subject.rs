@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Path, Value};
+use clusterfit_policy::pods::LOW_PORT_SYSCTL;
 use k8s_openapi::api::core::v1::PodSpec;
 
-use super::container::{InPod, PORT_SYSCTL};
+use super::container::InPod;
 use super::fit::Fit;
 use crate::images::{Capabilities, Image};
 use crate::options::Options;
@@ -94,8 +95,8 @@ impl<'p> Subject<'p> {
         let sysctl = |name: &str, value: &str| Value::Map(vec![("name", name.into()), ("value", value.into())]);
         let written = self.written.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten();
         let others =
-            written.filter(|it| it.name.replace('/', ".") != PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
-        let sysctls = others.chain([sysctl(PORT_SYSCTL, &port.to_string())]).collect();
+            written.filter(|it| it.name.replace('/', ".") != LOW_PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
+        let sysctls = others.chain([sysctl(LOW_PORT_SYSCTL, &port.to_string())]).collect();
         Edit::set(self.pod_path().keys(&["securityContext", "sysctls"]), Value::List(sysctls))
     }
 

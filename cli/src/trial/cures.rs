@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::json::{Edit, Value};
+use clusterfit_policy::pods::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::list;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
@@ -12,7 +13,7 @@ use super::clues;
 use super::log::Log;
 use crate::images::{Capabilities, Image};
 use crate::pod::Pod;
-use crate::runtime::container::{FIRST_UNPRIVILEGED_PORT, PORT_SYSCTL};
+use crate::runtime::container::FIRST_UNPRIVILEGED_PORT;
 use crate::runtime::cures::{self, UidCure};
 use crate::runtime::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
 use crate::runtime::subject::Subject;
@@ -203,7 +204,7 @@ impl Patient<'_> {
             changes.push((Edit::set(path, Value::Int(0)), "set runAsGroup: 0".to_owned()));
         }
         if let Some(port) = cure.first_port {
-            let clause = format!("set the sysctl {PORT_SYSCTL} to \"{port}\" in the pod's securityContext.sysctls");
+            let clause = format!("set the sysctl {LOW_PORT_SYSCTL} to \"{port}\" in the pod's securityContext.sysctls");
             changes.push((subject.opening_ports_from(port), clause));
         }
         if !cure.capabilities.is_empty() {

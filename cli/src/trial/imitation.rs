@@ -1,6 +1,7 @@
 //! The flags with which podman or Docker gives a container what a cluster's runtime would.
 
 use anyhow::Result;
+use clusterfit_policy::pods::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 
 use super::container_engine::{ContainerEngine, Program};
@@ -8,7 +9,7 @@ use super::environment::Environment;
 use super::scratch::{Rights, Scratch};
 use super::supplies::HOSTNAME;
 use crate::images::{Capabilities, Process};
-use crate::runtime::container::{FIRST_UNPRIVILEGED_PORT, InPod, PORT_SYSCTL};
+use crate::runtime::container::{FIRST_UNPRIVILEGED_PORT, InPod};
 use crate::runtime::fit::{Launch, Located};
 
 const PASSWD: &str = "/etc/passwd";
@@ -54,7 +55,7 @@ impl Imitation<'_> {
 
         let is_open = self.platform == Platform::Kubernetes && container.pod.host_network != Some(true);
         let first_port = if is_open { 0 } else { FIRST_UNPRIVILEGED_PORT };
-        flags.push(format!("--sysctl={PORT_SYSCTL}={}", container.unprivileged_port_start().unwrap_or(first_port)));
+        flags.push(format!("--sysctl={LOW_PORT_SYSCTL}={}", container.unprivileged_port_start().unwrap_or(first_port)));
         let switches = [
             (container.own(|own| own.allow_privilege_escalation) == Some(false), "--security-opt=no-new-privileges"),
             (process.is_root_read_only, "--read-only"),

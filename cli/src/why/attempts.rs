@@ -2,8 +2,8 @@
 
 use clusterfit_policy::decision::{Finding, Remedy};
 use clusterfit_policy::json::{Change, Edit, Path, Value};
-use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::pods::{ImageUser, LOW_PORT_SYSCTL, REQUIRED_SCC_ANNOTATION};
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
@@ -12,8 +12,6 @@ use super::cases::{Case, Symptom};
 use super::judge::Ruling;
 use super::pod::{PodState, Trouble};
 
-const PIN: &str = "openshift.io/required-scc";
-const PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
 /// What a program says when it fails at something that only root may do. In lower case.
 const ROOTS_WORK: [&str; 9] =
     ["chown", "ownership", "setuid", "setgid", "setgroups", "su-exec", "gosu", "failed switching to", " root"];
@@ -36,7 +34,8 @@ pub struct Template {
 impl Template {
     pub fn of(case: &Case<'_>) -> Self {
         let template = case.workload.template();
-        let is_pinned = template.metadata.and_then(|it| it.annotations).is_some_and(|it| it.contains_key(PIN));
+        let is_pinned =
+            template.metadata.and_then(|it| it.annotations).is_some_and(|it| it.contains_key(REQUIRED_SCC_ANNOTATION));
         Self { path: case.workload.template_path(), spec: template.spec.unwrap_or_default(), is_pinned }
     }
 
@@ -74,7 +73,7 @@ impl Template {
     }
 
     fn pin_path(&self) -> Path {
-        self.path.clone().keys(&["metadata", "annotations", PIN])
+        self.path.clone().keys(&["metadata", "annotations", REQUIRED_SCC_ANNOTATION])
     }
 
     fn pin(&self, scc: &str) -> Edit {
@@ -119,7 +118,7 @@ impl Template {
 
     fn opening(&self, port: u16) -> Vec<Edit> {
         let has_sysctls = self.spec.security_context.as_ref().is_some_and(|context| context.sysctls.is_some());
-        let sysctl = Value::Map(vec![("name", PORT_SYSCTL.into()), ("value", Value::Text(port.to_string()))]);
+        let sysctl = Value::Map(vec![("name", LOW_PORT_SYSCTL.into()), ("value", Value::Text(port.to_string()))]);
         Vec::from_iter((!has_sysctls).then(|| Edit::set(self.pod_context().key("sysctls"), Value::List(vec![sysctl]))))
     }
 
@@ -152,7 +151,10 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
                 );
             }
             if template.is_pinned && !as_written.refusals.is_empty() {
-                add(format!("remove the annotation {PIN}"), vec![Edit::remove(template.pin_path())]);
+                add(
+                    format!("remove the annotation {REQUIRED_SCC_ANNOTATION}"),
+                    vec![Edit::remove(template.pin_path())],
+                );
             }
             if as_written.repairs.is_empty() && remedies().any(|remedy| matches!(remedy, Remedy::ChangeAndGrant(..))) {
                 let is_id =

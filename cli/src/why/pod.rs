@@ -1,10 +1,9 @@
 //! A stored pod, reduced to how it fares.
 
+use clusterfit_policy::pods::SCC_ANNOTATION;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-
-use super::workload::SCC_ANNOTATION;
 
 /// A container passes through these on its way up.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];

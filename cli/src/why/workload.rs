@@ -1,6 +1,8 @@
 //! A stored object that makes pods, reduced to what a diagnosis needs.
 
 use clusterfit_policy::json::Path;
+use clusterfit_policy::pods::REQUIRED_SCC_ANNOTATION;
+use clusterfit_policy::pods::SCC_ANNOTATION;
 use k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
 use serde::Deserialize;
@@ -8,8 +10,6 @@ use serde_json::{Value, json};
 
 use super::answer::ObjectName;
 use crate::live::Resource;
-
-pub const SCC_ANNOTATION: &str = "openshift.io/scc";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -126,7 +126,7 @@ impl Workload {
     pub fn of_pod(resource: &Resource, pod: Pod) -> Self {
         let Pod { metadata, mut spec, .. } = pod;
         let mut annotations = metadata.annotations.clone().unwrap_or_default();
-        annotations.retain(|key, _| key == "openshift.io/required-scc");
+        annotations.retain(|key, _| key == REQUIRED_SCC_ANNOTATION);
         let scc = metadata.annotations.as_ref().and_then(|annotations| annotations.get(SCC_ANNOTATION));
         if let (Some(spec), Some(scc)) = (&mut spec, scc) {
             let keeps_uid = ["anyuid", "nonroot", "privileged"].iter().any(|name| scc.contains(name));
