@@ -24,7 +24,7 @@ pub(crate) fn mark<'m>(world: &World<'_>, judged: &mut JudgedObjects<'m>, rejudg
         // `anyuid` wins by its priority, also for a pod that has no need of it.
         let without = rejudge(*position, &Hints { without_grants: true, ..Hints::default() })?;
         let is_needed = without.is_some_and(|Judged { verdict, .. }| verdict != Verdict::Admitted);
-        judged.broad_grant = is_needed.then_some(grant);
+        judged.broad_grant = is_needed.then(|| grant.into());
         Ok(())
     })
 }

@@ -26,35 +26,26 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
 
     let incoming = world.inventory.incoming().map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
-    let mut found = Vec::new();
+    let mut judged = JudgedObjects::with_capacity(incoming.len());
     for batch in incoming.chunks(BATCH) {
         let one =
             |position: &usize| Ok(judge(*position, &Hints::default())?.map(|object| (*position, object.compact())));
         for result in batch.par_iter().map(one).collect::<Vec<Result<_>>>() {
-            found.extend(result?);
+            judged.append(result?);
         }
     }
-    let mut judged = JudgedObjects::from_iter(found);
     runtime::review(&mut judged, options, &judge)?;
-
-    let add = |judged: &mut JudgedObjects<'m>, reports: Reports| {
-        for (position, report) in reports {
-            let object = &objects[position];
-            judged
-                .entry(position)
-                .or_insert_with(|| Judged::admitted(object.manifest, object.namespace.clone()))
-                .add(report);
-        }
-    };
     admission::review_pods(&world, options, &mut judged, &judge)?;
     broad_grant::mark(&world, &mut judged, &judge)?;
-    add(&mut judged, about_grants);
-    add(&mut judged, admission::check_namespaces(&world));
-    add(&mut judged, unknowns(&world));
-    let lints = lints::run(&world, options, &judged)?;
-    add(&mut judged, lints);
-    judged.values_mut().for_each(custom::finish);
-    Ok(judged.into_values().collect())
+
+    let admitted = |position: usize| Judged::admitted(objects[position].manifest, objects[position].namespace.clone());
+    for reports in [about_grants, admission::check_namespaces(&world), unknowns(&world)] {
+        judged.add(reports, admitted);
+    }
+    judged.add(lints::run(&world, options, &judged)?, admitted);
+    let mut objects = judged.into_objects();
+    objects.iter_mut().for_each(custom::finish);
+    Ok(objects)
 }
 
 /// CRDs are most of the bytes in an install manifest. The engine would read one again only for its owners and finalizers.

@@ -6,14 +6,60 @@ use std::sync::Arc;
 
 use clusterfit_policy::decision::{Choice, Finding, Outcome, Report};
 use clusterfit_policy::json::{Edit, Path};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::input::Manifest;
 use crate::pod::Pod;
 use crate::source::Source;
 
-/// By their position in the inventory.
-pub(crate) type JudgedObjects<'m> = BTreeMap<usize, Judged<'m>>;
+/// Each with its position in the inventory, and in that order. A map would take twice the room.
+#[derive(Default)]
+pub(crate) struct JudgedObjects<'m>(Vec<(usize, Judged<'m>)>);
+
+impl<'m> JudgedObjects<'m> {
+    pub fn with_capacity(count: usize) -> Self {
+        Self(Vec::with_capacity(count))
+    }
+
+    /// These come after all that are here already.
+    pub fn append(&mut self, later: impl IntoIterator<Item = (usize, Judged<'m>)>) {
+        self.0.extend(later);
+    }
+
+    /// `admitted` gives the result for an object that has none yet.
+    pub fn add(&mut self, reports: Reports, admitted: impl Fn(usize) -> Judged<'m>) {
+        let mut new = BTreeMap::new();
+        for (position, report) in reports {
+            match self.index_of(position) {
+                Some(index) => self.0[index].1.add(report),
+                None => new.entry(position).or_insert_with(|| admitted(position)).add(report),
+            }
+        }
+        self.0.extend(new);
+        self.0.sort_unstable_by_key(|(position, _)| *position);
+    }
+
+    fn index_of(&self, position: usize) -> Option<usize> {
+        self.0.binary_search_by_key(&position, |(own, _)| *own).ok()
+    }
+
+    pub fn get(&self, position: usize) -> Option<&Judged<'m>> {
+        self.index_of(position).map(|index| &self.0[index].1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(usize, Judged<'m>)> {
+        self.0.iter()
+    }
+
+    pub fn par_iter_mut(&mut self) -> impl ParallelIterator<Item = (&usize, &mut Judged<'m>)> {
+        self.0.par_iter_mut().map(|(position, judged)| (&*position, judged))
+    }
+
+    pub fn into_objects(self) -> Vec<Judged<'m>> {
+        self.0.into_iter().map(|(_, judged)| judged).collect()
+    }
+}
 
 /// Each report with the position of the object that it is about.
 pub(crate) type Reports = Vec<(usize, Report)>;
@@ -42,7 +88,7 @@ pub struct Judged<'m> {
     /// Set if the pods were put together from the scattered fields of a custom resource.
     pub assembly: Option<Box<Assembly>>,
     /// Set if a pod is admitted only because its service account has more than most workloads need.
-    pub broad_grant: Option<BroadGrant>,
+    pub broad_grant: Option<Box<BroadGrant>>,
     /// The findings that the project's exceptions have taken out of `reports`.
     pub accepted: Vec<Accepted>,
 }

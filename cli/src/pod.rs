@@ -1,5 +1,6 @@
 //! One pod of a judged object: as it is written, and as the cluster would run it.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use crate::edits::{edited, make_place};
 use crate::typed::fill_blanks;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Admission {
     Refused,
     /// No profile applies, so the pod runs as it is written: its namespace is exempt, or it is a Windows pod.
@@ -24,6 +25,12 @@ pub enum Admission {
 pub struct Pod {
     /// The JSON of the object that holds the pod. Every path here starts at its root.
     pub(crate) object: Arc<str>,
+    pub(crate) outline: Arc<PodOutline>,
+}
+
+/// Where a pod is in its object, and what becomes of it. Like workloads share one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodOutline {
     pub(crate) layout: Layout,
     pub metadata: Path,
     pub spec: Path,
@@ -31,6 +38,20 @@ pub struct Pod {
     pub repairs: Vec<Edit>,
     /// What becomes of the pod once it is repaired.
     pub admission: Admission,
+}
+
+impl Deref for Pod {
+    type Target = PodOutline;
+
+    fn deref(&self) -> &PodOutline {
+        &self.outline
+    }
+}
+
+impl DerefMut for Pod {
+    fn deref_mut(&mut self) -> &mut PodOutline {
+        Arc::make_mut(&mut self.outline)
+    }
 }
 
 impl Pod {
@@ -64,8 +85,8 @@ impl Pod {
 
     pub fn service_account(&self) -> String {
         let object: Value = serde_json::from_str(&self.object).unwrap_or_default();
-        let name =
-            |key| object.pointer(&self.spec.clone().key(key).pointer())?.as_str().filter(|name| !name.is_empty());
+        let spec = object.pointer(&self.spec.pointer());
+        let name = |key| spec?.get(key)?.as_str().filter(|name| !name.is_empty());
         name("serviceAccountName").or_else(|| name("serviceAccount")).unwrap_or("default").to_owned()
     }
 

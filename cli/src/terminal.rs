@@ -1,11 +1,10 @@
 //! Writing to standard output and standard error, either of which may be closed or full.
 
 use std::fmt::Display;
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Stdout, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 
 use crate::source::Source;
 
@@ -19,11 +18,10 @@ pub fn print_styled(text: &str) -> Result<()> {
     write(anstream::stdout(), text.as_bytes())
 }
 
-/// Prints the value as it is serialised, without holding all of its text.
-pub fn print_json(value: &impl Serialize) -> Result<()> {
+/// Prints what the function writes, without holding all of it.
+pub fn print_with(write: impl FnOnce(&mut BufWriter<Stdout>) -> std::io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, std::io::stdout());
-    let written = serde_json::to_writer_pretty(&mut out, value).map_err(std::io::Error::from);
-    outcome(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()))
+    outcome(write(&mut out).and_then(|()| out.flush()))
 }
 
 /// Prints a line on standard error. If that fails there is nowhere left to say so, and the exit code stays the same.

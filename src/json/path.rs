@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use crate::text::{Quoted, clip};
 
@@ -11,12 +12,17 @@ pub enum Step {
     Index(usize),
 }
 
+/// Clones share their steps until one of them is extended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path(Vec<Step>);
+pub struct Path(Arc<Vec<Step>>);
+
+fn steps_of(keys: &[&'static str]) -> impl Iterator<Item = Step> {
+    keys.iter().map(|key| Step::Key(Cow::Borrowed(key)))
+}
 
 impl Path {
     pub fn of(keys: &[&'static str]) -> Self {
-        Self::default().keys(keys)
+        steps_of(keys).collect()
     }
 
     /// The path of one of the object's own annotations.
@@ -25,23 +31,27 @@ impl Path {
     }
 
     pub fn key(mut self, key: impl Into<Cow<'static, str>>) -> Self {
-        self.0.push(Step::Key(key.into()));
+        self.own_steps().push(Step::Key(key.into()));
         self
     }
 
     pub fn keys(mut self, keys: &[&'static str]) -> Self {
-        self.0.extend(keys.iter().map(|key| Step::Key(Cow::Borrowed(key))));
+        self.own_steps().extend(steps_of(keys));
         self
     }
 
     pub fn index(mut self, index: usize) -> Self {
-        self.0.push(Step::Index(index));
+        self.own_steps().push(Step::Index(index));
         self
     }
 
     pub fn join(mut self, tail: &Path) -> Self {
-        self.0.extend_from_slice(&tail.0);
+        self.own_steps().extend_from_slice(&tail.0);
         self
+    }
+
+    fn own_steps(&mut self) -> &mut Vec<Step> {
+        Arc::make_mut(&mut self.0)
     }
 
     /// The path without its last `levels` steps.
@@ -65,7 +75,7 @@ impl Path {
 
 impl FromIterator<Step> for Path {
     fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
-        Self(steps.into_iter().collect())
+        Self(Arc::new(steps.into_iter().collect()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The part of JSONPath that locates pod templates: child steps and `[*]`.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::error::ReadError;
@@ -10,7 +11,7 @@ const MAX_STEPS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Hop {
-    Child(String),
+    Child(Cow<'static, str>),
     /// Every item of a list, or every member of an object.
     Each,
 }
@@ -23,8 +24,13 @@ impl Selector {
         Self::default().then(keys)
     }
 
+    /// As [`Self::children`], but the paths that it finds hold no copies of the keys.
+    pub(crate) fn fixed(keys: &[&'static str]) -> Self {
+        Self(keys.iter().map(|key| Hop::Child(Cow::Borrowed(key))).collect())
+    }
+
     pub fn then(mut self, keys: &[&str]) -> Self {
-        self.0.extend(keys.iter().map(|key| Hop::Child((*key).to_owned())));
+        self.0.extend(keys.iter().map(|key| Hop::Child((*key).to_owned().into())));
         self
     }
 
@@ -74,7 +80,8 @@ impl<'a, T: Read<'a>> Search<T> {
             }
             [hop, rest @ ..] => reader.object(|reader, key| match hop {
                 Hop::Child(wanted) if wanted != key => reader.skip(),
-                _ => self.enter(Step::Key(key.to_string().into()), reader, rest),
+                Hop::Child(wanted) => self.enter(Step::Key(wanted.clone()), reader, rest),
+                Hop::Each => self.enter(Step::Key(key.to_string().into()), reader, rest),
             }),
         }
     }
@@ -124,7 +131,7 @@ fn first_hop(text: &str) -> Option<(Hop, &str)> {
         let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
         text.split_at_checked(end.unwrap_or(text.len()))
     })?;
-    (!key.is_empty() && !key.contains(['\'', '"'])).then(|| (Hop::Child(key.to_owned()), rest))
+    (!key.is_empty() && !key.contains(['\'', '"'])).then(|| (Hop::Child(key.to_owned().into()), rest))
 }
 
 impl<'a> Read<'a> for Selector {

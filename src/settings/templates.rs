@@ -57,6 +57,6 @@ impl TemplateLocation {
     /// Where Kubernetes or OpenShift itself keeps the pods of this kind.
     pub(crate) fn built_in(kind: &Kind<'_>) -> Option<Self> {
         let (.., keys) = BUILT_IN.iter().find(|(group, name, _)| kind.is(group, name))?;
-        Some(Self { path: Selector::children(keys), ..Self::default() })
+        Some(Self { path: Selector::fixed(keys), ..Self::default() })
     }
 }

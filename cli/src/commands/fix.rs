@@ -89,12 +89,16 @@ impl Arguments {
     }
 
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
-        let objects = self.plan(loaded)?;
+        let mut objects = self.plan(loaded)?;
         if self.write {
             loaded.sources.ensure_writable(&objects)?;
         }
-        let Repaired { input, warnings } = fix::repair(&loaded.sources.input, &objects)?;
         let repairs = describe_all(&objects, &loaded.options);
+        if !repairs.is_empty() {
+            // The repaired input is judged anew, and needs the room that these take.
+            objects.iter_mut().for_each(|object| object.reports = Vec::new());
+        }
+        let Repaired { input, warnings } = fix::repair(&loaded.sources.input, &objects)?;
         let mut left = if repairs.is_empty() {
             objects
         } else {

@@ -5,6 +5,7 @@ mod pods;
 mod shared;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::object::Object;
@@ -24,7 +25,7 @@ use crate::input::{Manifest, Stage};
 use crate::judged::{Judged, Verdict};
 use crate::offline::{ClusterObject, World};
 use crate::options::Options;
-use crate::pod::Admission;
+use crate::pod::{Admission, PodOutline};
 
 /// The settings hold the action `deny`, so the reports are about the object as it is written.
 const OPTIONS: clusterfit_policy::Options =
@@ -45,7 +46,9 @@ pub(crate) struct Engine<'c> {
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
     /// What an SCC fills in is the largest part of a verdict.
-    choices: Shared<Choice>,
+    choices: Shared<Arc<Choice>>,
+    outlines: Shared<Arc<PodOutline>>,
+    paths: Shared<Path>,
 }
 
 impl<'c> Engine<'c> {
@@ -55,7 +58,8 @@ impl<'c> Engine<'c> {
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
-        Self { world, options, sender: World::sender(options), stored, sccs, choices: Shared::new() }
+        let (choices, outlines, paths) = (Shared::new(), Shared::new(), Shared::new());
+        Self { world, options, sender: World::sender(options), stored, sccs, choices, outlines, paths }
     }
 
     /// None if the object has no pods, no owners and no findings.
@@ -84,8 +88,15 @@ impl<'c> Engine<'c> {
             take(&mut judged, decide(&settings)?, &self.choices);
         }
         judged.reports.iter_mut().flat_map(|report| &mut report.remedies).for_each(|remedy| self.locate_scc(remedy));
+        self.share_with_like_objects(&mut judged);
         let has_owners = !request.object.metadata.owner_references.is_empty();
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
+    }
+
+    fn share_with_like_objects(&self, Judged { pods, reports, repairs, .. }: &mut Judged<'_>) {
+        pods.iter_mut().for_each(|pod| self.outlines.share(&mut pod.outline));
+        let of_findings = reports.iter_mut().flat_map(|report| &mut report.findings).map(|finding| &mut finding.path);
+        of_findings.chain(repairs.iter_mut().map(|edit| &mut edit.path)).for_each(|path| self.paths.share(path));
     }
 
     /// Points at the line of an SCC that a remedy would change.
@@ -145,11 +156,12 @@ impl<'c> Engine<'c> {
     }
 }
 
-fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Choice>) {
-    let choices = Vec::from_iter(decision.choices.iter().map(|choice| shared.share(choice)));
+fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Choice>>) {
     if decision.is_refused() {
         judged.verdict = if decision.is_repairable { Verdict::Repairable } else { Verdict::Refused };
     }
+    let mut choices = Vec::from_iter(decision.choices.into_iter().map(Arc::new));
+    choices.iter_mut().for_each(|choice| shared.share(choice));
     judged.repairs = decision.proposed_repairs;
     for pod in &mut judged.pods {
         let is_inside =

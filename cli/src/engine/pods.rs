@@ -8,7 +8,7 @@ use clusterfit_policy::request::Kind;
 use clusterfit_policy::settings::{Layout, Pods};
 
 use crate::input::Manifest;
-use crate::pod::{Admission, Pod};
+use crate::pod::{Admission, Pod, PodOutline};
 
 pub(super) fn kind_of(manifest: &Manifest) -> Kind<'_> {
     Kind { group: manifest.identity.group().into(), kind: manifest.identity.kind.as_str().into() }
@@ -18,7 +18,8 @@ pub(super) fn kind_of(manifest: &Manifest) -> Kind<'_> {
 pub(crate) fn pods_of(manifest: &Manifest, json: &Arc<str>, settings: &Pods) -> Vec<Pod> {
     let pod = |path, layout: Layout| {
         let (metadata, spec) = layout.metadata_and_spec(path);
-        Pod { object: json.clone(), layout, metadata, spec, repairs: Vec::new(), admission: Admission::Unconfined }
+        let outline = PodOutline { layout, metadata, spec, repairs: Vec::new(), admission: Admission::Unconfined };
+        Pod { object: json.clone(), outline: outline.into() }
     };
     let kind = kind_of(manifest);
     if kind.is_pod() {

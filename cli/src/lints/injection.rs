@@ -52,7 +52,7 @@ impl Injector {
 pub(super) fn run(judged: &JudgedObjects<'_>) -> Reports {
     let is_confined = |pod: &&Pod| pod.choice().is_some_and(|choice| choice.profile.starts_with("restricted"));
     let mut reports = Reports::new();
-    for (position, Judged { manifest, pods, .. }) in judged {
+    for (position, Judged { manifest, pods, .. }) in judged.iter() {
         for pod in pods.iter().filter(is_confined) {
             for finding in INJECTORS.iter().filter_map(|injector| injector.finding(pod)) {
                 let headline = format!("{} may get no pods", manifest.identity.describe());

@@ -22,7 +22,7 @@ pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Repor
         })
         .collect();
     let mut reports = Reports::new();
-    for (position, Judged { manifest, namespace, .. }) in judged {
+    for (position, Judged { manifest, namespace, .. }) in judged.iter() {
         let Some(namespace) = namespace else { continue };
         for (index, owner) in manifest.parse::<Object>()?.metadata.owner_references.iter().enumerate() {
             if let Some(home) = homes.get(owner.uid.as_ref()).filter(|home| *home != namespace) {

@@ -63,7 +63,7 @@ impl<'m> Inventory<'m> {
         })?;
         let homes = Homes::new(input, namespace);
         let mut inventory = Self {
-            objects: Vec::new(),
+            objects: Vec::with_capacity(manifests.len()),
             home: homes.general.clone(),
             resources: resources(crds.values(), stated),
             facts: crds.into_iter().map(|(position, (crd, _))| (position, Fact::Crd(crd))).collect(),

@@ -1,7 +1,7 @@
 //! Groups the reports that have the same best cure, and within each group the findings that have the same cause.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use clusterfit_policy::decision::{Finding, Remedy, Report};
@@ -9,27 +9,21 @@ use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
+use indexmap::{IndexMap, IndexSet};
 
 use super::diagnostic::Severity;
 use crate::judged::{Judged, Verdict};
 
 /// The values of each key, with the keys in the order of their first appearance.
-pub(super) fn grouped<K: Clone + Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
-    let mut positions = HashMap::new();
-    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
-    for (key, value) in entries {
-        let position = *positions.entry(key).or_insert_with_key(|key| {
-            groups.push((key.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[position].1.push(value);
-    }
-    groups
+pub(super) fn grouped<K: Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups = IndexMap::<K, Vec<V>>::new();
+    entries.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    groups.into_iter().collect()
 }
 
 /// Each item once, in the order of its first appearance.
-pub(super) fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    grouped(items.into_iter().map(|item| (item, ()))).into_iter().map(|(item, _)| item).collect()
+pub(super) fn distinct<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    IndexSet::<T>::from_iter(items).into_iter().collect()
 }
 
 #[derive(Clone, Copy)]

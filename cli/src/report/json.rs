@@ -134,7 +134,7 @@ fn object<'r>(judged: &'r Judged<'r>, context: &Context) -> Object<'r> {
         profile: judged.choice.as_ref().map(|choice| choice.profile.as_str()),
         findings: Diagnostic::of_object(judged).map(finding).collect(),
         accepted: judged.accepted.iter().map(accepted).collect(),
-        broad_grant: judged.broad_grant.as_ref(),
+        broad_grant: judged.broad_grant.as_deref(),
         pods: context.shows_defaults.then(|| judged.pods.iter().filter_map(admitted_pod).collect()),
     }
 }

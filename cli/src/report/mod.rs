@@ -16,8 +16,11 @@ mod table;
 mod text;
 mod uid;
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use clap::ValueEnum;
+use serde::Serialize;
 
 pub use self::context::Context;
 pub use self::diagnostic::{Diagnostic, Severity};
@@ -44,24 +47,33 @@ pub enum Format {
 
 /// Text comes with colour codes, for the output stream to keep or strip.
 pub fn render(format: Format, objects: &[Judged<'_>], failing: Severity) -> Result<String> {
-    render_in(format, objects, &Context::new(failing))
+    let mut out = Vec::new();
+    write(format, objects, &Context::new(failing), &mut out)?;
+    Ok(String::from_utf8(out)?)
 }
 
 /// To standard output.
 pub fn print(format: Format, objects: &[Judged<'_>], context: &Context) -> Result<()> {
     match format {
-        Format::Json => terminal::print_json(&json::report(objects, context)),
-        _ => terminal::print_styled(&render_in(format, objects, context)?),
+        Format::Text => terminal::print_styled(&text::render(objects, context)),
+        _ => terminal::print_with(|out| write(format, objects, context, out)),
     }
 }
 
-pub fn render_in(format: Format, objects: &[Judged<'_>], context: &Context) -> Result<String> {
-    Ok(match format {
-        Format::Text => text::render(objects, context),
-        Format::Short => short::render(objects),
-        Format::Json => serde_json::to_string_pretty(&json::report(objects, context))? + "\n",
-        Format::Sarif => serde_json::to_string_pretty(&sarif::log(objects))? + "\n",
-        Format::Junit => junit::report(objects, context.failing).to_string()?,
-        Format::Github => github::render(objects),
-    })
+fn write(format: Format, objects: &[Judged<'_>], context: &Context, out: &mut impl Write) -> io::Result<()> {
+    match format {
+        Format::Text => out.write_all(text::render(objects, context).as_bytes()),
+        Format::Short => short::write(objects, out),
+        Format::Json => write_json(&json::report(objects, context), out),
+        Format::Sarif => write_json(&sarif::log(objects), out),
+        Format::Junit => {
+            out.write_all(junit::report(objects, context.failing).to_string().map_err(io::Error::other)?.as_bytes())
+        }
+        Format::Github => github::write(objects, out),
+    }
+}
+
+fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
 }

@@ -2,7 +2,7 @@
 
 use clusterfit_policy::rule::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::diagnostic::{Diagnostic, Severity};
 use super::repository::Repository;
@@ -12,17 +12,18 @@ use crate::judged::Judged;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 #[derive(Serialize)]
-pub(super) struct Log {
+pub(super) struct Log<'r> {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run; 1],
+    runs: [Run<'r>; 1],
 }
 
 #[derive(Serialize)]
-struct Run {
+struct Run<'r> {
     tool: Tool,
-    results: Vec<Finding>,
+    #[serde(serialize_with = "results")]
+    results: &'r [Judged<'r>],
 }
 
 #[derive(Serialize)]
@@ -88,16 +89,8 @@ fn message(text: impl Into<String>) -> Message {
     Message { text: text.into() }
 }
 
-pub(super) fn log(objects: &[Judged<'_>]) -> Log {
-    let rule = |rule: &Rule| {
-        let page = Page::of(*rule);
-        RulePage {
-            id: rule.id(),
-            short_description: message(page.summary),
-            full_description: message(page.cause),
-            help: message(page.cure),
-        }
-    };
+/// Worded one at a time as they are written, since the log can be many times the size of the input.
+fn results<S: Serializer>(objects: &[Judged<'_>], serializer: S) -> Result<S::Ok, S::Error> {
     let repository = Repository::around_working_folder();
     let result = |found: Diagnostic<'_>| {
         let (file, start_line) = repository.file_and_line(&found);
@@ -111,11 +104,24 @@ pub(super) fn log(objects: &[Judged<'_>]) -> Log {
             }],
         }
     };
+    serializer.collect_seq(Diagnostic::all(objects).map(result))
+}
+
+pub(super) fn log<'r>(objects: &'r [Judged<'r>]) -> Log<'r> {
+    let rule = |rule: &Rule| {
+        let page = Page::of(*rule);
+        RulePage {
+            id: rule.id(),
+            short_description: message(page.summary),
+            full_description: message(page.cause),
+            help: message(page.cure),
+        }
+    };
     let driver =
         Driver { name: "clusterfit", version: env!("CARGO_PKG_VERSION"), rules: Rule::ALL.iter().map(rule).collect() };
     Log {
         schema: "https://json.schemastore.org/sarif-2.1.0.json",
         version: "2.1.0",
-        runs: [Run { tool: Tool { driver }, results: Diagnostic::all(objects).map(result).collect() }],
+        runs: [Run { tool: Tool { driver }, results: objects }],
     }
 }

@@ -1,13 +1,14 @@
 //! `--format short`: one line for each finding, as editors and `grep` read it.
 
+use std::io::{self, Write};
+
 use super::diagnostic::Diagnostic;
 use crate::judged::Judged;
 
-pub(super) fn render(objects: &[Judged<'_>]) -> String {
-    let line = |found: Diagnostic<'_>| {
+pub(super) fn write(objects: &[Judged<'_>], out: &mut impl Write) -> io::Result<()> {
+    Diagnostic::all(objects).try_for_each(|found| {
         let Diagnostic { line, severity, finding, .. } = found;
         let (file, object, key) = (found.file(), found.object.manifest.identity.describe(), found.key_suffix());
-        format!("{file}:{line}: {severity}[{}]: {object}: {}{key}\n", finding.rule, finding.message())
-    };
-    Diagnostic::all(objects).map(line).collect()
+        writeln!(out, "{file}:{line}: {severity}[{}]: {object}: {}{key}", finding.rule, finding.message())
+    })
 }

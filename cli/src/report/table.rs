@@ -90,7 +90,7 @@ fn listed<T: Ord + std::fmt::Display>(items: impl Iterator<Item = T>) -> String 
 }
 
 fn note(object: &Judged<'_>, standing: Standing) -> String {
-    let why = match (&object.broad_grant, &object.choice) {
+    let why = match (object.broad_grant.as_deref(), &object.choice) {
         _ if standing == Standing::Refused => None,
         (Some(BroadGrant { service_account, scc, covers_every_scc }), _) => {
             let what = if *covers_every_scc { "every SCC".to_owned() } else { Shown(scc).to_string() };

@@ -35,7 +35,7 @@ pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Ju
 
 pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, rejudge: Rejudge<'_, 'm>) -> Result<()> {
     if options.images.has_sources() {
-        let references: BTreeSet<String> = judged.values().flat_map(image_references).collect();
+        let references: BTreeSet<String> = judged.iter().flat_map(|(_, object)| image_references(object)).collect();
         options.images.read_all(references.iter().map(String::as_str))?;
     }
     let results: Vec<Result<()>> = judged
@@ -97,6 +97,7 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
     let is_repairable = object.verdict == Verdict::Repairable;
     if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
         refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
+        refusal.notes.shrink_to_fit();
     }
     reports.into_iter().for_each(|report| add_new(object, report));
     Ok(())

@@ -36,17 +36,13 @@ fn key<'w>(world: &'w World<'_>, object: &'w ClusterObject<'_>, options: &Option
 
 impl<'w> Namespaces<'w> {
     pub fn new(world: &'w World<'w>, options: &'w Options, judged: &JudgedObjects<'_>) -> Self {
-        let with_pods = judged.par_iter().filter(|(_, judged)| !judged.pods.is_empty());
-        let running: Vec<(Key<'w>, Vec<String>)> = with_pods
-            .map(|(position, judged)| {
-                let accounts = judged.pods.iter().map(Pod::service_account).collect();
-                (key(world, &world.inventory.objects[*position], options), accounts)
-            })
-            .collect();
-        let keys = BTreeSet::from_iter(running.iter().map(|(key, _)| *key));
+        let mut keys = BTreeSet::new();
         let mut accounts: HashMap<&str, BTreeSet<String>> = HashMap::new();
-        for ((namespace, _), names) in running {
-            accounts.entry(namespace).or_insert_with(|| STOCK_ACCOUNTS.map(str::to_owned).into()).extend(names);
+        for (position, judged) in judged.iter().filter(|(_, judged)| !judged.pods.is_empty()) {
+            let key @ (namespace, _) = key(world, &world.inventory.objects[*position], options);
+            keys.insert(key);
+            let names = accounts.entry(namespace).or_insert_with(|| STOCK_ACCOUNTS.map(str::to_owned).into());
+            names.extend(judged.pods.iter().map(Pod::service_account));
         }
         for (_, object, _) in
             world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount { .. }))

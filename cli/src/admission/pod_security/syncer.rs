@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use clusterfit_policy::pods::profile::scc::{Scc, SeLinuxRule, UserRule};
 use clusterfit_policy::pods::spec::VOLUME_TYPES;
 use clusterfit_policy::request::User;
+use rayon::prelude::*;
 
 use super::level::Level;
 use super::standards::{
@@ -21,7 +22,7 @@ pub(super) fn level_of_namespace(
     accounts: &BTreeSet<String>,
     stage: Stage,
 ) -> Level {
-    let accounts = Vec::from_iter(accounts.iter().map(|name| User::service_account(namespace, name).authenticated()));
+    let accounts = || accounts.par_iter().map(|name| User::service_account(namespace, name).authenticated());
     let may_use = |account: &User, scc: &Scc| {
         scc.users.has(&account.name)
             || account.groups.iter().any(|group| scc.groups.has(group))
@@ -29,7 +30,7 @@ pub(super) fn level_of_namespace(
     };
     let is_usable = |scc: &Scc| {
         world.settings.pods.is_usable_by_all(scc.name.as_ref(), world.settings.platform)
-            || accounts.iter().any(|account| may_use(account, scc))
+            || accounts().any(|account| may_use(&account, scc))
     };
     let mut level = Level::Restricted;
     for scc in world.cluster.sccs_at(stage) {

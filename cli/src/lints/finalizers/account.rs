@@ -215,7 +215,7 @@ type Mentions = BTreeMap<(String, String), usize>;
 fn running_accounts(world: &World<'_>, judged: &JudgedObjects<'_>) -> Mentions {
     let mut accounts = Mentions::new();
     for (position, object) in world.inventory.incoming() {
-        let pods = match judged.get(&position) {
+        let pods = match judged.get(position) {
             Some(judged) => judged.pods.clone(),
             None => pods_of(object.manifest, &object.manifest.json, &world.settings.pods),
         };

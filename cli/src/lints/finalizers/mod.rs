@@ -53,7 +53,7 @@ pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
 pub(crate) fn creating_rules(input: &crate::input::Input, options: &Options) -> Vec<crate::offline::PolicyRule> {
     // What is wrong with the input is reported when it is judged.
     let Ok(world) = World::new(&options.existing, input, options) else { return Vec::new() };
-    let mut accounts = Account::all(&world, &JudgedObjects::new(), &options.evidence);
+    let mut accounts = Account::all(&world, &JudgedObjects::default(), &options.evidence);
     accounts
         .retain(|account| !account.children().is_empty() && !account.may_finalize(&account::Resource::new("*", "*")));
     let rules = accounts.iter().flat_map(|account| account.rules.iter()).map(|bound| bound.rule);
