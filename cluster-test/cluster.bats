@@ -59,6 +59,27 @@ teardown_file() {
   kubectl delete crd buckets.storage.example.com
 }
 
+@test "a Pod's usual owner reaches the policy only if its sender may not finalize it" {
+  may grace probe create,get pods
+  owned_pod() {
+    kubectl --as grace -n probe run owned --image example.com/app:1 --dry-run=server -o json --overrides \
+      '{"metadata": {"ownerReferences": [{"apiVersion": "'"$1"'", "kind": "'"$2"'", "name": "a", "uid": "a", "blockOwnerDeletion": true}]}}' |
+      jq -e --argjson blocks "$3" '.metadata.ownerReferences[0].blockOwnerDeletion == $blocks'
+  }
+  owner_calls() {
+    kubectl get --raw /metrics | awk '/^apiserver_admission_webhook_request_total.*clusterfit-owners/ {sum += $NF} END {print sum}'
+  }
+  owned_pod apps/v1 ReplicaSet false
+  kubectl -n probe create role finalizer --verb update --resource replicasets.apps/finalizers --resource-name a
+  kubectl -n probe create rolebinding finalizer --role finalizer --user grace
+  eventually owned_pod apps/v1 ReplicaSet true
+  before=$(owner_calls)
+  owned_pod apps/v1 ReplicaSet true
+  [ "$(owner_calls)" = "$before" ]
+  owned_pod batch/v1 Job false
+  [ "$(owner_calls)" -gt "$before" ]
+}
+
 @test "a new namespace gets a range of its own" {
   new_namespace shop
   holds '.metadata.annotations | .["openshift.io/sa.scc.uid-range"] == .["openshift.io/sa.scc.supplemental-groups"]

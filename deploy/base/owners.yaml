@@ -31,3 +31,13 @@ spec:
           object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
           object.metadata.?finalizers != oldObject.metadata.?finalizers ||
           request.kind.kind == 'StatefulSet' && object.spec.?volumeClaimTemplates != oldObject.spec.?volumeClaimTemplates)
+    # Nearly every Pod has such an owner. The API server answers this itself, which saves a call and a round trip.
+    - name: not-a-pod-with-a-permitted-owner
+      expression: |-
+        !(oldObject == null && request.kind.group == '' && request.kind.kind == 'Pod' &&
+          size(object.metadata.?ownerReferences.orValue([])) == 1 &&
+          object.metadata.ownerReferences.all(owner,
+            [owner.apiVersion, owner.kind] in [
+              ['apps/v1', 'ReplicaSet'], ['apps/v1', 'StatefulSet'], ['apps/v1', 'DaemonSet'], ['batch/v1', 'Job']] &&
+            authorizer.group(owner.apiVersion.split('/')[0]).resource(owner.kind.lowerAscii() + 's')
+              .subresource('finalizers').namespace(request.namespace).name(owner.name).check('update').allowed()))

@@ -1,5 +1,6 @@
 //! What a request may cost in host calls, and what happens past the budget. Instructions are in `make bench`.
 
+use clusterfit_host::{Call, FileCluster};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -38,4 +39,23 @@ fn work_past_the_budget_gives_limit_exceeded_with_the_outcome_of_a_failed_look_u
     let request = create(&crowd, &dana());
     judge(&request, &open_sccs(200), &shop([])).is_rejected(&["[limit-exceeded]", "would take longer"]);
     judge(&request, &on_openshift(open_sccs(200)), &shop([])).only_warns(&["[limit-exceeded]"]);
+}
+
+#[test]
+fn nobody_is_asked_which_scc_wins_where_that_changes_nothing() {
+    let questions = |object: Value, settings: Value, cluster: &FileCluster| {
+        let verdict = judge(&create(&object, &dana()), &settings, cluster);
+        assert!(verdict.accepted && verdict.warnings.is_empty(), "{verdict:?}");
+        verdict.exchanges.iter().filter(|exchange| matches!(exchange.call, Call::CanI(_))).count()
+    };
+    let (template, bare) = (|| deployment(json!({})), || pod(json!({})));
+    assert_eq!(questions(template(), pods("repair"), &shop([])), 0);
+    assert_eq!(questions(bare(), pods("warn"), &shop([])), 0);
+    // `anyuid` would win by its priority, and give the Pod other defaults or the image another UID.
+    assert_eq!(questions(bare(), pods("deny"), &shop([])), 2);
+    let with_images = merged(pods("repair"), json!({ "pods": { "images": { "users": { "other": "0" } } } }));
+    assert_eq!(questions(template(), with_images, &shop([])), 1);
+
+    let by_rbac = merged(pods("deny"), json!({ "pods": { "usableByAll": [] } }));
+    assert_eq!(questions(template(), by_rbac, &shop(allow_sccs(WEB, &["restricted-v2"]))), 1);
 }

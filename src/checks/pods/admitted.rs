@@ -26,15 +26,37 @@ struct Admitted<'a> {
     verdict: Verdict,
 }
 
+/// Whether [`finish`] can give another verdict for another winner. If not, any profile that admits the pod will do.
+pub(super) fn depends_on_winner(selection: &Selection<'_>, case: Case<'_>) -> bool {
+    let options = selection.context.options;
+    writes_defaults(selection, case)
+        || matches_images(selection)
+        || opens_low_ports(selection)
+        || options.follows_pods_to_the_node
+        || options.reports_choices
+        || options.proposes_repairs
+}
+
+/// The validating phase must accept whatever the mutating one chose.
+fn matches_images(Selection { context, images, .. }: &Selection<'_>) -> bool {
+    images.has_sources() && (context.settings.phase == Phase::Mutating || context.options.is_object_stored)
+}
+
+fn opens_low_ports(selection: &Selection<'_>) -> bool {
+    selection.action == Action::Repair && low_ports::is_switched_on(selection)
+}
+
+fn writes_defaults(selection: &Selection<'_>, case: Case<'_>) -> bool {
+    !case.is_template() && selection.action.enforces() && selection.context.may_patch()
+}
+
 pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: Winner<'a>) -> Lookup<Verdict> {
-    let (context, options) = (selection.context, selection.context.options);
+    let options = selection.context.options;
     let mut admitted = Admitted { selection, case, winner, is_moved: false, verdict: Verdict::default() };
-    // The validating phase must accept whatever the mutating one chose.
-    let may_choose = context.settings.phase == Phase::Mutating || options.is_object_stored;
-    if may_choose && selection.takes_effect(winner.profile) {
+    if matches_images(selection) && selection.takes_effect(winner.profile) {
         admitted.match_images()?;
     }
-    if selection.action == Action::Repair && low_ports::is_switched_on(selection) {
+    if opens_low_ports(selection) {
         admitted.verdict.extend(low_ports::repair(selection, case, admitted.winner).unwrap_or_default());
     }
     if options.follows_pods_to_the_node {
@@ -46,7 +68,7 @@ pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: W
     }
     if options.reports_choices {
         admitted.record_choice();
-    } else if !case.is_template() && selection.action.enforces() && context.may_patch() {
+    } else if writes_defaults(selection, case) {
         admitted.write_defaults();
     }
     Ok(admitted.verdict)

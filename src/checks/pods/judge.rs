@@ -14,7 +14,7 @@ use crate::lookup::Lookup;
 use crate::model::pod::{Pod, REQUIRED_SCC_ANNOTATION, Scope};
 use crate::model::profile::Profile;
 use crate::model::ranges::{RangeAnnotations, RangeKey};
-use crate::settings::{Action, Phase};
+use crate::settings::Action;
 use crate::verdict::pods::PodMatter;
 use crate::verdict::{Matter, Verdict};
 
@@ -113,11 +113,10 @@ impl<'j> Judge<'j> {
 
 fn select<'s>(selection: &'s Selection<'s>, case: Case<'s>) -> Lookup<Verdict> {
     let context = selection.context;
-    // The validating phase only asks whether some profile admits the pod, and not which.
-    let is_order_moot = context.settings.phase == Phase::Validating && !context.options.is_object_stored;
-    let winner = match is_order_moot.then(|| selection.free_winner(case.pod)).flatten() {
+    let any = if admitted::depends_on_winner(selection, case) { None } else { selection.cheap_winner(case.pod)? };
+    let winner = match any {
         None => selection.confirmed_winner(case.pod, case.is_template())?,
-        free => free,
+        any => any,
     };
     let mut verdict = match winner {
         Some(winner) => admit(selection, case, winner)?,

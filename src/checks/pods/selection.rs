@@ -12,6 +12,7 @@ use crate::lookup::{Freshness, Lookup};
 use crate::model::pod::Pod;
 use crate::model::profile::Profile;
 use crate::model::spec::Container;
+use crate::model::stock;
 use crate::settings::Action;
 use crate::verdict::pods::{Rank, Reason};
 
@@ -82,9 +83,19 @@ impl<'s> Selection<'s> {
     }
 
     /// Any profile that fits and is usable with no question asked.
-    pub fn free_winner(&self, pod: Pod<'_>) -> Option<Winner<'s>> {
+    fn free_winner(&self, pod: Pod<'_>) -> Option<Winner<'s>> {
         let free = |profile| Some(Winner { profile, via: self.eligibility.without_asking(profile)? });
         self.candidates.iter().filter_map(free).find(|winner| self.fits(pod, winner.profile))
+    }
+
+    /// A profile that admits the pod though another may go before it: a free one, or one that nearly everyone has.
+    pub fn cheap_winner(&self, pod: Pod<'_>) -> Lookup<Option<Winner<'s>>> {
+        if let Some(winner) = self.free_winner(pod) {
+            return Ok(Some(winner));
+        }
+        let common = self.candidates.iter().filter(|profile| stock::FOR_ALL.contains(&profile.name));
+        let untried = common.filter(|profile| self.eligibility.without_asking(profile).is_none());
+        self.first_usable(&mut untried.filter(|profile| self.fits(pod, profile)), Freshness::Cached)
     }
 
     /// The winner, where "none" is fresh enough to refuse or repair on: a grant may be a second old.
