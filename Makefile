@@ -18,9 +18,10 @@ BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-fail
         require-control-plane require-kubernetes require-openshift
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
+# With that much heap from the start, an ordinary request never has the host grow its memory.
 policy.wasm: FORCE | toolchain
 	RUSTFLAGS="--remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo" \
-	  cargo rustc $(WASM_FLAGS) -p clusterfit-policy --lib --crate-type cdylib
+	  cargo rustc $(WASM_FLAGS) -p clusterfit-policy --lib --crate-type cdylib -- -C link-arg=--initial-heap=65536
 	@cp $(WASM_DIR)/clusterfit_policy.wasm $@
 
 floor.wasm: FORCE | toolchain

@@ -30,6 +30,18 @@ impl ReadError {
         self
     }
 
+    #[cold]
+    #[inline(never)]
+    pub(super) fn in_member(self, key: &str) -> Self {
+        self.under(Path::default().key(key.to_owned()))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn in_item(self, index: usize) -> Self {
+        self.under(Path::default().index(index))
+    }
+
     pub fn path(&self) -> &Path {
         &self.0.0
     }

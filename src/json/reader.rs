@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use super::error::ReadError;
-use super::path::{Path, Step};
 use super::scan::{self, MAX_DEPTH};
 
 /// A string of the request: borrowed, unless it held an escape.
@@ -116,11 +115,8 @@ impl<'a> Reader<'a> {
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &Text<'a>) -> Result) -> Result {
         let mut more = self.open(Shape::Object, b'{', b'}')?;
         while more {
-            let key = self.string().map_err(|_| ReadError::syntax())?;
-            if !self.eat(b':') {
-                return Err(ReadError::syntax());
-            }
-            member(self, &key).map_err(|error| error.under(Path::default().key(key.into_owned())))?;
+            let key = self.key()?;
+            member(self, &key).map_err(|error| error.in_member(&key))?;
             more = self.more(b'}')?;
         }
         Ok(())
@@ -131,7 +127,7 @@ impl<'a> Reader<'a> {
         let mut more = self.open(Shape::Array, b'[', b']')?;
         let mut index = 0usize;
         while more {
-            item(self, index).map_err(|error| error.under(Path::from_iter([Step::Index(index)])))?;
+            item(self, index).map_err(|error| error.in_item(index))?;
             index = index.wrapping_add(1);
             more = self.more(b']')?;
         }
@@ -155,6 +151,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Consumes the next value if it is `null`.
+    #[inline(always)]
     pub fn null(&mut self) -> Result<bool> {
         if self.peek() == b'n' { self.skip().map(|()| true) } else { Ok(false) }
     }
@@ -174,6 +171,19 @@ impl<'a> Reader<'a> {
     }
 
     pub fn string(&mut self) -> Result<Text<'a>> {
+        self.inline_string()
+    }
+
+    /// A member's key, and the colon after it.
+    fn key(&mut self) -> Result<Text<'a>> {
+        match self.inline_string() {
+            Ok(key) if self.eat(b':') => Ok(key),
+            _ => Err(ReadError::syntax()),
+        }
+    }
+
+    #[inline(always)]
+    fn inline_string(&mut self) -> Result<Text<'a>> {
         if self.peek() != b'"' {
             return Err(self.unexpected(Shape::String));
         }
@@ -214,7 +224,7 @@ impl<'a> Reader<'a> {
         if self.eat(open) { Ok(!self.eat(close)) } else { Err(self.unexpected(shape)) }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn more(&mut self, close: u8) -> Result<bool> {
         match self.eat(b',') {
             more if more || self.eat(close) => Ok(more),
@@ -230,6 +240,7 @@ impl<'a> Reader<'a> {
         byte
     }
 
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         let (found, at) = scan::token(self.text.as_bytes(), self.at);
         self.at = at.wrapping_add(usize::from(found == byte));

@@ -1,6 +1,7 @@
 //! Kubewarden's calls as functions from payload to reply. None of them can fail.
 
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
+use serde::Serialize;
 
 use super::options::options_for;
 use crate::decision::{Decision, Outcome};
@@ -41,14 +42,13 @@ fn utf8(payload: &[u8]) -> Result<&str, ReadError> {
     str::from_utf8(payload).map_err(|_| ReadError::new("is not UTF-8"))
 }
 
-fn string(text: &str) -> serde_json::Value {
-    text.into()
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
 }
 
 pub fn validate_settings(payload: &[u8]) -> String {
     let error = utf8(payload).and_then(Settings::parse).and_then(|settings| settings.check()).err();
-    let reply = SettingsValidationResponse { valid: error.is_none(), message: error.map(|error| error.to_string()) };
-    serde_json::to_string(&reply).unwrap_or_default()
+    json(&SettingsValidationResponse { valid: error.is_none(), message: error.map(|error| error.to_string()) })
 }
 
 pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> String {
@@ -58,7 +58,7 @@ pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> String {
         Err(Fault::Request(error)) => format!("clusterfit cannot read the request: {error}"),
         Err(Fault::Settings(error)) => format!("clusterfit's settings are invalid: {error}"),
     };
-    format!(r#"{{"accepted":false,"code":400,"message":{}}}"#, string(&message))
+    format!(r#"{{"accepted":false,"code":400,"message":{}}}"#, json(&message))
 }
 
 fn is_delete(payload: &[u8]) -> bool {
@@ -79,18 +79,21 @@ fn answer(payload: &[u8], cluster: &dyn Cluster) -> Result<String, Fault> {
 
 /// Written by hand, so that the patched object is the request's own text with the edits spliced in.
 fn reply(request: &Request<'_>, options: &Options, decision: &Decision) -> Result<String, ReadError> {
+    const ACCEPTED: &str = r#"{"accepted":true"#;
     let having = |outcome: Outcome| decision.reports.iter().filter(move |report| report.outcome == outcome);
-    let (mut reply, warnings) = if decision.is_refused() {
-        let message = string(&message::full(having(Outcome::Refused)));
-        (format!(r#"{{"accepted":false,"code":403,"message":{message}"#), message::warnings(having(Outcome::Warned)))
+    let (mut reply, warnings) = if decision.reports.is_empty() {
+        (ACCEPTED.to_owned(), Vec::new())
+    } else if decision.is_refused() {
+        let message = json(&message::full(having(Outcome::Refused)));
+        ([r#"{"accepted":false,"code":403,"message":"#, &message].concat(), message::warnings(having(Outcome::Warned)))
     } else {
-        (r#"{"accepted":true"#.to_owned(), message::warnings(decision.reports.iter()))
+        (ACCEPTED.to_owned(), message::warnings(decision.reports.iter()))
     };
     if !warnings.is_empty() {
-        reply.push_str(&format!(r#","warnings":{}"#, serde_json::Value::from(warnings)));
+        reply.extend([r#","warnings":"#, &json(&warnings)]);
         // The audit scanner drops warnings, but shows the message of a pass.
         if options.is_object_stored && !decision.is_refused() {
-            reply.push_str(&format!(r#","message":{}"#, string(&message::full(decision.reports.iter()))));
+            reply.extend([r#","message":"#, &json(&message::full(decision.reports.iter()))]);
         }
     }
     if !decision.is_refused() && decision.edits().next().is_some() {

@@ -49,7 +49,9 @@ type ClaimOwners<'o> = BTreeMap<Path, Vec<OwnerReference<'o>>>;
 pub(super) fn check(context: &Context<'_>) -> Result<Verdict, ReadError> {
     let request = context.request;
     let action = context.action(context.settings.owners.action);
-    if action == Action::Ignore {
+    // A new object with no owners has nothing to judge, unless its claim templates have some.
+    let is_plain = request.old_object.is_none() && request.object.metadata.owner_references.is_empty();
+    if action == Action::Ignore || (is_plain && !request.kind.is("apps", "StatefulSet")) {
         return Ok(Verdict::default());
     }
     let mut verdict = finalizers::check(context, action);

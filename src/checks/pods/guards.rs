@@ -79,8 +79,9 @@ fn against_uid_removal(selection: &Selection<'_>, pod: Pod<'_>, removals: &Remov
             return Some(Obstacle::ImageNeedsUid(container.image.to_string()));
         }
     }
-    let fixed: BTreeSet<i64> = pod.uids().flatten().collect();
-    (!removed.is_empty() && fixed.len() > 1).then(|| Obstacle::DifferentUids(fixed.into_iter().collect()))
+    let fixed = || pod.uids().flatten();
+    let differ = fixed().next().is_some_and(|first| fixed().any(|uid| uid != first));
+    (!removed.is_empty() && differ).then(|| Obstacle::DifferentUids(BTreeSet::from_iter(fixed()).into_iter().collect()))
 }
 
 fn is_mesh_proxy(container: &Container<'_>) -> bool {
