@@ -28,7 +28,9 @@ start_policies() {
 
 restart_policy_server() {
   stop policy-server
-  start_policy_server "$WORK/policy-server.kubeconfig" --cert-file tls.crt --key-file tls.key
+  local workers
+  workers=$(jq -r '.[] | select(.kind == "PolicyServer").spec.env | from_entries.KUBEWARDEN_WORKERS' "$WORK/deploy.json")
+  start_policy_server "$WORK/policy-server.kubeconfig" --cert-file tls.crt --key-file tls.key --workers "$workers"
 }
 
 # Turns the array of policies on standard input into their webhook configurations.

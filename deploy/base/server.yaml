@@ -9,6 +9,9 @@ spec:
   replicas: 2
   maxUnavailable: 1
   serviceAccountName: clusterfit
+  # A worker mostly waits for the API server. With the default of one for each core, quick requests queue behind slow ones.
+  env:
+    - {name: KUBEWARDEN_WORKERS, value: "16"}
 ---
 apiVersion: v1
 kind: ServiceAccount
