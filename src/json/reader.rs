@@ -242,9 +242,12 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let (found, at) = scan::token(self.text.as_bytes(), self.at);
-        self.at = at.wrapping_add(usize::from(found == byte));
-        found == byte
+        // Adding the comparison itself to the position meets rust-lang/rust#158206.
+        let is_next = self.peek() == byte;
+        if is_next {
+            self.at = self.at.wrapping_add(1);
+        }
+        is_next
     }
 }
 
