@@ -5,6 +5,7 @@ use std::io::{BufWriter, ErrorKind, Stdout, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use clusterfit_policy::text::is_invisible;
 
 use crate::source::Source;
 
@@ -26,7 +27,9 @@ pub fn print_with(write: impl FnOnce(&mut BufWriter<Stdout>) -> std::io::Result<
 
 /// Prints a line on standard error. If that fails there is nowhere left to say so, and the exit code stays the same.
 pub fn say(line: impl Display) {
-    drop(std::io::stderr().write_all(format!("{line}\n").as_bytes()));
+    // Libraries and other programs quote their input as it is, and that must not steer the terminal.
+    let text = format!("{line}\n").replace(|c| is_invisible(c) && !matches!(c, '\n' | '\t'), "?");
+    drop(std::io::stderr().write_all(text.as_bytes()));
 }
 
 /// What the file holds that standard output is appended to. None if it is no file, or if we cannot tell.

@@ -117,7 +117,7 @@ impl Chart {
 
     /// Renders values that nobody will install, and so need not fit the schema.
     pub(super) fn render_probe(&self, changes: &[Change]) -> Option<Arc<Rendering>> {
-        let values = self.values().file_for(changes).ok()?;
+        let values = self.values().file_for(changes);
         // No values file overrides what the user has given with --set.
         let assignments = Vec::from_iter(changes.iter().filter_map(|change| match change {
             Change::Set(key, value) if self.values().is_assigned(key) => Assignment::of(key, value),

@@ -51,7 +51,7 @@ pub fn cure(chart: &Chart, terms: &Terms, options: &mut Options) -> Result<Cure>
     }
 
     let changes = progress.changes();
-    let values = chart.values().file_for(&changes)?;
+    let values = chart.values().file_for(&changes);
     switches.retain(|switch| changes.contains(&switch.change()));
     Ok(Cure {
         warnings: warnings(chart, &baseline, &progress),

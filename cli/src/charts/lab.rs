@@ -57,7 +57,7 @@ impl<'l> Lab<'l> {
         if changes.is_empty() {
             return Ok(self.baseline.clone());
         }
-        let file = self.chart.values().file_for(changes)?;
+        let file = self.chart.values().file_for(changes);
         if !self.trials.contains_key(&file) && !self.is_exhausted() {
             let judge = |rendering| Trial::judge(Arc::new(rendering), self.setting);
             let trial = self.chart.render(&file).and_then(judge).map(Rc::new).map_err(Failure::from);

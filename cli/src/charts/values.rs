@@ -146,10 +146,10 @@ impl Values {
     }
 
     /// The values file that makes these changes, when it is passed last.
-    pub fn file_for(&self, changes: &[Change]) -> Result<String> {
+    pub fn file_for(&self, changes: &[Change]) -> String {
         match difference(Some(&self.merged), self.with(changes)) {
-            Some(values) => Ok(serde_saphyr::to_string(&values)?),
-            None => Ok(NO_VALUES.into()),
+            Some(values) => yaml::print::block(&values, "\n") + "\n",
+            None => NO_VALUES.into(),
         }
     }
 }
@@ -261,7 +261,7 @@ pub fn round_trip(text: &str) -> Result<()> {
         ensure!(values.place(key).is_some(), "{} is not found", spelled(key));
     }
     let wanted = without_nulls(values.merged);
-    let printed = read("")?.file_for(&[Change::Set(Path::default(), wanted.clone())])?;
+    let printed = read("")?.file_for(&[Change::Set(Path::default(), wanted.clone())]);
     ensure!(read(&printed)?.merged == wanted, "this reads back as other values:\n{printed}");
     Ok(())
 }
@@ -300,7 +300,7 @@ mod tests {
     #[test]
     fn a_changed_list_is_given_whole_and_a_changed_map_is_not() {
         let keys = [Path::of(&["db", "gid"]), Path::of(&["db", "sidecars"]).index(0).key("uid")];
-        let printed = umbrella().file_for(&keys.map(|key| Change::Set(key, Value::Null))).unwrap();
+        let printed = umbrella().file_for(&keys.map(|key| Change::Set(key, Value::Null)));
         let printed = file("", &printed).documents[0].to_value();
         assert_eq!(printed, json!({"db": {"gid": null, "sidecars": [{"name": "a"}]}}));
     }
@@ -314,7 +314,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn any_text_is_printed_as_that_text(text in "y|no|On|~|null|0o7|010|1_000|1e3|0x1|<<|[ -~\n\t]{0,12}") {
+        fn any_text_is_printed_as_that_text(text in "y|no|On|~|null|0o7|010|1_000|1e3|0x1|<<|---a|\\.\\.\\.|a{1100}|[ -~\n\t]{0,12}") {
             round_trip(&json!({ &text: [&text, { "key": &text }] }).to_string()).unwrap();
         }
     }

@@ -88,8 +88,9 @@ impl Source {
         starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |next| *next as usize)
     }
 
+    /// On one line, even if a library has quoted the file in the problem.
     pub fn error(&self, offset: usize, problem: impl Display) -> anyhow::Error {
-        anyhow!("{}:{}: {problem}", self.name, self.line(offset))
+        anyhow!("{}:{}: {}", self.name, self.line(offset), problem.to_string().replace(is_invisible, "?"))
     }
 }
 

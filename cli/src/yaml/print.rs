@@ -41,7 +41,10 @@ pub fn block_item(value: &Value, new_line: &str) -> String {
 }
 
 pub fn block_entry(key: &str, value: &Value, new_line: &str) -> String {
-    let (key, deeper) = (Yaml(key), format!("{new_line}  "));
+    // YAML looks only that far for a key's colon, unless a question mark announces the key.
+    const PLAIN_KEY_BYTES: usize = 1000;
+    let (key, deeper) = (Yaml(key).to_string(), format!("{new_line}  "));
+    let key = if key.len() > PLAIN_KEY_BYTES { format!("? {key}{new_line}") } else { key };
     match value {
         Value::Array(items) if !items.is_empty() => format!("{key}:{new_line}{}", block(value, new_line)),
         Value::Object(members) if !members.is_empty() => format!("{key}:{deeper}{}", block(value, &deeper)),

@@ -76,8 +76,14 @@ fn an_incomplete_exception_is_refused_with_its_line() {
         ("{rule: run-as-usr, object: web, reason: a}", ":3: run-as-usr is not a known rule; did you mean run-as-user?"),
         ("{rule: volumes, objects: web, reason: a}", ":3: objects is not a known key of an exception"),
         ("{rule: volumes, file: '[a', reason: a}", r#":3: "[a" is not a pattern"#),
+        (r#"{rule: volumes, file: "[a-\n]", reason: a}"#, "is not a pattern: invalid range; 'a' > '?'"),
         ("volumes", ":3: an exception needs the keys"),
     ] {
         Project::new(&format!("exceptions:\n- {exception}")).assert_refused(expected);
     }
+}
+
+#[test]
+fn a_value_that_a_library_quotes_cannot_steer_the_terminal() {
+    Project::new(r#"platform: "a\u202eb""#).assert_refused("'a?b'");
 }
