@@ -111,8 +111,6 @@ bench: policy.wasm floor.wasm
 	cargo build --locked --release --workspace
 	$(TARGET_DIR)/release/clusterfit-host bench floor.wasm $(if $(PEER),--peer $(PEER))
 	bench/command.sh $(TARGET_DIR)/release/clusterfit $(CORPUS)
-	bench/rbac.sh $(TARGET_DIR)/release/clusterfit
-	bench/owners.sh $(TARGET_DIR)/release/clusterfit
 	bench/images.sh $(TARGET_DIR)/release/clusterfit
 
 bench-server: policy.wasm floor.wasm

@@ -69,77 +69,80 @@ one_list() {
   deployments "$1" 'runAsUser: 5' | sed 's/^/  /; s/^  ---/-/'
 }
 
+RULES='{apiGroups: [g@.example.com], resources: [widgets, widgets/status], verbs: [create, watch, update]},
+  {apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [s@], verbs: [use]}'
+
+# bound_role NAME SUBJECT RULES
+bound_role() {
+  echo "--- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $1}, rules: [$3]}"
+  echo "--- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $1},
+    roleRef: {kind: ClusterRole, name: $1}, subjects: [{$2}]}"
+}
+
+# Each binding has a role of its own, and reaches each of as many service accounts.
 bindings_of_one_group() {
-  deployments "$1" 'runAsUser: 5'
-  repeat "$1" <<'YAML'
---- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r@},
-  rules: [{apiGroups: [g@.example.com], resources: [widgets], verbs: [get]}]}
---- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b@},
-  roleRef: {kind: ClusterRole, name: r@}, subjects: [{kind: Group, name: "system:authenticated"}]}
-YAML
+  deployments "$1" 'runAsUser: 0'
+  bound_role r@ 'kind: Group, name: "system:serviceaccounts"' "$RULES" | repeat "$1"
 }
 
+# An operator reconciles that many kinds, and may finalize none.
 rules_of_one_account() {
-  deployments 1 'runAsNonRoot: true'
-  cat <<'YAML'
---- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b},
-  roleRef: {kind: ClusterRole, name: r}, subjects: [{kind: ServiceAccount, name: s1, namespace: shop}]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: r}
-rules:
-- {apiGroups: [""], resources: [configmaps], verbs: [create]}
-YAML
-  repeat "$1" <<<'- {apiGroups: [g@.example.com], resources: [widgets, widgets/status], verbs: [watch, update]}'
+  deployments 1 'runAsUser: 0'
+  bound_role all 'kind: ServiceAccount, name: s1, namespace: shop' "$(repeat "$1" <<<"$RULES,")"
 }
 
+# owned_objects COUNT KIND: each in a namespace of its own, with an owner from a group of its own. Only Mouse is served.
 owned_objects() {
-  repeat "$1" <<'YAML'
---- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.g@.example.com},
-  spec: {group: g@.example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}}
---- {apiVersion: v1, kind: ConfigMap, metadata: {name: c@, uid: c@,
-  ownerReferences: [{apiVersion: g@.example.com/v1, kind: Widget, name: w, uid: w@, blockOwnerDeletion: true}]}}
+  repeat "$1" <<YAML
+--- {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: mice.g@.io},
+  spec: {group: g@.io, names: {kind: Mouse, plural: mice}, versions: [{name: v1, served: true}]}}
+--- {apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: n@,
+  ownerReferences: [{apiVersion: g@.io/v1, kind: $2, name: o, uid: u@, blockOwnerDeletion: true}]}}
 YAML
 }
 
 alias_bomb() { cat "$root/test_data/faults/alias-memory.yaml"; }
 template_bomb() { cat "$root/test_data/faults/template-bomb.json"; }
 
-# measure NAME PATH VERB...
+# measure VERB NAME PATH: the verb is a command, a format of `check`, or `learn` for --owners-from.
 measure() {
-  local name=$1 path=$2 status=0
-  shift 2
-  env time -q -o "$work/usage" -f '%e %U %S %M' "$clusterfit" "$@" "$path" >/dev/null 2>"$work/errors" || status=$?
+  local name="$1 $2" path=$3 status=0 arguments=("$1")
+  case $1 in
+    check) arguments+=(--format json) ;;
+    text | junit) arguments=(check --format "$1") ;;
+    learn) arguments=(check --format json "$work/operator.yaml" --owners-from) ;;
+  esac
+  env time -q -o "$work/usage" -f '%e %U %S %M' "$clusterfit" "${arguments[@]}" "$path" >/dev/null 2>"$work/errors" || status=$?
   # Exit 1 only says that there are findings, and a bomb must be refused.
   case $status:$name in 2:*bomb*) ;; *bomb* | [2-9]* | 1[0-9]*) cat "$work/errors" >&2 && exit 1 ;; esac
-  awk -v job="$1 $name" -v kb="$(du -skL "$path" | cut -f1)" \
+  awk -v job="$name" -v kb="$(du -skL "$path" | cut -f1)" \
     '{printf "%-52s %9d %8.2f %8.2f %9d\n", job, kb, $1, $2 + $3, $4 / 1024}' "$work/usage"
 }
 
 # job VERB GENERATOR ARGUMENT...
 job() {
-  local verb=$1
-  shift
-  [[ "$verb $*" =~ ${ONLY:-.} ]] || return 0
-  "$@" >"$work/input.yaml"
-  if [ "$verb" = check ]; then measure "$*" "$work/input.yaml" check --format json; else measure "$*" "$work/input.yaml" "$verb"; fi
+  [[ $* =~ ${ONLY:-.} ]] || return 0
+  "${@:2}" >"$work/input.yaml"
+  measure "$1" "${*:2}" "$work/input.yaml"
 }
 
 printf '\n%-52s %9s %8s %8s %9s\n' clusterfit 'input KiB' seconds CPU 'peak MiB'
 for count in 1000 10000; do job check tenants $count; done
-for shape in bindings_of_one_group rules_of_one_account owned_objects one_list; do
-  for count in 500 5000; do job check $shape $count; done
+bound_role op 'kind: ServiceAccount, name: op, namespace: op' \
+  '{apiGroups: ["*"], resources: [mice, configmaps], verbs: [watch, create]}' >"$work/operator.yaml"
+for count in 500 5000; do
+  for shape in bindings_of_one_group rules_of_one_account one_list; do job check $shape $count; done
+  job fix one_list $count
+  for kind in Mouse Moose; do job check owned_objects $count $kind; done
+  job learn owned_objects $count Mouse
 done
-for count in 500 5000; do job fix one_list $count; done
 job check config_maps 400000
-job check deployments 100000 'runAsNonRoot: true'
-job check deployments 100000 'runAsUser: 5'
-job fix deployments 100000 'runAsUser: 5'
+for field in 'runAsNonRoot: true' 'runAsUser: 5' 'runAsUser: 0'; do job check deployments 100000 "$field"; done
+for verb in text junit fix grant; do job $verb deployments 100000 'runAsUser: 5'; done
 job check alias_bomb
 job check template_bomb
 if [ -n "$corpus" ] && [[ 'check real manifests' =~ ${ONLY:-.} ]]; then
-  measure 'real manifests' "$corpus" check --format json
+  measure check 'real manifests' "$corpus"
   for copy in $(seq 10); do mkdir -p "$work/copies/$copy" && cp "$corpus"/* "$work/copies/$copy"; done
-  measure 'real manifests, ten times' "$work/copies" check --format json
+  measure check 'real manifests, ten times' "$work/copies"
 fi
