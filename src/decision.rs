@@ -56,6 +56,8 @@ impl Display for Finding {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
     Change(String),
+    /// `hostUsers: false`, with which the pod keeps its IDs.
+    UserNamespace(String),
     /// RBAC with which the object passes as it is.
     Grant(String, Vec<Grant>),
     /// RBAC that is enough only together with the change in the text.
@@ -86,6 +88,7 @@ pub struct SccKey {
 impl Remedy {
     pub fn text(&self) -> &str {
         let (Self::Change(text)
+        | Self::UserNamespace(text)
         | Self::Grant(text, _)
         | Self::ChangeAndGrant(text, _)
         | Self::NewScc(text, _)
@@ -95,6 +98,7 @@ impl Remedy {
 
     pub fn text_mut(&mut self) -> &mut String {
         let (Self::Change(text)
+        | Self::UserNamespace(text)
         | Self::Grant(text, _)
         | Self::ChangeAndGrant(text, _)
         | Self::NewScc(text, _)
@@ -104,7 +108,7 @@ impl Remedy {
 
     pub fn grants(&self) -> &[Grant] {
         match self {
-            Self::Change(_) | Self::WiderScc(..) => &[],
+            Self::Change(_) | Self::UserNamespace(_) | Self::WiderScc(..) => &[],
             Self::Grant(_, grants) | Self::ChangeAndGrant(_, grants) => grants,
             Self::NewScc(_, new) => std::slice::from_ref(&new.grant),
         }

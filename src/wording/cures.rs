@@ -39,11 +39,13 @@ fn remedy(cure: Cure) -> Remedy {
         Cure::WriteDefaults => {
             "write those values into the Pod, or have the webhook that adds the container write them".to_owned()
         }
-        Cure::UserNamespace { profile, has_claim } => format!(
-            "set hostUsers: false, so that the pod keeps its IDs in a user namespace, under {} and with no grant{}",
-            Shown(&profile),
-            if has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
-        ),
+        Cure::UserNamespace { profile, has_claim } => {
+            return Remedy::UserNamespace(format!(
+                "set hostUsers: false, so that the pod keeps its IDs in a user namespace, under {} and with no grant{}",
+                Shown(&profile),
+                if has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
+            ));
+        }
         Cure::Pin(name) => format!("set {REQUIRED_SCC_ANNOTATION} to {}", Shown(&name)),
         Cure::Unpin => format!("remove {REQUIRED_SCC_ANNOTATION} and check again, to learn what the pod needs"),
         Cure::WidenScc { line, value } => {

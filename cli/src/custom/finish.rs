@@ -81,7 +81,7 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
     report.notes.iter_mut().for_each(|note| *note = reworded(origins, note));
     // Few operators have a field for a user namespace.
     if !origins.keys().any(|path| matches!(path.steps().last(), Some(Step::Key(key)) if key == "hostUsers")) {
-        report.remedies.retain(|remedy| !remedy.text().starts_with("set hostUsers"));
+        report.remedies.retain(|remedy| !matches!(remedy, Remedy::UserNamespace(_)));
     }
     for remedy in &mut report.remedies {
         let text = remedy.text_mut();

@@ -143,7 +143,7 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
             let findings = || as_written.refusals.iter().flat_map(|report| &report.findings);
             let remedies = || as_written.refusals.iter().flat_map(|report| &report.remedies);
             add(described(&as_written.repairs), as_written.repairs.clone());
-            let offered = remedies().map(Remedy::text).find(|text| text.starts_with("set hostUsers: false"));
+            let offered = remedies().find(|remedy| matches!(remedy, Remedy::UserNamespace(_))).map(Remedy::text);
             if let Some(text) = offered.filter(|_| !as_written.repairs.iter().any(is_user_namespace)) {
                 add(
                     text.into(),

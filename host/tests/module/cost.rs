@@ -1,9 +1,13 @@
 //! What a request may cost in host calls, and what happens past the budget. Instructions are in `make bench`.
 
-use clusterfit_host::{Call, FileCluster};
+use clusterfit_host::{Call, FileCluster, Verdict};
 use serde_json::{Value, json};
 
 use crate::support::*;
+
+fn reviews(verdict: &Verdict) -> usize {
+    verdict.exchanges.iter().filter(|exchange| matches!(exchange.call, Call::CanI(_))).count()
+}
 
 fn open_sccs(count: usize) -> Value {
     let scc = |index| {
@@ -46,7 +50,7 @@ fn nobody_is_asked_which_scc_wins_where_that_changes_nothing() {
     let questions = |object: Value, settings: Value, cluster: &FileCluster| {
         let verdict = judge(&create(&object, &dana()), &settings, cluster);
         assert!(verdict.accepted && verdict.warnings.is_empty(), "{verdict:?}");
-        verdict.exchanges.iter().filter(|exchange| matches!(exchange.call, Call::CanI(_))).count()
+        reviews(&verdict)
     };
     let (template, bare) = (|| deployment(json!({})), || pod(json!({})));
     assert_eq!(questions(template(), pods("repair"), &shop([])), 0);
@@ -55,6 +59,11 @@ fn nobody_is_asked_which_scc_wins_where_that_changes_nothing() {
     assert_eq!(questions(bare(), pods("deny"), &shop([])), 2);
     let with_images = merged(pods("repair"), json!({ "pods": { "images": { "users": { "other": "0" } } } }));
     assert_eq!(questions(template(), with_images, &shop([])), 1);
+
+    let short_list = merged(pods("repair"), json!({ "pods": { "profiles": ["restricted-v2", "nonroot-v2"] } }));
+    assert_eq!(questions(bare(), short_list.clone(), &shop([])), 0);
+    let repaired = judge(&create(&deployment(security(json!({ "runAsUser": 1001 }))), &dana()), &short_list, &shop([]));
+    assert_eq!((repaired.patched.is_some(), reviews(&repaired)), (true, 1));
 
     let by_rbac = merged(pods("deny"), json!({ "pods": { "usableByAll": [] } }));
     assert_eq!(questions(template(), by_rbac, &shop(allow_sccs(WEB, &["restricted-v2"]))), 1);
