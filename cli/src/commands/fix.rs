@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit::check::{Judged, Verdict, check};
-use clusterfit::fix::{self, Repaired};
+use clusterfit::fix::{self, Repaired, RepairedTexts};
 use clusterfit::grant::grants;
 use clusterfit::input::Input;
 use clusterfit::options::Options;
@@ -95,16 +95,13 @@ impl Arguments {
         }
         let repairs = describe_all(&objects, &loaded.options);
         if !repairs.is_empty() {
-            // The repaired input is judged anew, and needs the room that these take.
+            // The repaired input is judged anew, and its text needs the room that these take.
             objects.iter_mut().for_each(|object| object.reports = Vec::new());
         }
-        let Repaired { input, warnings } = fix::repair(&loaded.sources.input, &objects)?;
-        let mut left = if repairs.is_empty() {
-            objects
-        } else {
-            drop(objects);
-            check(&input, &loaded.options)?
-        };
+        let texts = RepairedTexts::of(&loaded.sources.input, &objects)?;
+        let unchanged = repairs.is_empty().then_some(objects);
+        let Repaired { input, warnings } = texts.parse()?;
+        let mut left = unchanged.map_or_else(|| check(&input, &loaded.options), Ok)?;
         if self.write {
             let pairs =
                 loaded.sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
@@ -128,11 +125,12 @@ impl Arguments {
     }
 }
 
-fn describe_all(objects: &[Judged<'_>], options: &Options) -> Vec<String> {
+/// Each text is copied, which leaves behind the room that it has grown into.
+fn describe_all(objects: &[Judged<'_>], options: &Options) -> Vec<Box<str>> {
     objects
         .par_iter()
         .filter(|object| !object.repairs.is_empty())
-        .map(|object| describe_repairs(object, options))
+        .map(|object| describe_repairs(object, options).as_str().into())
         .collect()
 }
 

@@ -9,7 +9,7 @@ mod rewrite;
 mod stream;
 mod write;
 
-pub use repair::{Repaired, drop_unwritable, repair};
+pub use repair::{Repaired, RepairedTexts, drop_unwritable, repair};
 pub use rewrite::{Rewritten, rewrite};
 pub use stream::stream;
 pub use write::write;

@@ -21,6 +21,13 @@ pub struct Repaired {
     pub warnings: Vec<String>,
 }
 
+/// The first half of [`repair`]. The judged objects can be dropped before the second, which needs their room.
+pub struct RepairedTexts<'i> {
+    /// Each file, with its new text if it has one.
+    files: Vec<(&'i File, Option<Source>)>,
+    warnings: Vec<String>,
+}
+
 /// The documents of one file that change, by where they start. The paths of their edits lead from their roots.
 type Changes<'m> = BTreeMap<usize, (&'m Arc<Document>, Vec<Edit>)>;
 
@@ -41,22 +48,33 @@ pub fn drop_unwritable(objects: &mut [Judged<'_>]) {
 
 /// The input with every repair made. Each changed document has been read again and compared with what was meant.
 pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Repaired> {
-    let mut by_file: HashMap<*const Source, Changes<'_>> = HashMap::new();
-    for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
-        let (changes, document) = (by_file.entry(manifest.source()).or_default(), &manifest.document);
-        let rooted =
-            repairs.iter().map(|edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() });
-        changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.extend(rooted);
-    }
-    let mut warnings = Vec::new();
-    let files = input.files.iter().map(|file| match by_file.get(&Arc::as_ptr(&file.source)) {
-        Some(changes) => repair_file(&file.source, changes, &mut warnings),
-        None => Ok(file.clone()),
-    });
-    Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings })
+    RepairedTexts::of(input, objects)?.parse()
 }
 
-fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String>) -> Result<File> {
+impl<'i> RepairedTexts<'i> {
+    pub fn of(input: &'i Input, objects: &[Judged<'_>]) -> Result<Self> {
+        let mut by_file: HashMap<*const Source, Changes<'_>> = HashMap::new();
+        for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
+            let (changes, document) = (by_file.entry(manifest.source()).or_default(), &manifest.document);
+            let rooted =
+                repairs.iter().map(|edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() });
+            changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.extend(rooted);
+        }
+        let mut warnings = Vec::new();
+        let files = input.files.iter().map(|file| {
+            let changes = by_file.get(&Arc::as_ptr(&file.source));
+            Ok((file, changes.map(|changes| repair_file(&file.source, changes, &mut warnings)).transpose()?))
+        });
+        Ok(Self { files: files.collect::<Result<_>>()?, warnings })
+    }
+
+    pub fn parse(self) -> Result<Repaired> {
+        let files = self.files.into_iter().map(|(file, new)| new.map_or_else(|| Ok(file.clone()), File::parse));
+        Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings: self.warnings })
+    }
+}
+
+fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String>) -> Result<Source> {
     let rewritten: Vec<_> = changes
         .par_iter()
         .map(|(_, (document, edits))| {
@@ -73,5 +91,5 @@ fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String
             warnings.push(source.error(span.start, problem).to_string());
         }
     }
-    File::parse(source.with_text(text + &source.text[done..]))
+    Ok(source.with_text(text + &source.text[done..]))
 }
