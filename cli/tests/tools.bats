@@ -80,6 +80,8 @@ needs() {
 
 @test "cargo install works from git and from packages, and the command runs outside the checkout" {
   export CARGO_TARGET_DIR=$root/target/install
+  # Cargo would take what an earlier run has built from another commit for this one's.
+  (cd "$root" && cargo clean --quiet -p clusterfit-policy -p clusterfit)
   # A repository of its own, since cargo cannot fetch from a shallow clone.
   git init --quiet repository
   git -C "$root" archive HEAD | tar -x -C repository
