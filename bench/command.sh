@@ -33,13 +33,30 @@ tenants() {
 YAML
 }
 
-config_maps() {
-  repeat "$1" <<'YAML'
+# names COUNT KIND: objects that have nothing but a name.
+names() {
+  repeat "$1" <<YAML
 ---
 apiVersion: v1
-kind: ConfigMap
+kind: $2
 metadata:
   name: c@
+YAML
+}
+
+# rbac COUNT KIND
+rbac() {
+  local Role='rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]'
+  local RoleBinding='roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: ServiceAccount, name: s@}]'
+  repeat "$1" <<YAML
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: $2
+metadata:
+  name: r@
+  namespace: shop
+${!2}
 YAML
 }
 
@@ -109,7 +126,7 @@ measure() {
   local name="$1 $2" path=$3 status=0 arguments=("$1")
   case $1 in
     check) arguments+=(--format json) ;;
-    text | junit) arguments=(check --format "$1") ;;
+    text | junit | github) arguments=(check --format "$1") ;;
     learn) arguments=(check --format json "$work/operator.yaml" --owners-from) ;;
   esac
   env time -q -o "$work/usage" -f '%e %U %S %M' "$clusterfit" "${arguments[@]}" "$path" >/dev/null 2>"$work/errors" || status=$?
@@ -136,9 +153,11 @@ for count in 500 5000; do
   for kind in Mouse Moose; do job check owned_objects $count $kind; done
   job learn owned_objects $count Mouse
 done
-job check config_maps 400000
+for kind in ConfigMap ServiceAccount Namespace; do job check names 400000 $kind; done
+job check rbac 150000 Role
+job check rbac 125000 RoleBinding
 for field in 'runAsNonRoot: true' 'runAsUser: 5' 'runAsUser: 0'; do job check deployments 100000 "$field"; done
-for verb in text junit fix grant; do job $verb deployments 100000 'runAsUser: 5'; done
+for verb in text junit github fix grant; do job $verb deployments 100000 'runAsUser: 5'; done
 job check alias_bomb
 job check template_bomb
 if [ -n "$corpus" ] && [[ 'check real manifests' =~ ${ONLY:-.} ]]; then

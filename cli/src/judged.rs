@@ -1,16 +1,16 @@
 //! What the command has found out about one object.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use clusterfit_policy::decision::{Choice, Finding, Outcome, Report};
+use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::{Edit, Path};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::input::Manifest;
-use crate::pod::Pod;
+use crate::pod::{Confinement, Pod};
 use crate::source::Source;
 
 /// Each with its position in the inventory, and in that order. A map would take twice the room.
@@ -77,7 +77,7 @@ pub struct Judged<'m> {
     pub namespace: Option<String>,
     pub verdict: Verdict,
     /// The profile that admits the pod, after the repair if it needs one.
-    pub choice: Option<Arc<Choice>>,
+    pub choice: Option<Winner>,
     /// What is wrong with the object as it is written.
     pub reports: Vec<Report>,
     pub repairs: Vec<Edit>,
@@ -91,6 +91,21 @@ pub struct Judged<'m> {
     pub broad_grant: Option<Box<BroadGrant>>,
     /// The findings that the project's exceptions have taken out of `reports`.
     pub accepted: Vec<Accepted>,
+}
+
+/// The profile that admits a pod, and why it is that one.
+#[derive(Clone, Debug)]
+pub struct Winner {
+    pub(crate) confinement: Arc<Confinement>,
+    pub reason: Arc<str>,
+}
+
+impl Deref for Winner {
+    type Target = Confinement;
+
+    fn deref(&self) -> &Confinement {
+        &self.confinement
+    }
 }
 
 #[derive(Clone, Debug, Default)]

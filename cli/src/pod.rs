@@ -4,7 +4,6 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clusterfit_policy::decision::Choice;
 use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::settings::Layout;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
@@ -18,7 +17,16 @@ pub enum Admission {
     Refused,
     /// No profile applies, so the pod runs as it is written: its namespace is exempt, or it is a Windows pod.
     Unconfined,
-    Under(Arc<Choice>),
+    Under(Arc<Confinement>),
+}
+
+/// The profile that admits a pod. Like pods share one, so it leaves out the reason, which names their service account.
+#[derive(Debug, PartialEq)]
+pub struct Confinement {
+    pub profile: String,
+    /// What the profile fills in. Where the namespace's range is unknown, an example stands in for it.
+    pub defaults: Vec<Edit>,
+    pub is_range_known: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +63,7 @@ impl DerefMut for Pod {
 }
 
 impl Pod {
-    pub fn choice(&self) -> Option<&Choice> {
+    pub fn choice(&self) -> Option<&Confinement> {
         match &self.admission {
             Admission::Under(choice) => Some(choice),
             Admission::Refused | Admission::Unconfined => None,

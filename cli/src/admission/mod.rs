@@ -9,7 +9,7 @@ mod pod_security;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Choice, Outcome, Remedy};
+use clusterfit_policy::decision::{Outcome, Remedy};
 use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
@@ -22,7 +22,7 @@ use crate::engine::Hints;
 use crate::judged::{JudgedObjects, Reports, Verdict};
 use crate::offline::World;
 use crate::options::Options;
-use crate::pod::Pod;
+use crate::pod::{Confinement, Pod};
 use crate::runtime::Rejudge;
 
 /// Judges the input's SCCs, roles and bindings, and takes the refused ones out of the world before any pod is judged.
@@ -73,7 +73,7 @@ pub(crate) fn review_pods<'m>(
     })
 }
 
-fn pinning(choice: &Choice) -> Remedy {
+fn pinning(choice: &Confinement) -> Remedy {
     let scc = Shown(&choice.profile);
     Remedy::Change(format!("annotate the pod with openshift.io/required-scc: {scc}, which fills in those fields"))
 }

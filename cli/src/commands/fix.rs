@@ -119,8 +119,8 @@ impl Arguments {
         let grants = grants(&left, gate.failing());
         drop(left);
         let grants = grant::apply(grants, &mut loaded.options)?;
-        let manifests = input.files.iter().filter(|_| !self.write).cloned();
-        print(fix::stream(&Input::new(manifests.chain([grants]).collect()))?)?;
+        let manifests = input.files.iter().filter(|_| !self.write);
+        print(fix::stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
         Ok(gate.report_leftovers(&mut check(&input, &loaded.options)?, "neither a repair nor a grant cures"))
     }
 }

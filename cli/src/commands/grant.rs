@@ -34,13 +34,15 @@ impl Arguments {
 }
 
 /// Says what to know about the grants, and puts them into the cluster as its admin would. Returns them as a file.
-pub(super) fn apply(grants: Grants, options: &mut Options) -> Result<File> {
+pub(super) fn apply(grants: Grants, options: &mut Options) -> Result<&File> {
     grants.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     if grants.yaml.is_empty() {
         say("nothing to grant");
     }
     grants.add_profiles_to(&mut options.settings);
-    let file = File::parse(Source::new("<grants>", grants.yaml))?;
-    options.existing = Input::new(options.existing.files.iter().chain([&file]).cloned().collect());
-    Ok(file)
+    let mut files = std::mem::take(&mut options.existing.files);
+    let position = files.len();
+    files.push(File::parse(Source::new("<grants>", grants.yaml))?);
+    options.existing = Input::new(files);
+    Ok(&options.existing.files[position])
 }

@@ -22,10 +22,10 @@ use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
 use self::shared::Shared;
 use crate::input::{Manifest, Stage};
-use crate::judged::{Judged, Verdict};
+use crate::judged::{Judged, Verdict, Winner};
 use crate::offline::{ClusterObject, World};
 use crate::options::Options;
-use crate::pod::{Admission, PodOutline};
+use crate::pod::{Admission, Confinement, PodOutline};
 
 /// The settings hold the action `deny`, so the reports are about the object as it is written.
 const OPTIONS: clusterfit_policy::Options =
@@ -46,9 +46,10 @@ pub(crate) struct Engine<'c> {
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
     /// What an SCC fills in is the largest part of a verdict.
-    choices: Shared<Arc<Choice>>,
+    choices: Shared<Arc<Confinement>>,
     outlines: Shared<Arc<PodOutline>>,
     paths: Shared<Path>,
+    reasons: Shared<Arc<str>>,
 }
 
 impl<'c> Engine<'c> {
@@ -58,8 +59,8 @@ impl<'c> Engine<'c> {
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
-        let (choices, outlines, paths) = (Shared::new(), Shared::new(), Shared::new());
-        Self { world, options, sender: World::sender(options), stored, sccs, choices, outlines, paths }
+        let (choices, outlines, paths, reasons) = (Shared::new(), Shared::new(), Shared::new(), Shared::new());
+        Self { world, options, sender: World::sender(options), stored, sccs, choices, outlines, paths, reasons }
     }
 
     /// None if the object has no pods, no owners and no findings.
@@ -93,7 +94,8 @@ impl<'c> Engine<'c> {
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
     }
 
-    fn share_with_like_objects(&self, Judged { pods, reports, repairs, .. }: &mut Judged<'_>) {
+    fn share_with_like_objects(&self, Judged { choice, pods, reports, repairs, .. }: &mut Judged<'_>) {
+        choice.iter_mut().for_each(|choice| self.reasons.share(&mut choice.reason));
         pods.iter_mut().for_each(|pod| self.outlines.share(&mut pod.outline));
         let of_findings = reports.iter_mut().flat_map(|report| &mut report.findings).map(|finding| &mut finding.path);
         of_findings.chain(repairs.iter_mut().map(|edit| &mut edit.path)).for_each(|path| self.paths.share(path));
@@ -156,19 +158,23 @@ impl<'c> Engine<'c> {
     }
 }
 
-fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Choice>>) {
+fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Confinement>>) {
     if decision.is_refused() {
         judged.verdict = if decision.is_repairable { Verdict::Repairable } else { Verdict::Refused };
     }
-    let mut choices = Vec::from_iter(decision.choices.into_iter().map(Arc::new));
-    choices.iter_mut().for_each(|choice| shared.share(choice));
+    let winner = |Choice { profile, reason, spec, defaults, is_range_known }| {
+        let mut confinement = Arc::new(Confinement { profile, defaults, is_range_known });
+        shared.share(&mut confinement);
+        (spec, Winner { confinement, reason: reason.into() })
+    };
+    let winners = Vec::from_iter(decision.choices.into_iter().map(winner));
     judged.repairs = decision.proposed_repairs;
     for pod in &mut judged.pods {
         let is_inside =
             |edit: &&Edit| [&pod.spec, &pod.metadata].iter().any(|part| edit.path.steps().starts_with(part.steps()));
         pod.repairs = judged.repairs.iter().filter(is_inside).cloned().collect();
-        pod.admission = match choices.iter().find(|choice| choice.spec == pod.spec) {
-            Some(choice) => Admission::Under(choice.clone()),
+        pod.admission = match winners.iter().find(|(spec, _)| *spec == pod.spec) {
+            Some((_, winner)) => Admission::Under(winner.confinement.clone()),
             None if judged.verdict == Verdict::Refused => Admission::Refused,
             None => Admission::Unconfined,
         };
@@ -177,7 +183,8 @@ fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Choice>
     let refusals = decision.reports.iter().filter(|report| report.outcome == Outcome::Refused);
     let is_stopped_by_node =
         refusals.flat_map(|report| &report.findings).all(|finding| finding.rule == Rule::WontStart);
-    judged.choice = choices.into_iter().next().filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
+    let first = winners.into_iter().next().map(|(_, winner)| winner);
+    judged.choice = first.filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
     judged.reports = decision.reports;
 }
 

@@ -10,7 +10,7 @@ use clusterfit_policy::text::{is_invisible, list};
 use clusterfit_policy::{Grant, NewScc, Remedy, Scc, Subject};
 
 use self::objects::Object;
-use crate::input::GrantTiming;
+use crate::input::{GrantTiming, Identity};
 use crate::judged::Judged;
 use crate::offline::UNNAMED_NAMESPACE;
 use crate::options::INSTALLER;
@@ -29,29 +29,30 @@ pub struct Grants {
 struct Need<'n> {
     timing: GrantTiming,
     remedy: &'n Remedy,
-    objects: BTreeSet<String>,
+    objects: Vec<&'n Identity>,
 }
 
 /// Of each report, the best way out that takes no edit.
 pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
-    let mut needs: BTreeMap<Grant, Need<'_>> = BTreeMap::new();
+    let mut needs: BTreeMap<&Grant, Need<'_>> = BTreeMap::new();
     for object in objects {
         let reports = object.reports.iter().filter(|report| Severity::of(report) >= failing);
         for remedy in reports.filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit())) {
             for grant in remedy.grants() {
                 let timing = object.manifest.stage.grant_timing();
-                let need = needs.entry(grant.clone()).or_insert(Need { timing, remedy, objects: BTreeSet::new() });
+                let need = needs.entry(grant).or_insert(Need { timing, remedy, objects: Vec::new() });
                 need.timing = need.timing.min(timing);
-                need.objects.insert(object.manifest.identity.describe());
+                need.objects.push(&object.manifest.identity);
             }
         }
     }
-    let mut by_timing: BTreeMap<GrantTiming, Vec<Grant>> = BTreeMap::new();
-    needs.iter().for_each(|(grant, need)| by_timing.entry(need.timing).or_default().push(grant.clone()));
+    let mut by_timing: BTreeMap<GrantTiming, Vec<&Grant>> = BTreeMap::new();
+    needs.iter().for_each(|(grant, need)| by_timing.entry(need.timing).or_default().push(grant));
 
     let mut result = Grants::default();
     for (timing, grants) in by_timing {
-        for grant in Grant::merge(grants) {
+        let by_subject = grants.chunk_by(|a, b| a.subject == b.subject);
+        for grant in by_subject.flat_map(|grants| Grant::merge(grants.iter().copied().cloned())) {
             // Only the grants of SCCs are never merged, and have more to say than their rule does.
             result.add(&grant, timing, grant.scc().and_then(|_| needs.get(&grant)));
         }
@@ -67,7 +68,10 @@ impl Grants {
         let warnings = warnings(grant, new_scc);
         let mut comments = Vec::from_iter(warnings.iter().map(|warning| format!("warning: {warning}")));
         comments.push(match need {
-            Some(need) => format!("For {}: {}.", list(&need.objects), need.remedy.text()),
+            Some(need) => {
+                let objects = BTreeSet::from_iter(need.objects.iter().map(|object| object.describe()));
+                format!("For {}: {}.", list(&objects), need.remedy.text())
+            }
             None => {
                 let choice = if grant.names.is_empty() { "" } else { " Drop resourceNames to cover the whole kind." };
                 format!("A cluster admin must apply this. It gives {} {}.{choice}", grant.subject, grant.permission)

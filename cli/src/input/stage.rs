@@ -18,7 +18,7 @@ pub struct Hook {
     events: u16,
     weight: i64,
     /// Its place among the hooks of an event, which run one at a time.
-    turn: usize,
+    turn: u32,
     /// Whether Helm leaves it in place once the event's hooks have succeeded.
     stays: bool,
 }
@@ -73,7 +73,7 @@ pub struct Moment(When);
 enum When {
     BeforeInput,
     Installed,
-    During(Event, usize),
+    During(Event, u32),
 }
 
 impl Hook {
@@ -125,7 +125,7 @@ impl Stage {
     /// The stage of a hook that has this place in that order.
     pub fn in_turn(self, turn: usize) -> Self {
         match self {
-            Self::Hook(hook) => Self::Hook(Hook { turn, ..hook }),
+            Self::Hook(hook) => Self::Hook(Hook { turn: turn.try_into().unwrap_or(u32::MAX), ..hook }),
             Self::Existing | Self::Install => self,
         }
     }

@@ -13,28 +13,15 @@ use clusterfit_policy::settings::Platform;
 use super::facts::Fact;
 use super::inventory::{ClusterObject, Inventory};
 use super::lifetime::{Lifetime, Version, with_lifetimes};
+use super::namespace::DeclaredNamespace;
 use super::rbac::{Definition, Rbac, stock_bindings, stock_roles};
 use super::sccs;
 use crate::input::Stage;
-use crate::typed::{Labels, Metadata};
-
-const RUN_LEVEL_LABEL: &str = "openshift.io/run-level";
-const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstraints";
-
-/// A namespace that the files describe.
-#[derive(Default)]
-pub struct DeclaredNamespace {
-    pub(super) facts: Namespace,
-    pub(super) is_scc_disabled: bool,
-    /// As the cluster holds it, if it does.
-    pub stored: Option<Metadata>,
-    /// The labels that the input sets. Applying a manifest keeps the stored labels that it does not mention.
-    pub written_labels: Labels,
-}
+use crate::typed::Labels;
 
 pub struct OfflineCluster {
     pub rbac: Rbac,
-    pub(super) namespaces: BTreeMap<String, DeclaredNamespace>,
+    pub(super) namespaces: BTreeMap<String, Arc<DeclaredNamespace>>,
     pub(super) crds: BTreeMap<String, Crd>,
     /// By group.
     pub(super) crd_names: HashMap<String, Vec<String>>,
@@ -67,7 +54,7 @@ impl OfflineCluster {
         };
         let mut roles = stock_roles(platform, &Vec::from_iter(builtin::NAMES.into_iter().filter(has_stock_role)));
         let mut bindings = stock_bindings(platform);
-        let mut namespaces: BTreeMap<String, DeclaredNamespace> = BTreeMap::new();
+        let mut namespaces: BTreeMap<String, Arc<DeclaredNamespace>> = BTreeMap::new();
         let (mut crds, mut csi_drivers, mut tokenless_accounts) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
         let mut json: BTreeMap<Source, BTreeMap<String, Arc<str>>> = BTreeMap::new();
 
@@ -82,11 +69,12 @@ impl OfflineCluster {
                     keep_json(Source::Sccs);
                 }
                 Fact::Crd(crd) => {
-                    crds.insert(name(), crd.clone());
+                    crds.insert(name(), Crd::clone(crd));
                     keep_json(Source::Crds);
                 }
                 Fact::Namespace(namespace) => {
-                    namespaces.entry(name()).or_default().apply(&namespace.0, &namespace.1, object.stage);
+                    let apply = |earlier: &mut Arc<DeclaredNamespace>| Arc::make_mut(earlier).apply(namespace);
+                    namespaces.entry(name()).and_modify(apply).or_insert_with(|| namespace.clone());
                     keep_json(Source::Namespaces);
                 }
                 Fact::CsiDriver(metadata) => {
@@ -139,7 +127,7 @@ impl OfflineCluster {
     }
 
     pub fn declared_namespace(&self, name: &str) -> Option<&DeclaredNamespace> {
-        self.namespaces.get(name)
+        self.namespaces.get(name).map(AsRef::as_ref)
     }
 
     /// The SCCs that exist every time that an object of this stage is created.
@@ -151,24 +139,6 @@ impl OfflineCluster {
     /// None if no file has this CSIDriver.
     pub fn csi_driver_labels(&self, name: &str) -> Option<&Labels> {
         self.csi_drivers.get(name)
-    }
-}
-
-impl DeclaredNamespace {
-    fn apply(&mut self, namespace: &Namespace, metadata: &Metadata, stage: Stage) {
-        let before = std::mem::replace(&mut self.facts, namespace.clone());
-        self.facts.ranges = namespace.ranges.clone().or(before.ranges);
-        if !metadata.labels.contains_key(RUN_LEVEL_LABEL) {
-            self.facts.run_level = before.run_level;
-        }
-        if let Some(value) = metadata.labels.get(NO_SCC_LABEL) {
-            self.is_scc_disabled = value == "true";
-        }
-        if stage == Stage::Existing {
-            self.stored = Some(metadata.clone());
-        } else {
-            self.written_labels.extend(metadata.labels.clone());
-        }
     }
 }
 

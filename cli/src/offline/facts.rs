@@ -3,24 +3,26 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::cluster::{Crd, Namespace};
+use clusterfit_policy::cluster::Crd;
 use clusterfit_policy::json::{Keys, ReadError, Reader, Step};
 use clusterfit_policy::pods::profile::Scc;
 use serde::Deserialize;
 
 use super::home::HELM_PLACEHOLDER;
+use super::namespace::DeclaredNamespace;
 use super::rbac::{self, Binding, Role, Subject};
-use crate::input::Manifest;
+use crate::input::{Manifest, Stage};
 use crate::typed::{self, Metadata};
 
+/// Every variant is small, since the largest sets the size of all.
 pub enum Fact {
     Role(Arc<Role>),
     Binding(Arc<Binding>),
     /// The error is a strategy that is missing or unknown, for which OpenShift refuses the SCC.
-    Scc(Result<Box<Scc>, ReadError>),
-    Crd(Crd),
-    Namespace(Box<(Namespace, Metadata)>),
-    CsiDriver(Metadata),
+    Scc(Result<Box<Scc>, Box<ReadError>>),
+    Crd(Box<Crd>),
+    Namespace(Arc<DeclaredNamespace>),
+    CsiDriver(Box<Metadata>),
     ServiceAccount {
         mounts_token: bool,
     },
@@ -43,21 +45,24 @@ pub(super) struct Surroundings<'s> {
 
 impl Fact {
     /// Reads any kind but a CRD, which is read first, since it says whether a kind has namespaces.
-    pub(super) fn read(manifest: &Manifest, surroundings: &Surroundings<'_>) -> Result<Option<Self>> {
+    pub(super) fn read(manifest: &Manifest, stage: Stage, surroundings: &Surroundings<'_>) -> Result<Option<Self>> {
         let (group, kind) = (manifest.identity.group(), manifest.identity.kind.as_str());
+        // A copy leaves behind the room that the lists have grown into.
         Ok(Some(match (group, kind) {
-            (_, "Role" | "ClusterRole") if rbac::GROUPS.contains(&group) => Self::Role(Role::read(manifest)?.into()),
+            (_, "Role" | "ClusterRole") if rbac::GROUPS.contains(&group) => {
+                Self::Role(Role::read(manifest)?.clone().into())
+            }
             (_, "RoleBinding" | "ClusterRoleBinding") if rbac::GROUPS.contains(&group) => {
                 let mut binding = Binding::read(manifest, surroundings.namespace, surroundings.home)?;
                 for Subject::ServiceAccount(name) | Subject::User(name) | Subject::Group(name) in &mut binding.subjects
                 {
                     *name = surroundings.subject(name);
                 }
-                Self::Binding(binding.into())
+                Self::Binding(binding.clone().into())
             }
             ("security.openshift.io" | "", "SecurityContextConstraints") => read_scc(manifest, surroundings)?,
-            ("", "Namespace") => Self::Namespace((manifest.parse()?, Metadata::of(manifest)?).into()),
-            ("storage.k8s.io", "CSIDriver") => Self::CsiDriver(Metadata::of(manifest)?),
+            ("", "Namespace") => Self::Namespace(DeclaredNamespace::read(manifest, stage)?.into()),
+            ("storage.k8s.io", "CSIDriver") => Self::CsiDriver(Metadata::of(manifest)?.into()),
             ("", "ServiceAccount") => {
                 let account: ServiceAccount = typed::read(manifest)?;
                 Self::ServiceAccount { mounts_token: account.automount_service_account_token != Some(false) }
@@ -76,7 +81,7 @@ fn read_scc(manifest: &Manifest, surroundings: &Surroundings<'_>) -> Result<Fact
             }
             Ok(Fact::Scc(Ok(scc.into())))
         }
-        Err(error) if is_about_a_strategy(&error) && !manifest.json.contains("{{") => Ok(Fact::Scc(Err(error))),
+        Err(error) if is_about_a_strategy(&error) && !manifest.json.contains("{{") => Ok(Fact::Scc(Err(error.into()))),
         Err(error) => Err(manifest.error(&error)),
     }
 }

@@ -66,7 +66,7 @@ impl<'m> Inventory<'m> {
             objects: Vec::with_capacity(manifests.len()),
             home: homes.general.clone(),
             resources: resources(crds.values(), stated),
-            facts: crds.into_iter().map(|(position, (crd, _))| (position, Fact::Crd(crd))).collect(),
+            facts: crds.into_iter().map(|(position, (crd, _))| (position, Fact::Crd(crd.into()))).collect(),
             brought: OnceLock::new(),
         };
         let behind_placeholder =
@@ -90,7 +90,7 @@ impl<'m> Inventory<'m> {
                 home: homes.of(manifest),
                 behind_placeholder: behind_placeholder(manifest, *stage),
             };
-            match Fact::read(manifest, &surroundings)? {
+            match Fact::read(manifest, *stage, &surroundings)? {
                 // No cluster holds such an SCC, so the file that says so is wrong.
                 Some(Fact::Scc(Err(error))) if *stage == Stage::Existing => Err(manifest.error(&error)),
                 fact => Ok(fact),

@@ -6,14 +6,16 @@ mod facts;
 mod home;
 mod inventory;
 mod lifetime;
+mod namespace;
 mod rbac;
 mod sccs;
 mod view;
 mod world;
 
-pub use cluster::{DeclaredNamespace, OfflineCluster};
+pub use cluster::OfflineCluster;
 pub use facts::Fact;
 pub use inventory::{ClusterObject, Inventory, UNNAMED_NAMESPACE};
+pub use namespace::DeclaredNamespace;
 pub use rbac::{Binding, BoundRule, HeldRules, PolicyRule, Rbac, Reference, Role, RoleName, service_accounts_in};
 pub use view::PredictedCluster;
 pub use world::World;

@@ -17,7 +17,9 @@ use crate::judged::{Judged, Verdict};
 /// The values of each key, with the keys in the order of their first appearance.
 pub(super) fn grouped<K: Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
     let mut groups = IndexMap::<K, Vec<V>>::new();
-    entries.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    for (key, value) in entries {
+        groups.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(value);
+    }
     groups.into_iter().collect()
 }
 

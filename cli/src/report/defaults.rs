@@ -1,13 +1,12 @@
 //! What the SCCs fill in, for `--show-defaults`.
 
-use clusterfit_policy::decision::Choice;
 use clusterfit_policy::json::{Change, Path, Step, Value};
 use clusterfit_policy::text::{Shown, list};
 
 use super::causes::{distinct, grouped};
 use super::uid::is_example;
 use crate::judged::Judged;
-use crate::pod::Pod;
+use crate::pod::{Confinement, Pod};
 
 pub(super) struct Filled<'c> {
     /// From the pod's spec, or from `metadata` for an annotation.
@@ -17,7 +16,7 @@ pub(super) struct Filled<'c> {
     pub is_example: bool,
 }
 
-pub(super) fn filled<'c>(pod: &Pod, choice: &'c Choice) -> Vec<Filled<'c>> {
+pub(super) fn filled<'c>(pod: &Pod, choice: &'c Confinement) -> Vec<Filled<'c>> {
     let relative = |path: &Path| match path.steps().strip_prefix(pod.metadata.steps()) {
         Some(rest) => Path::of(&["metadata"]).join(&rest.iter().cloned().collect()),
         None => path.steps().strip_prefix(pod.spec.steps()).unwrap_or(path.steps()).iter().cloned().collect(),
@@ -33,7 +32,7 @@ pub(super) fn filled<'c>(pod: &Pod, choice: &'c Choice) -> Vec<Filled<'c>> {
     set.map(filled).collect()
 }
 
-fn has_example(value: &Value, choice: &Choice) -> bool {
+fn has_example(value: &Value, choice: &Confinement) -> bool {
     match value {
         Value::Int(id) => is_example(*id, choice),
         Value::List(items) => items.iter().any(|item| has_example(item, choice)),

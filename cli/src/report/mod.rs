@@ -66,9 +66,7 @@ fn write(format: Format, objects: &[Judged<'_>], context: &Context, out: &mut im
         Format::Short => short::write(objects, out),
         Format::Json => write_json(&json::report(objects, context), out),
         Format::Sarif => write_json(&sarif::log(objects), out),
-        Format::Junit => {
-            out.write_all(junit::report(objects, context.failing).to_string().map_err(io::Error::other)?.as_bytes())
-        }
+        Format::Junit => junit::write(objects, context.failing, out),
         Format::Github => github::write(objects, out),
     }
 }

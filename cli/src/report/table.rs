@@ -96,7 +96,7 @@ fn note(object: &Judged<'_>, standing: Standing) -> String {
             let what = if *covers_every_scc { "every SCC".to_owned() } else { Shown(scc).to_string() };
             Some(format!("only through a broad grant: service account {} may use {what}", Shown(service_account)))
         }
-        (None, Some(choice)) if !choice.profile.starts_with("restricted") => Some(choice.reason.clone()),
+        (None, Some(choice)) if !choice.profile.starts_with("restricted") => Some(choice.reason.to_string()),
         _ => None,
     };
     let accepted =

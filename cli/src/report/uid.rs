@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use clusterfit_policy::decision::Choice;
 use k8s_openapi::api::core::v1::PodSpec;
 use serde::Serialize;
 
-use crate::pod::Pod;
+use crate::pod::{Confinement, Pod};
 
 /// OpenShift takes every namespace's range from here upwards.
 const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;
@@ -35,7 +34,7 @@ impl Display for Uid {
 }
 
 /// Whether an ID that the profile has filled in only stands for one from a range that is not known.
-pub(super) fn is_example(id: i64, choice: &Choice) -> bool {
+pub(super) fn is_example(id: i64, choice: &Confinement) -> bool {
     !choice.is_range_known && id >= FIRST_ALLOCATED_ID
 }
 

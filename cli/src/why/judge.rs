@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Choice, Outcome, Remedy, Report};
+use clusterfit_policy::decision::{Outcome, Remedy, Report};
 use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Edit, Keys, Reader, splice};
 
@@ -12,6 +12,7 @@ use super::workload::Workload;
 use crate::check::{Judged, Verdict, check};
 use crate::grant::{Grants, grants};
 use crate::input::Input;
+use crate::judged::Winner;
 use crate::live::file_of;
 use crate::options::Options;
 use crate::report::Severity;
@@ -39,7 +40,7 @@ pub struct Ruling {
     pub refusals: Vec<Report>,
     /// The repairs, if they are enough.
     pub repairs: Vec<Edit>,
-    pub choice: Option<Choice>,
+    pub choice: Option<Winner>,
     pub granting: Option<Granting>,
 }
 
@@ -77,7 +78,7 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
         // A profile for the policy's settings is nothing that kubectl could apply.
         granting: (!needed.is_empty() && profiles.is_empty()).then_some(Granting { summary, grants: needed, yaml }),
         repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
-        choice: judged.choice.as_deref().cloned(),
+        choice: judged.choice.clone(),
         refusals: judged.reports,
     }
 }

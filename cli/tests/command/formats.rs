@@ -87,11 +87,27 @@ fn sarif_locates_each_result_and_describes_its_rule() {
 
 #[test]
 fn junit_counts_objects_and_failures() {
-    let report = output("junit", &format!("{}---\n{}", fixed_uid(), deployment("")));
-    assert!(
-        report.contains(r#"<testsuites name="clusterfit" tests="2""#) && report.contains(r#"failures="1""#),
-        "{report}"
-    );
+    let report = output("junit", &format!("{}---\n{}{HELM_RELEASE}", fixed_uid(), deployment("")));
+    let tags = report.lines().map(str::trim).filter(|line| line.starts_with('<'));
+    let starts = [
+        r#"<?xml version="1.0" encoding="UTF-8"?>"#,
+        r#"<testsuites name="clusterfit" tests="3" skipped="1" failures="1" errors="0">"#,
+        r#"<testsuite name="&lt;stdin&gt;" tests="3" skipped="1" failures="1" errors="0">"#,
+        r#"<testcase name="Deployment web" classname="&lt;stdin&gt;">"#,
+        r#"<failure message=""#,
+        "</failure>",
+        "</testcase>",
+        r#"<testcase name="Deployment web" classname="&lt;stdin&gt;"/>"#,
+        r#"<testcase name="HelmRelease db" classname="&lt;stdin&gt;">"#,
+        "<skipped/>",
+        "<system-out>&lt;stdin&gt;:",
+        "</system-out>",
+        "</testcase>",
+        "</testsuite>",
+        "</testsuites>",
+    ];
+    assert_eq!(tags.clone().count(), starts.len(), "{report}");
+    assert!(tags.zip(starts).all(|(tag, start)| tag.starts_with(start)), "{report}");
 }
 
 #[test]

@@ -6,7 +6,6 @@ use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
 use super::level::{Level, Mode, Version};
-use crate::input::Stage;
 use crate::judged::Reports;
 use crate::offline::{DeclaredNamespace, Fact, World};
 use crate::typed::Metadata;
@@ -22,8 +21,7 @@ pub(super) struct NamespaceLabels<'n>(pub Option<&'n DeclaredNamespace>);
 
 impl<'n> NamespaceLabels<'n> {
     pub fn get(self, key: &str) -> Option<&'n str> {
-        let namespace = self.0?;
-        namespace.written_labels.get(key).or_else(|| namespace.stored.as_ref()?.labels.get(key)).map(String::as_str)
+        self.0?.label(key)
     }
 
     /// The server takes a level that it cannot read for the strictest.
@@ -62,7 +60,7 @@ fn is_from_syncer(stored: &Metadata, mode: Mode) -> bool {
 pub fn check_namespaces(world: &World<'_>) -> Reports {
     let reports = world.inventory.each_fact().filter_map(|(position, object, fact)| {
         let Fact::Namespace(namespace) = fact else { return None };
-        let labels = &namespace.1.labels;
+        let labels = &namespace.written_labels;
         let fault = |key: String, is_valid: fn(&str) -> bool, allowed: &str| {
             let problem = format!("is {}; allowed: {allowed}", Shown(labels.get(&key).filter(|text| !is_valid(text))?));
             Some(Finding::new(Rule::PodSecurity, Path::of(&["metadata", "labels"]).key(key), problem))
@@ -78,7 +76,7 @@ pub fn check_namespaces(world: &World<'_>) -> Reports {
             ]
         });
         let findings = Vec::from_iter(faults.flatten());
-        (object.stage != Stage::Existing && !findings.is_empty()).then(|| {
+        (!findings.is_empty()).then(|| {
             let headline = format!("{} is refused", object.manifest.identity.describe());
             (position, Report::new(Outcome::Refused, headline, findings).advice("correct the label"))
         })

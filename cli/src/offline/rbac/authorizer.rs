@@ -36,7 +36,7 @@ struct StoredRole {
     lifetime: Lifetime,
     /// The roles whose rules a binding to this one grants: itself, or those that it collects.
     sources: Vec<usize>,
-    index: OnceLock<RuleIndex>,
+    index: OnceLock<Box<RuleIndex>>,
 }
 
 /// The rules of the role `source`, which a binding grants by naming the role `bound`.
@@ -49,18 +49,26 @@ struct Link {
 /// What one subject holds in one namespace, or cluster-wide.
 #[derive(Default)]
 struct Holding {
+    /// Empty for cluster-wide bindings.
+    namespace: String,
     bindings: Vec<usize>,
-    links: OnceLock<Vec<Link>>,
-    /// Over the rules of all the links. For each rule's number it has the link, and the rule's position in its role.
-    index: OnceLock<(RuleIndex, Vec<(usize, usize)>)>,
+    links: OnceLock<Box<[Link]>>,
+    index: OnceLock<Box<HoldingIndex>>,
+}
+
+/// Over the rules of all the links of a holding.
+struct HoldingIndex {
+    rules: RuleIndex,
+    /// For each rule's number: the link, and the rule's position in its role.
+    origins: Vec<(usize, usize)>,
 }
 
 pub struct Rbac {
     roles: Vec<StoredRole>,
     roles_by_name: HashMap<RoleName, Vec<usize>>,
     bindings: Vec<(Definition<Binding>, Lifetime)>,
-    /// By subject and namespace, which is empty for cluster-wide bindings.
-    holdings: HashMap<Subject, HashMap<String, Holding>>,
+    /// Each list is sorted by namespace. Most have one item, for which a map would take four times the room.
+    holdings: HashMap<Subject, Vec<Holding>>,
 }
 
 fn in_force<T>(definitions: Vec<Definition<T>>) -> Vec<(Definition<T>, Lifetime)> {
@@ -94,6 +102,25 @@ fn stored_roles(definitions: Vec<Definition<Role>>) -> Vec<StoredRole> {
     roles.into_iter().zip(sources).map(stored).collect()
 }
 
+fn holdings(bindings: &[(Definition<Binding>, Lifetime)]) -> HashMap<Subject, Vec<Holding>> {
+    let mut by_namespace = Vec::from_iter(bindings.iter().map(|(binding, _)| binding).enumerate());
+    by_namespace.sort_by_key(|(_, binding)| binding.namespace.as_deref().unwrap_or_default());
+    let mut holdings: HashMap<Subject, Vec<Holding>> = HashMap::new();
+    for (position, binding) in by_namespace {
+        let namespace = binding.namespace.as_deref().unwrap_or_default();
+        for subject in &binding.content.subjects {
+            let held = holdings.entry(subject.clone()).or_insert_with(|| Vec::with_capacity(1));
+            match held.last_mut().filter(|last| last.namespace == namespace) {
+                Some(last) => last.bindings.push(position),
+                None => {
+                    held.push(Holding { namespace: namespace.into(), bindings: vec![position], ..Holding::default() })
+                }
+            }
+        }
+    }
+    holdings
+}
+
 impl Rbac {
     /// Of two roles or bindings with one name, the later replaces the earlier.
     pub(in crate::offline) fn new(roles: Vec<Definition<Role>>, bindings: Vec<Definition<Binding>>) -> Self {
@@ -103,18 +130,11 @@ impl Rbac {
             if let Some(name) = definition.name.clone() {
                 roles_by_name
                     .entry(RoleName { namespace: definition.namespace.clone(), name })
-                    .or_default()
+                    .or_insert_with(|| Vec::with_capacity(1))
                     .push(position);
             }
         }
-        let mut holdings: HashMap<Subject, HashMap<String, Holding>> = HashMap::new();
-        for (position, (binding, _)) in bindings.iter().enumerate() {
-            for subject in &binding.content.subjects {
-                let namespace = binding.namespace.clone().unwrap_or_default();
-                holdings.entry(subject.clone()).or_default().entry(namespace).or_default().bindings.push(position);
-            }
-        }
-        Self { roles, roles_by_name, bindings, holdings }
+        Self { roles, roles_by_name, holdings: holdings(&bindings), bindings }
     }
 
     /// Whether the answer is yes every time that an object of this stage is created.
@@ -165,7 +185,7 @@ impl Rbac {
         let home = user.as_service_account().map_or("", |(namespace, _)| namespace);
         let (groups, names): (Vec<_>, Vec<_>) =
             subjects_of(user).into_iter().partition(|subject| matches!(subject, Subject::Group(_)));
-        let by_name = names.iter().filter_map(|subject| self.holdings.get(subject)).flat_map(HashMap::values);
+        let by_name = names.iter().filter_map(|subject| self.holdings.get(subject)).flatten();
         let by_group = self.holdings_of(&groups, home).filter(|holding| {
             let links = self.links(holding);
             links.len() <= MAX_GROUP_RULES
@@ -201,21 +221,22 @@ impl Rbac {
         self.holdings_of(subjects, question.namespace).find_map(|holding| {
             let links = self.links(holding);
             if links.len() > FEW_ROLES {
-                let (index, origins) = holding.index.get_or_init(|| self.index_over(links));
-                let mut matching = index.matching(wanted).map(|number| (&links[origins[number].0], origins[number].1));
+                let HoldingIndex { rules, origins } = &**holding.index.get_or_init(|| self.index_over(links).into());
+                let mut matching = rules.matching(wanted).map(|number| (&links[origins[number].0], origins[number].1));
                 return matching.find(|(link, position)| answers(link, *position)).map(|(link, _)| link);
             }
             links.iter().find(|link| {
-                let index = self.roles[link.source].index.get_or_init(|| RuleIndex::new(self.rules(link.source)));
+                let index =
+                    self.roles[link.source].index.get_or_init(|| RuleIndex::new(self.rules(link.source)).into());
                 index.matching(wanted).any(|position| answers(link, position))
             })
         })
     }
 
-    fn index_over(&self, links: &[Link]) -> (RuleIndex, Vec<(usize, usize)>) {
+    fn index_over(&self, links: &[Link]) -> HoldingIndex {
         let lists = || links.iter().map(|link| self.rules(link.source));
         let origins = lists().enumerate().flat_map(|(link, rules)| (0..rules.len()).map(move |rule| (link, rule)));
-        (RuleIndex::new(lists().flatten()), origins.collect())
+        HoldingIndex { rules: RuleIndex::new(lists().flatten()), origins: origins.collect() }
     }
 
     fn holdings_of<'s, 'q>(
@@ -223,8 +244,10 @@ impl Rbac {
         subjects: &'q [Subject],
         namespace: &'q str,
     ) -> impl Iterator<Item = &'s Holding> + use<'s, 'q> {
-        subjects.iter().filter_map(|subject| self.holdings.get(subject)).flat_map(move |by_namespace| {
-            by_namespace.get("").into_iter().chain(by_namespace.get(namespace).filter(|_| !namespace.is_empty()))
+        subjects.iter().filter_map(|subject| self.holdings.get(subject)).flat_map(move |held| {
+            let within =
+                |namespace| Some(&held[held.binary_search_by_key(&namespace, |it| it.namespace.as_str()).ok()?]);
+            within("").into_iter().chain(within(namespace).filter(|_| !namespace.is_empty()))
         })
     }
 
@@ -238,7 +261,7 @@ impl Rbac {
                     links.extend(self.roles[bound].sources.iter().map(|&source| Link { binding, bound, source }));
                 }
             }
-            links
+            links.into()
         })
     }
 

@@ -1,0 +1,53 @@
+//! A namespace that the files describe, in one manifest or in several.
+
+use anyhow::Result;
+use clusterfit_policy::cluster::Namespace;
+
+use crate::input::{Manifest, Stage};
+use crate::typed::{Labels, Metadata};
+
+const RUN_LEVEL_LABEL: &str = "openshift.io/run-level";
+const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstraints";
+
+#[derive(Clone)]
+pub struct DeclaredNamespace {
+    pub(super) facts: Namespace,
+    pub(super) is_scc_disabled: bool,
+    /// As the cluster holds it, if it does.
+    pub stored: Option<Box<Metadata>>,
+    /// The labels that the input sets. Applying a manifest keeps the stored labels that it does not mention.
+    pub written_labels: Labels,
+}
+
+impl DeclaredNamespace {
+    pub(super) fn read(manifest: &Manifest, stage: Stage) -> Result<Self> {
+        let (facts, metadata) = (manifest.parse()?, Metadata::of(manifest)?);
+        let is_scc_disabled = metadata.labels.get(NO_SCC_LABEL).is_some_and(|value| value == "true");
+        let (stored, written_labels) = match stage {
+            Stage::Existing => (Some(metadata.into()), Labels::new()),
+            Stage::Install | Stage::Hook(_) => (None, metadata.labels),
+        };
+        Ok(Self { facts, is_scc_disabled, stored, written_labels })
+    }
+
+    /// The namespace keeps the range and the labels that the later manifest does not mention.
+    pub(super) fn apply(&mut self, later: &Self) {
+        let before = std::mem::replace(&mut self.facts, later.facts.clone());
+        self.facts.ranges = later.facts.ranges.clone().or(before.ranges);
+        if later.label(RUN_LEVEL_LABEL).is_none() {
+            self.facts.run_level = before.run_level;
+        }
+        if later.label(NO_SCC_LABEL).is_some() {
+            self.is_scc_disabled = later.is_scc_disabled;
+        }
+        if later.stored.is_some() {
+            self.stored.clone_from(&later.stored);
+        }
+        self.written_labels.extend(later.written_labels.clone());
+    }
+
+    /// Its value once the input is installed.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.written_labels.get(key).or_else(|| self.stored.as_ref()?.labels.get(key)).map(String::as_str)
+    }
+}
