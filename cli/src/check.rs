@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::rule::Rule;
+use memchr::memmem;
 use rayon::prelude::*;
 
 use crate::engine::{Engine, Hints};
@@ -51,7 +52,9 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
 /// CRDs are most of the bytes in an install manifest. The engine would read one again only for its owners and finalizers.
 fn is_plain_crd(world: &World<'_>, options: &Options, position: usize) -> bool {
     // In a schema, the field's name is followed by a map.
-    let may_have_owners = |json: &str| json.split("\"ownerReferences\":").skip(1).any(|rest| !rest.starts_with('{'));
+    const KEY: &str = "\"ownerReferences\":";
+    let may_have_owners =
+        |json: &str| memmem::find_iter(json.as_bytes(), KEY).any(|at| !json[at + KEY.len()..].starts_with('{'));
     matches!(world.inventory.facts.get(&position), Some(Fact::Crd(_)))
         && options.settings.owners.finalizers.is_empty()
         && !may_have_owners(&world.inventory.objects[position].manifest.json)

@@ -72,8 +72,9 @@ impl Source {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let breaks = self.text.match_indices(['\n', '\r']).filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
-            [0].into_iter().chain(breaks.map(|(at, _)| at as u32 + 1)).collect()
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', self.text.as_bytes());
+            let ends = breaks.filter(|at| !self.text[*at..].starts_with("\r\n"));
+            [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
         })
     }
 

@@ -18,8 +18,10 @@ pub fn split(source: &Source) -> Result<Vec<Piece>> {
     let mut start = pieces.last().map_or(0, |last| after_blank_rest_of_line(text, last.span.end));
     let mut keep = |span| pieces.extend(yaml_piece(text, span));
     let mut at = start;
-    for line in text[start..].split_inclusive('\n') {
-        let next_line = at + line.len();
+    let first = start;
+    for next_line in memchr::memchr_iter(b'\n', &text.as_bytes()[first..]).map(|at| first + at + 1).chain([text.len()])
+    {
+        let line = &text[at..next_line];
         match line.strip_prefix(SEPARATOR) {
             // With nothing before it, kubectl leaves the line to the YAML parser.
             Some(rest) if is_comment_or_blank(rest) && at == start => {}
