@@ -4,10 +4,10 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::json::{Edit, Keys, Path, Raw, Reader, Step};
 use clusterfit_policy::settings::Layout;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::edits::{edited, make_place};
 use crate::typed::fill_blanks;
@@ -92,17 +92,25 @@ impl Pod {
     }
 
     pub fn service_account(&self) -> String {
-        let object: Value = serde_json::from_str(&self.object).unwrap_or_default();
-        let spec = object.pointer(&self.spec.pointer());
-        let name = |key| spec?.get(key)?.as_str().filter(|name| !name.is_empty());
-        name("serviceAccountName").or_else(|| name("serviceAccount")).unwrap_or("default").to_owned()
+        let spec = self.raw_spec().map(Raw::members).unwrap_or_default();
+        let name = |key: &str| spec.get(key)?.parse::<String>().ok().filter(|name| !name.is_empty());
+        name("serviceAccountName").or_else(|| name("serviceAccount")).unwrap_or_else(|| "default".to_owned())
+    }
+
+    /// Found in place, since a tree of the whole object costs far more.
+    fn raw_spec(&self) -> Option<Raw<'_>> {
+        let object: Raw<'_> = Reader::document(&self.object, Keys::SkipUnknown).ok()?;
+        self.spec.steps().iter().try_fold(object, |parent, step| match step {
+            Step::Key(key) => parent.members().remove(key.as_ref()),
+            Step::Index(index) => parent.parse::<Vec<Raw<'_>>>().ok()?.get(*index).copied(),
+        })
     }
 
     fn typed(&self, rounds: &[&[Edit]]) -> Result<PodTemplateSpec> {
         let mut object: Value = serde_json::from_str(&self.object)?;
         let containers = make_place(&mut object, &self.spec.clone().key("containers"));
         if let Some(containers) = containers {
-            let mut listed = containers.as_array().cloned().unwrap_or_default();
+            let mut listed = containers.as_array_mut().map(std::mem::take).unwrap_or_default();
             // The engine judges the container that an operator adds, and so its defaults name that one too.
             if self.layout == Layout::Inline || listed.is_empty() {
                 listed.push(json!({ "name": "" }));
@@ -111,7 +119,8 @@ impl Pod {
         }
         let mut object = rounds.iter().fold(object, |object, edits| edited(object, edits));
         let mut take = |path: &Path| object.pointer_mut(&path.pointer()).map(Value::take).unwrap_or_default();
-        let mut template = json!({ "metadata": take(&self.metadata), "spec": take(&self.spec) });
+        let parts = [("metadata", &self.metadata), ("spec", &self.spec)];
+        let mut template = Value::from(Map::from_iter(parts.map(|(key, path)| (key.to_owned(), take(path)))));
         fill_blanks(&mut template);
         serde_path_to_error::deserialize(template).context("this is not a valid pod")
     }

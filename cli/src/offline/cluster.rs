@@ -21,7 +21,7 @@ use crate::typed::Labels;
 
 pub struct OfflineCluster {
     pub rbac: Rbac,
-    pub(super) namespaces: BTreeMap<String, Arc<DeclaredNamespace>>,
+    pub(super) namespaces: BTreeMap<Box<str>, Arc<DeclaredNamespace>>,
     pub(super) crds: BTreeMap<String, Crd>,
     /// By group.
     pub(super) crd_names: HashMap<String, Vec<String>>,
@@ -29,6 +29,7 @@ pub struct OfflineCluster {
     csi_drivers: HashMap<String, Labels>,
     /// The namespace and name of each service account that mounts no token.
     pub(super) tokenless_accounts: BTreeSet<(String, String)>,
+    /// Of the SCCs and CRDs.
     json: BTreeMap<Source, BTreeMap<String, Arc<str>>>,
 }
 
@@ -54,7 +55,7 @@ impl OfflineCluster {
         };
         let mut roles = stock_roles(platform, &Vec::from_iter(builtin::NAMES.into_iter().filter(has_stock_role)));
         let mut bindings = stock_bindings(platform);
-        let mut namespaces: BTreeMap<String, Arc<DeclaredNamespace>> = BTreeMap::new();
+        let mut namespaces: BTreeMap<Box<str>, Arc<DeclaredNamespace>> = BTreeMap::new();
         let (mut crds, mut csi_drivers, mut tokenless_accounts) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
         let mut json: BTreeMap<Source, BTreeMap<String, Arc<str>>> = BTreeMap::new();
 
@@ -74,8 +75,7 @@ impl OfflineCluster {
                 }
                 Fact::Namespace(namespace) => {
                     let apply = |earlier: &mut Arc<DeclaredNamespace>| Arc::make_mut(earlier).apply(namespace);
-                    namespaces.entry(name()).and_modify(apply).or_insert_with(|| namespace.clone());
-                    keep_json(Source::Namespaces);
+                    namespaces.entry(name().into()).and_modify(apply).or_insert_with(|| namespace.clone());
                 }
                 Fact::CsiDriver(metadata) => {
                     csi_drivers.entry(name()).or_insert_with(Labels::new).extend(metadata.labels.clone());
@@ -109,16 +109,22 @@ impl OfflineCluster {
 
     /// The JSON of the stored objects of a kind that the policy reads.
     pub fn objects(&self, source: Source) -> Vec<&str> {
-        self.json.get(&source).into_iter().flat_map(BTreeMap::values).map(AsRef::as_ref).collect()
+        match source {
+            Source::Namespaces => self.namespaces.values().map(|declared| &*declared.json).collect(),
+            _ => self.json.get(&source).into_iter().flat_map(BTreeMap::values).map(AsRef::as_ref).collect(),
+        }
     }
 
     pub fn object(&self, source: Source, name: &str) -> Option<&str> {
-        self.json.get(&source)?.get(name).map(AsRef::as_ref)
+        match source {
+            Source::Namespaces => Some(&self.namespaces.get(name)?.json),
+            _ => Some(self.json.get(&source)?.get(name)?),
+        }
     }
 
     /// A namespace that is in no file exists all the same, with a range that nobody knows.
     pub fn namespace(&self, name: &str) -> Namespace {
-        let declared = self.namespaces.get(name).map(|declared| declared.facts.clone());
+        let declared = self.namespaces.get(name).map(|declared| declared.named(name));
         declared.unwrap_or_else(|| Namespace { name: name.to_owned(), ..Namespace::default() })
     }
 

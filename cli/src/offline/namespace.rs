@@ -1,5 +1,7 @@
 //! A namespace that the files describe, in one manifest or in several.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use clusterfit_policy::cluster::Namespace;
 
@@ -11,7 +13,10 @@ const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstra
 
 #[derive(Clone)]
 pub struct DeclaredNamespace {
-    pub(super) facts: Namespace,
+    /// Of its last manifest.
+    pub(super) json: Arc<str>,
+    /// None if it has neither a range nor a run level, like most that people write.
+    facts: Option<Box<Namespace>>,
     pub(super) is_scc_disabled: bool,
     /// As the cluster holds it, if it does.
     pub stored: Option<Box<Metadata>>,
@@ -21,22 +26,24 @@ pub struct DeclaredNamespace {
 
 impl DeclaredNamespace {
     pub(super) fn read(manifest: &Manifest, stage: Stage) -> Result<Self> {
-        let (facts, metadata) = (manifest.parse()?, Metadata::of(manifest)?);
+        let (facts, metadata) = (manifest.parse::<Namespace>()?, Metadata::of(manifest)?);
+        let facts = (facts.ranges != Default::default() || !facts.run_level.is_empty()).then(|| facts.into());
         let is_scc_disabled = metadata.labels.get(NO_SCC_LABEL).is_some_and(|value| value == "true");
         let (stored, written_labels) = match stage {
             Stage::Existing => (Some(metadata.into()), Labels::new()),
             Stage::Install | Stage::Hook(_) => (None, metadata.labels),
         };
-        Ok(Self { facts, is_scc_disabled, stored, written_labels })
+        Ok(Self { json: manifest.json.clone(), facts, is_scc_disabled, stored, written_labels })
     }
 
     /// The namespace keeps the range and the labels that the later manifest does not mention.
     pub(super) fn apply(&mut self, later: &Self) {
-        let before = std::mem::replace(&mut self.facts, later.facts.clone());
-        self.facts.ranges = later.facts.ranges.clone().or(before.ranges);
+        let (before, mut facts) = (self.facts.take().unwrap_or_default(), later.facts.clone().unwrap_or_default());
+        facts.ranges = facts.ranges.or(before.ranges);
         if later.label(RUN_LEVEL_LABEL).is_none() {
-            self.facts.run_level = before.run_level;
+            facts.run_level = before.run_level;
         }
+        (self.json, self.facts) = (later.json.clone(), Some(facts));
         if later.label(NO_SCC_LABEL).is_some() {
             self.is_scc_disabled = later.is_scc_disabled;
         }
@@ -44,6 +51,11 @@ impl DeclaredNamespace {
             self.stored.clone_from(&later.stored);
         }
         self.written_labels.extend(later.written_labels.clone());
+    }
+
+    /// As the policy reads it.
+    pub(super) fn named(&self, name: &str) -> Namespace {
+        Namespace { name: name.to_owned(), ..self.facts.as_deref().cloned().unwrap_or_default() }
     }
 
     /// Its value once the input is installed.

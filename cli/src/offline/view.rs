@@ -68,7 +68,7 @@ impl Cluster for View<'_> {
     }
 
     fn namespaces(&self) -> Lookup<Vec<Namespace>> {
-        Ok(self.cluster.namespaces.values().map(|declared| declared.facts.clone()).collect())
+        Ok(self.cluster.namespaces.iter().map(|(name, declared)| declared.named(name)).collect())
     }
 
     fn sccs(&self) -> Lookup<Vec<Scc>> {

@@ -80,7 +80,9 @@ impl Builder<'_> {
             | EventData::MappingStart { anchor, .. } => anchor.take(),
             _ => None,
         };
-        self.anchors.extend(anchor.clone().map(|name| (name, Anchor::Open(span.start))));
+        if let Some(name) = &anchor {
+            self.anchors.insert(name.clone(), Anchor::Open(span.start));
+        }
         let mut extent = Extent { bytes: Growth::PER_VALUE, depth: 0 };
         let style = |is_flow| if is_flow { Style::Flow } else { Style::Block };
         let data = match event {

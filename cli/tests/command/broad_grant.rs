@@ -28,6 +28,21 @@ fn an_scc_is_broad_if_it_allows_root_or_the_host() {
 }
 
 #[test]
+fn the_account_is_read_as_the_api_server_reads_it() {
+    let both = binding("anyuid").replace("name: web}", "name: web}, {kind: ServiceAccount, name: default}");
+    for (written, account) in [
+        ("serviceAccountName: web\n      serviceAccount: other", "web"),
+        ("serviceAccountName: ''\n      serviceAccount: web", "web"),
+        ("serviceAccountName:\n      serviceAccount: web", "web"),
+        ("serviceAccountName: ''", "default"),
+        ("nodeSelector: {serviceAccountName: web}", "default"),
+    ] {
+        let yaml = deployment(ROOT).replace("serviceAccountName: web", written) + &both;
+        assert_eq!(broad_grant(yaml, &[]), Some(format!("{account} anyuid")), "{written}");
+    }
+}
+
+#[test]
 fn a_grant_of_every_scc_is_broad_whichever_the_pod_gets() {
     let rules = "rules: [{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], verbs: [use]}]";
     let unnamed = object(RBAC, "ClusterRole", "name: any", rules) + &bind("name: any", "any", WEB);
