@@ -19,6 +19,9 @@ use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use super::{grant, values};
 
+/// The objects whose repairs are described side by side.
+const BATCH: usize = 4096;
+
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -93,10 +96,13 @@ impl Arguments {
         if self.write {
             loaded.sources.ensure_writable(&objects)?;
         }
-        let repairs = describe_all(&objects, &loaded.options);
-        if !repairs.is_empty() {
-            // The repaired input is judged anew, and its text needs the room that these take.
-            objects.iter_mut().for_each(|object| object.reports = Vec::new());
+        let mut repairs = Vec::new();
+        if objects.iter().any(|object| !object.repairs.is_empty()) {
+            for batch in objects.chunks_mut(BATCH) {
+                repairs.extend(describe_all(batch, &loaded.options));
+                // The repaired input is judged anew, and its text needs the room that these take.
+                batch.iter_mut().for_each(|object| object.reports = Vec::new());
+            }
         }
         let texts = RepairedTexts::of(&loaded.sources.input, &objects)?;
         let unchanged = repairs.is_empty().then_some(objects);

@@ -28,8 +28,11 @@ pub struct RepairedTexts<'i> {
     warnings: Vec<String>,
 }
 
-/// The documents of one file that change, by where they start. The paths of their edits lead from their roots.
-type Changes<'m> = BTreeMap<usize, (&'m Arc<Document>, Vec<Edit>)>;
+/// The documents that are rewritten side by side, before their texts are joined.
+const BATCH: usize = 4096;
+
+/// The documents of one file that change, by where they start, with the objects to repair in each.
+type Changes<'j> = BTreeMap<usize, (&'j Arc<Document>, Vec<&'j Judged<'j>>)>;
 
 /// Withdraws the repairs of an object if one of them is inside a value that a Template's parameter stands for.
 pub fn drop_unwritable(objects: &mut [Judged<'_>]) {
@@ -54,11 +57,9 @@ pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Repaired> {
 impl<'i> RepairedTexts<'i> {
     pub fn of(input: &'i Input, objects: &[Judged<'_>]) -> Result<Self> {
         let mut by_file: HashMap<*const Source, Changes<'_>> = HashMap::new();
-        for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
+        for object @ Judged { manifest, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
             let (changes, document) = (by_file.entry(manifest.source()).or_default(), &manifest.document);
-            let rooted =
-                repairs.iter().map(|edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() });
-            changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.extend(rooted);
+            changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.push(object);
         }
         let mut warnings = Vec::new();
         let files = input.files.iter().map(|file| {
@@ -74,15 +75,20 @@ impl<'i> RepairedTexts<'i> {
     }
 }
 
+/// With paths that lead from the root of the object's document.
+fn repairs_from_root(Judged { manifest, repairs, .. }: &Judged<'_>) -> impl Iterator<Item = Edit> {
+    repairs.iter().map(|edit| Edit { path: manifest.path().join(&edit.path), change: edit.change.clone() })
+}
+
 fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String>) -> Result<Source> {
-    let rewritten: Vec<_> = changes
-        .par_iter()
-        .map(|(_, (document, edits))| {
-            document.with_root(|root| rewrite(source, &document.piece, root, &edited(root.to_value(), edits)))
-        })
-        .collect();
+    let repair = |(document, objects): &(&Arc<Document>, Vec<&Judged<'_>>)| {
+        let edits = Vec::from_iter(objects.iter().copied().flat_map(repairs_from_root));
+        document.with_root(|root| rewrite(source, &document.piece, root, &edited(root.to_value(), &edits)))
+    };
+    let changes = Vec::from_iter(changes.values());
+    let rewritten = changes.chunks(BATCH).flat_map(|batch| batch.par_iter().copied().map(repair).collect::<Vec<_>>());
     let (mut text, mut done) = (String::with_capacity(source.text.len()), 0);
-    for ((document, _), rewritten) in changes.values().zip(rewritten) {
+    for ((document, _), rewritten) in changes.iter().zip(rewritten) {
         let (span, rewritten) = (&document.piece.span, rewritten?);
         text.extend([&source.text[done..span.start], &rewritten.text]);
         done = span.end;
