@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::cluster::Namespace;
+use clusterfit_policy::{LabelledNamespace, Namespace};
 
 use crate::input::{Manifest, Stage};
 use crate::typed::{Labels, Metadata};
@@ -15,7 +15,7 @@ const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstra
 pub struct DeclaredNamespace {
     /// Of its last manifest.
     pub(super) json: Arc<str>,
-    /// None if it has neither a range nor a run level, like most that people write.
+    /// Most namespaces that people write have neither a range nor a run level, and need no room for them.
     facts: Option<Box<Namespace>>,
     pub(super) is_scc_disabled: bool,
     /// As the cluster holds it, if it does.
@@ -26,9 +26,9 @@ pub struct DeclaredNamespace {
 
 impl DeclaredNamespace {
     pub(super) fn read(manifest: &Manifest, stage: Stage) -> Result<Self> {
-        let (facts, metadata) = (manifest.parse::<Namespace>()?, Metadata::of(manifest)?);
+        let LabelledNamespace { namespace: facts, is_scc_disabled } = manifest.parse()?;
+        let metadata = Metadata::of(manifest)?;
         let facts = (facts.ranges != Default::default() || !facts.run_level.is_empty()).then(|| facts.into());
-        let is_scc_disabled = metadata.labels.get(NO_SCC_LABEL).is_some_and(|value| value == "true");
         let (stored, written_labels) = match stage {
             Stage::Existing => (Some(metadata.into()), Labels::new()),
             Stage::Install | Stage::Hook(_) => (None, metadata.labels),
