@@ -4,8 +4,8 @@ use anyhow::Result;
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::rule::Rule;
 use memchr::memmem;
-use rayon::prelude::*;
 
+use crate::batches::{BATCH, map_in_batches};
 use crate::engine::{Engine, Hints};
 use crate::input::Input;
 pub use crate::judged::{Judged, Verdict};
@@ -13,9 +13,6 @@ use crate::judged::{JudgedObjects, Reports};
 use crate::offline::{Fact, World};
 pub use crate::options::{INSTALLER, Options};
 use crate::{admission, broad_grant, custom, lints, runtime};
-
-/// The objects that are judged side by side. Most have no result, and need no room for one after that.
-const BATCH: usize = 4096;
 
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
@@ -28,12 +25,12 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     let incoming = world.inventory.incoming().map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
     let mut judged = JudgedObjects::with_capacity(incoming.len());
-    for batch in incoming.chunks(BATCH) {
-        let one =
-            |position: &usize| Ok(judge(*position, &Hints::default())?.map(|object| (*position, object.compact())));
-        for result in batch.par_iter().map(one).collect::<Vec<Result<_>>>() {
-            judged.append(result?);
-        }
+    let one = |&position: &usize| {
+        judge(position, &Hints::default()).map(|found| found.map(|object| (position, object.compact())))
+    };
+    // Most objects have no result, and need no room for one once their batch is done.
+    for result in map_in_batches(&incoming, BATCH, one) {
+        judged.append(result?);
     }
     runtime::review(&mut judged, options, &judge)?;
     admission::review_pods(&world, options, &mut judged, &judge)?;

@@ -4,6 +4,7 @@
 
 pub mod access;
 mod admission;
+pub mod batches;
 mod broad_grant;
 pub mod charts;
 pub mod check;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
+use clusterfit::batches::BATCH;
 use clusterfit::check::{Judged, Verdict, check};
 use clusterfit::fix::{self, Repaired, RepairedTexts};
 use clusterfit::grant::grants;
@@ -18,9 +19,6 @@ use rayon::prelude::*;
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use super::{grant, values};
-
-/// The objects whose repairs are described side by side.
-const BATCH: usize = 4096;
 
 #[derive(Args)]
 #[group(skip)]

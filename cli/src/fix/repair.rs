@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Change, Edit};
-use rayon::prelude::*;
 
 use super::rewrite::rewrite;
+use crate::batches::{BATCH, map_in_batches};
 use crate::edits::edited;
 use crate::input::{Document, File, Input};
 use crate::judged::Judged;
@@ -27,9 +27,6 @@ pub struct RepairedTexts<'i> {
     files: Vec<(&'i File, Option<Source>)>,
     warnings: Vec<String>,
 }
-
-/// The documents that are rewritten side by side, before their texts are joined.
-const BATCH: usize = 4096;
 
 /// The documents of one file that change, by where they start, with the objects to repair in each.
 type Changes<'j> = BTreeMap<usize, (&'j Arc<Document>, Vec<&'j Judged<'j>>)>;
@@ -81,14 +78,13 @@ fn repairs_from_root(Judged { manifest, repairs, .. }: &Judged<'_>) -> impl Iter
 }
 
 fn repair_file(source: &Source, changes: &Changes<'_>, warnings: &mut Vec<String>) -> Result<Source> {
-    let repair = |(document, objects): &(&Arc<Document>, Vec<&Judged<'_>>)| {
+    let repair = |(document, objects): &&(&Arc<Document>, Vec<&Judged<'_>>)| {
         let edits = Vec::from_iter(objects.iter().copied().flat_map(repairs_from_root));
         document.with_root(|root| rewrite(source, &document.piece, root, &edited(root.to_value(), &edits)))
     };
     let changes = Vec::from_iter(changes.values());
-    let rewritten = changes.chunks(BATCH).flat_map(|batch| batch.par_iter().copied().map(repair).collect::<Vec<_>>());
     let (mut text, mut done) = (String::with_capacity(source.text.len()), 0);
-    for ((document, _), rewritten) in changes.iter().zip(rewritten) {
+    for ((document, _), rewritten) in changes.iter().zip(map_in_batches(&changes, BATCH, repair)) {
         let (span, rewritten) = (&document.piece.span, rewritten?);
         text.extend([&source.text[done..span.start], &rewritten.text]);
         done = span.end;

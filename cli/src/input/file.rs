@@ -8,11 +8,9 @@ use rayon::prelude::*;
 use super::collect;
 use super::document::Document;
 use super::manifest::Manifest;
+use crate::batches::BATCH;
 use crate::source::Source;
 use crate::yaml::{self, Growth, Piece};
-
-/// The documents that are parsed side by side, before their objects are moved to one list.
-const BATCH: usize = 4096;
 
 #[derive(Clone)]
 pub struct File {

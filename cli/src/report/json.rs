@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::decision;
-use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -12,6 +11,7 @@ use super::defaults::{Filled, filled};
 use super::diagnostic::{Diagnostic, Severity};
 use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
+use crate::batches::map_in_batches;
 use crate::edits::to_json;
 use crate::judged::{self, BroadGrant, Judged, Verdict};
 use crate::pod;
@@ -30,9 +30,7 @@ struct Objects<'r>(&'r [Judged<'r>], &'r Context);
 
 impl Serialize for Objects<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let batches =
-            self.0.chunks(1024).map(|batch| batch.par_iter().map(|judged| object(judged, self.1)).collect::<Vec<_>>());
-        serializer.collect_seq(batches.flatten())
+        serializer.collect_seq(map_in_batches(self.0, 1024, |judged| object(judged, self.1)))
     }
 }
 
