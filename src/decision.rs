@@ -125,6 +125,8 @@ impl Remedy {
 pub enum Outcome {
     Refused,
     Warned,
+    /// An answer was due and could not be given, so the object must not pass. Admission itself never says this.
+    Unanswered,
     Repaired(Vec<Edit>),
 }
 
@@ -166,7 +168,7 @@ impl Report {
     pub fn repairs(&self) -> &[Edit] {
         match &self.outcome {
             Outcome::Repaired(edits) => edits,
-            Outcome::Refused | Outcome::Warned => &[],
+            Outcome::Refused | Outcome::Warned | Outcome::Unanswered => &[],
         }
     }
 }

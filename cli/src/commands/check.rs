@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use clusterfit::judged::Judged;
-use clusterfit::report::{self, Context, Format, Severity, Summary};
+use clusterfit::report::{self, Context, Format, Summary};
 use clusterfit::terminal::say;
 
 use super::exit::Exit;
@@ -52,7 +52,6 @@ impl Arguments {
         if matches!(self.format, Format::Short | Format::Github) {
             say(Summary::of(&objects));
         }
-        let mut reports = objects.iter().flat_map(|object| &object.reports);
-        Ok(loaded.finish(Exit::failed_if(reports.any(|report| Severity::of(report) >= failing))))
+        Ok(loaded.finish(Exit::after(objects.iter().flat_map(|object| &object.reports), failing)))
     }
 }

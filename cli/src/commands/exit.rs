@@ -1,5 +1,8 @@
 //! The exit codes.
 
+use clusterfit::report::Severity;
+use clusterfit_policy::decision::{Outcome, Report};
+
 /// Of two, the greater one counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -11,5 +14,14 @@ pub enum Exit {
 impl Exit {
     pub fn failed_if(has_failed: bool) -> Self {
         if has_failed { Self::Failed } else { Self::Passed }
+    }
+
+    /// `failing` is the least severity that fails the command.
+    pub fn after<'r>(reports: impl Iterator<Item = &'r Report>, failing: Severity) -> Self {
+        let of = |report: &Report| match report.outcome {
+            Outcome::Unanswered => Self::CouldNotRun,
+            _ => Self::failed_if(Severity::of(report) >= failing),
+        };
+        reports.map(of).max().unwrap_or(Self::Passed)
     }
 }

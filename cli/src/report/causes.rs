@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
-use clusterfit_policy::decision::{Finding, Remedy, Report};
+use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
 use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::rule::Rule;
@@ -36,7 +36,7 @@ pub(super) struct Member<'r> {
 
 impl Member<'_> {
     pub fn is_repairable(self) -> bool {
-        self.object.verdict == Verdict::Repairable && Severity::of(self.report) == Severity::Error
+        self.object.verdict == Verdict::Repairable && self.report.outcome == Outcome::Refused
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Severity {
 impl Severity {
     pub fn of(report: &Report) -> Self {
         match report.outcome {
-            Outcome::Refused => Self::Error,
+            Outcome::Refused | Outcome::Unanswered => Self::Error,
             _ if report.findings.iter().all(|finding| finding.rule == Rule::SccSkipped) => Self::Note,
             _ => Self::Warning,
         }

@@ -44,7 +44,10 @@ impl Gate {
     pub fn report_leftovers(&self, objects: &mut [Judged<'_>], label: &str) -> Exit {
         self.accept(objects);
         let left = Diagnostic::all(objects).filter(|found| found.severity >= self.failing());
-        let count = left.inspect(|found| say(format_args!("{label}: {}", found.brief()))).count();
-        Exit::failed_if(count > 0 && self.strict)
+        left.for_each(|found| say(format_args!("{label}: {}", found.brief())));
+        match Exit::after(objects.iter().flat_map(|object| &object.reports), self.failing()) {
+            Exit::Failed if !self.strict => Exit::Passed,
+            exit => exit,
+        }
     }
 }
