@@ -247,7 +247,7 @@ impl Page {
             ),
             Rule::TrialInconclusive => (
                 "The trial could not tell whether the container runs on OpenShift.",
-                "It fails without OpenShift's restrictions too, often because a trial has no network.",
+                "It could not be tried, or it fails without OpenShift's restrictions too, often for lack of a network.",
                 "Read its log, and give it the configuration that it needs to start.",
             ),
         };

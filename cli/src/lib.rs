@@ -27,10 +27,12 @@ pub mod owners;
 pub mod pod;
 pub mod report;
 pub mod runtime;
+mod secrets;
 pub mod settings;
 pub mod source;
 pub mod sources;
 pub mod terminal;
+mod tools;
 pub mod trial;
 pub mod typed;
 #[cfg(feature = "network")]

@@ -145,6 +145,17 @@ END
   says "started: Pod web, container first" "started: Pod web, container app"
 }
 
+@test "a Secret of several lines reaches the container, also in a rebuilt image" {
+  {
+    printf 'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {KEY: "one\\ntwo"}\n'
+    running 'echo "$KEY" | grep -qx two; touch /data/db' 'envFrom: [{secretRef: {name: db}}]'
+  } >pod.yaml
+  run try pod.yaml
+  [ "$status" = 1 ]
+  says "Each cure below made it start" "help: or add this to the image's Containerfile"
+  never_says "It was not enough"
+}
+
 @test "no format prints a Secret" {
   for format in text json sarif; do
     {
@@ -202,8 +213,8 @@ END
 
 @test "an image that the engine lacks is not pulled, and is said not to be tried" {
   running true '' '' "127.0.0.1:$REGISTRY_PORT/absent:1" >pod.yaml
-  run try --strict pod.yaml
-  [ "$status" = 1 ]
+  run try pod.yaml
+  [ "$status" = 2 ]
   says "has no such image" "was not tried"
 }
 

@@ -1,11 +1,14 @@
 //! What a chart finds in `.Capabilities.APIVersions` on the cluster that is predicted.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use clusterfit_policy::owners::built_in_kinds;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use regex::bytes::Regex;
 
+use super::contents::{Contents, in_own_chart};
 use crate::options::Options;
 
 /// The custom resources of a default OpenShift cluster that charts ask for.
@@ -24,8 +27,36 @@ const OPENSHIFT_RESOURCES: &[(&str, &[&str])] = &[
     ("snapshot.storage.k8s.io/v1", &["VolumeSnapshot", "VolumeSnapshotClass"]),
 ];
 
+/// Parts what we pass from Helm's own list, which comes before it.
+const MARK: &str = "clusterfit/served";
+
+pub fn flag(options: &Options) -> String {
+    format!("--api-versions={MARK},{}", Vec::from_iter(served(options)).join(","))
+}
+
+/// No flag takes away Helm's own list, whose alpha and beta versions no cluster serves. So a chart that asks for APIs
+/// gets one more template, which does that.
+pub fn confine_to_served(Contents(files): &mut Contents) {
+    static PRINTED_VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)(\{\{-?\s*[$\w.]*\.Capabilities\.KubeVersion)(\s*-?\}\})").expect("the pattern is valid")
+    });
+    let is_rendered =
+        |path: &str| in_own_chart(path).is_some_and(|(own, _)| own.starts_with("templates/") || own == "values.yaml");
+    if !files.iter().any(|(path, text)| is_rendered(path) && memchr::memmem::find(text, b"APIVersions").is_some()) {
+        return;
+    }
+    // KubeVersion becomes a map there, which does not print as its version.
+    for (_, text) in files.iter_mut().filter(|(path, _)| is_rendered(path)) {
+        *text = PRINTED_VERSION.replace_all(text, &b"${1}.Version${2}"[..]).into_owned();
+    }
+    // Helm runs the deepest template first.
+    let depth = files.keys().map(|path| path.matches('/').count()).max().unwrap_or_default();
+    let template = include_str!("served_apis.tpl").replace("MARK", MARK);
+    files.insert(format!("templates/{}clusterfit.yaml", "z/".repeat(depth)), template.into());
+}
+
 /// Each version alone and with each of its kinds, as a cluster tells Helm. `helm template` knows only the former.
-pub fn served(options: &Options) -> BTreeSet<String> {
+fn served(options: &Options) -> BTreeSet<String> {
     let is_openshift = options.platform == Platform::OpenShift;
     let mut served = BTreeSet::new();
     let mut add = |api_version: &str, kind: &str| served.extend([api_version.into(), format!("{api_version}/{kind}")]);
@@ -33,7 +64,16 @@ pub fn served(options: &Options) -> BTreeSet<String> {
         kinds.iter().for_each(|(api_version, kind)| add(api_version, kind));
         return served;
     }
-    for kind in built_in_kinds().filter(|kind| is_openshift || !kind.group.ends_with(".openshift.io")) {
+    let version = options.release().kubernetes_version();
+    let is_served = |group: &str| match group {
+        "resource.k8s.io" => version >= "1.34",
+        _ => is_openshift || !group.ends_with(".openshift.io"),
+    };
+    if version < "1.32" {
+        add("flowcontrol.apiserver.k8s.io/v1beta3", "FlowSchema");
+        add("flowcontrol.apiserver.k8s.io/v1beta3", "PriorityLevelConfiguration");
+    }
+    for kind in built_in_kinds().filter(|kind| is_served(kind.group)) {
         add(format!("{}/{}", kind.group, kind.version.unwrap_or("v1")).trim_start_matches('/'), kind.kind);
     }
     for (api_version, kinds) in OPENSHIFT_RESOURCES.iter().filter(|_| is_openshift) {

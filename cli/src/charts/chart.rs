@@ -1,13 +1,15 @@
 //! One chart that the user named, ready to be rendered again with other values.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use clusterfit_policy::json;
 
+use super::api_versions::confine_to_served;
+use super::contents::{Contents, Packed};
 use super::helm::{Assignment, Helm, Mode, next_step};
 use super::package::{Package, is_in_registry};
 use super::rendering::Rendering;
@@ -21,8 +23,8 @@ pub struct Chart {
     pub(super) package: Arc<Package>,
     /// With the user's values alone.
     pub(super) rendering: Arc<Rendering>,
-    /// The folder or archive that Helm reads.
-    path: PathBuf,
+    /// What Helm reads.
+    packed: Arc<Packed>,
     helm: Arc<Helm>,
     mode: Mode,
     /// The values file that the search has found, which follows the user's own.
@@ -43,18 +45,21 @@ impl Chart {
             let step = next_step(&cause.to_string(), &name).map(|step| format!("\n  {step}")).unwrap_or_default();
             anyhow!("helm cannot {verb} {name}: {cause:#}{step}")
         };
-        let path = if is_in_registry(named) {
+        let unreadable = || format!("cannot read the chart {name}");
+        let mut contents = if is_in_registry(named) {
             helm.pull(named).map_err(|cause| explain("pull", cause))?
         } else {
-            named.into()
+            Contents::read(named).with_context(unreadable)?
         };
-        let package = Package::read(&path, named).with_context(|| format!("cannot read the chart {name}"))?;
+        let package = Package::of(&contents, named).with_context(unreadable)?;
+        confine_to_served(&mut contents);
+        let packed = Arc::new(contents.pack()?);
         let mode = Mode { includes_crds: true, knows_apis: true, checks_schema: !package.has_remote_schema() };
-        let text = helm.template(&path, &[], &[], mode).map_err(|cause| explain("render", cause))?;
+        let text = helm.template(&packed, &[], &[], mode).map_err(|cause| explain("render", cause))?;
         let rendering = Arc::new(parse(&name, text)?);
         let (package, renders) = (Arc::new(package), AtomicUsize::new(1));
         let (cure, required, values, probes) = Default::default();
-        Ok(Self { name, package, rendering, path, helm, mode, cure, required, values, probes, renders })
+        Ok(Self { name, package, rendering, packed, helm, mode, cure, required, values, probes, renders })
     }
 
     /// The same chart with one more values file, which `rendering` was made with.
@@ -68,7 +73,7 @@ impl Chart {
             name: self.name.clone(),
             package: self.package.clone(),
             rendering,
-            path: self.path.clone(),
+            packed: self.packed.clone(),
             helm: self.helm.clone(),
             mode: self.mode,
             cure: Some(Arc::new(ValuesFile::parse(Arc::new(Source::new("<printed values>", text.into())))?)),
@@ -84,7 +89,7 @@ impl Chart {
         &self.rendering.file
     }
 
-    /// Whether `values.schema.json` was passed over, because Helm would have downloaded part of it.
+    /// Whether `values.schema.json` was passed over, because Helm would have loaded part of it from elsewhere.
     pub fn skips_schema(&self) -> bool {
         !self.mode.checks_schema
     }
@@ -137,7 +142,7 @@ impl Chart {
     fn render_in(&self, mode: Mode, values: &str, assignments: &[Assignment]) -> Result<Rendering> {
         self.renders.fetch_add(1, Ordering::Relaxed);
         let files = Vec::from_iter(self.cure.iter().map(|cure| cure.source.text.as_str()).chain([values]));
-        parse(&self.name, self.helm.template(&self.path, &files, assignments, mode)?)
+        parse(&self.name, self.helm.template(&self.packed, &files, assignments, mode)?)
     }
 }
 

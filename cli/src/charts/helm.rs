@@ -1,24 +1,24 @@
 //! The user's `helm`, told about the cluster that is predicted. Helm 3 and 4 take the same flags.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clusterfit_policy::json;
 use serde_json::Value;
-use tempfile::TempDir;
 
 use super::api_versions;
-use super::program::output_of;
-use super::values::{ValuesFile, spelled};
+use super::contents::{Contents, Packed};
+use super::values::{ValuesFile, descendants, names, spelled};
 use crate::offline::UNNAMED_NAMESPACE;
 use crate::options::Options;
+use crate::secrets::{Secrets, names_a_secret};
 use crate::source::Source;
+use crate::tools::{PrivateFolder, Process, text_of};
 
 /// What `helm template` calls a release that has no name.
 const DEFAULT_RELEASE_NAME: &str = "release-name";
+const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 /// Part of Helm's error for values that `values.schema.json` refuses.
 pub(super) const SCHEMA_REFUSAL: &str = "specifications of the schema";
 
@@ -66,9 +66,8 @@ pub(super) struct Mode {
 pub struct Helm {
     program: PathBuf,
     api_versions: String,
-    scratch: TempDir,
     /// The flags that every rendering starts with.
-    target: Vec<OsString>,
+    target: [String; 2],
     assignments: Vec<String>,
     release_name: String,
     pull_flags: Vec<String>,
@@ -87,26 +86,17 @@ impl Helm {
                 name.display()
             )
         })?;
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let mut target = Vec::from_iter(
-            [
-                format!("--namespace={}", options.namespace.as_deref().unwrap_or(UNNAMED_NAMESPACE)),
-                format!("--kube-version={}.0", options.release().kubernetes_version()),
-            ]
-            .map(OsString::from),
-        );
-        let mut values_files = Vec::new();
-        for (position, path) in flags.values.iter().enumerate() {
-            // A pipe can be read only once, and a chart is rendered many times.
-            let file = ValuesFile::parse(Arc::new(Source::read(path)?))?;
-            target.extend(values_flag(scratch.path(), position, &file.source.text)?);
-            values_files.push(Arc::new(file));
-        }
+        let target = [
+            format!("--namespace={}", options.namespace.as_deref().unwrap_or(UNNAMED_NAMESPACE)),
+            format!("--kube-version={}.0", options.release().kubernetes_version()),
+        ];
+        // A pipe can be read only once, and a chart is rendered many times.
+        let read = |path: &PathBuf| ValuesFile::parse(Arc::new(Source::read(path)?)).map(Arc::new);
+        let values_files = flags.values.iter().map(read).collect::<Result<_>>()?;
         let version = flags.chart_version.iter().map(|version| format!("--version={version}"));
         Ok(Self {
             program,
-            api_versions: format!("--api-versions={}", Vec::from_iter(api_versions::served(options)).join(",")),
-            scratch,
+            api_versions: api_versions::flag(options),
             target,
             assignments: flags.assignments.iter().map(Assignment::argument).collect(),
             release_name: flags.release_name.clone().unwrap_or(DEFAULT_RELEASE_NAME.into()),
@@ -116,39 +106,59 @@ impl Helm {
         })
     }
 
-    fn command(&self, verb: &str) -> Command {
-        let mut command = Command::new(&self.program);
-        command.arg(verb).env("KUBECONFIG", self.scratch.path().join("no-cluster")).env_remove("HELM_DEBUG");
+    fn process(&self, verb: &str) -> Process {
+        let mut process = Process::new(&self.program, [verb]);
+        let command = process.command.env("KUBECONFIG", NO_FILE).env_remove("HELM_DEBUG");
+        // These name a cluster and a login without any kubeconfig.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_KUBE")) {
+            command.env_remove(name);
+        }
         // Helm lives for a moment, and by default spends a good part of it collecting garbage.
         command.env("GOGC", std::env::var_os("GOGC").unwrap_or("400".into()));
-        command
+        process
     }
 
     /// Renders a chart with the user's values, and then the values files that have these texts and these assignments.
     pub(super) fn template(
         &self,
-        chart: &Path,
+        chart: &Packed,
         more_values: &[&str],
         more: &[Assignment],
         mode: Mode,
     ) -> Result<String> {
-        let mut command = self.command("template");
+        let mut process = self.process("template");
+        for text in self.values_files.iter().map(|file| file.source.text.as_str()).chain(more_values.iter().copied()) {
+            let path = process.hand_over(text.as_bytes())?;
+            process.command.arg("--values").arg(path);
+        }
+        let command = &mut process.command;
         command.args(&self.target).args(&self.assignments).args(more.iter().map(Assignment::argument));
         command.args(mode.knows_apis.then_some(&self.api_versions));
         command.args(mode.includes_crds.then_some("--include-crds"));
         command.args((!mode.checks_schema).then_some("--skip-schema-validation"));
-        let folder = tempfile::tempdir_in(&self.scratch)?;
-        for (position, text) in more_values.iter().enumerate() {
-            command.args(values_flag(folder.path(), position, text)?);
-        }
-        output_of(command.arg("--").arg(&self.release_name).arg(chart))
+        command.arg("--").arg(&self.release_name).arg(&chart.path);
+        text_of(process.run()?.successful(|| self.secrets())?)
     }
 
     /// Downloads a chart, so that the registry is asked only once.
-    pub(super) fn pull(&self, reference: &Path) -> Result<PathBuf> {
-        let folder = tempfile::tempdir_in(&self.scratch)?.keep();
-        output_of(self.command("pull").args(&self.pull_flags).arg("--destination").arg(&folder).arg(reference))?;
-        Ok(folder.read_dir()?.next().context("helm downloaded nothing")??.path())
+    pub(super) fn pull(&self, reference: &Path) -> Result<Contents> {
+        let (folder, mut process) = (PrivateFolder::new()?, self.process("pull"));
+        process.command.args(&self.pull_flags).arg("--destination").arg(folder.path()).arg(reference);
+        process.output()?;
+        Contents::read(&folder.path().read_dir()?.next().context("helm downloaded nothing")??.path())
+    }
+
+    /// The user's values that an error must not quote: those named like credentials, and all that came through a pipe,
+    /// as a decrypted file does.
+    fn secrets(&self) -> Secrets {
+        let is_piped = |file: &ValuesFile| !file.source.path.as_ref().is_some_and(|path| path.is_file());
+        let files = self.values_files.iter().map(|file| (file.value(), is_piped(file)));
+        let mut secrets = Secrets::default();
+        for (values, is_piped) in files.chain([(self.assigned().clone(), false)]) {
+            let found = descendants(&values).into_iter().filter(|(key, _)| is_piped || names(key).any(names_a_secret));
+            secrets.extend(found.filter_map(|(_, value)| Some(value.as_str()?.into())));
+        }
+        secrets
     }
 
     /// The files given with `--values`. A later one prevails.
@@ -164,20 +174,17 @@ impl Helm {
     /// Helm's syntax for assignments is its own, so a chart that prints its values reads them for us.
     fn print_assigned(&self) -> Result<Value> {
         ensure!(!self.assignments.is_empty(), "nothing is assigned");
-        let chart = tempfile::tempdir_in(&self.scratch)?;
-        std::fs::create_dir(chart.path().join("templates"))?;
-        std::fs::write(chart.path().join("Chart.yaml"), "{apiVersion: v2, name: values, version: 1.0.0}")?;
-        std::fs::write(chart.path().join("templates/values.yaml"), "values: {{ toJson .Values }}")?;
-        let printed = output_of(self.command("template").args(&self.assignments).arg(chart.path()))?;
+        let files = [
+            ("Chart.yaml", "{apiVersion: v2, name: values, version: 1.0.0}"),
+            ("templates/values.yaml", "values: {{ toJson .Values }}"),
+        ];
+        let chart = Contents(files.map(|(path, text)| (path.into(), text.into())).into()).pack()?;
+        let mut process = self.process("template");
+        process.command.args(&self.assignments).arg(&chart.path);
+        let printed = process.output()?;
         let json = printed.lines().find_map(|line| line.strip_prefix("values: ")).context("helm printed no values")?;
         Ok(serde_json::from_str(json)?)
     }
-}
-
-fn values_flag(folder: &Path, position: usize, text: &str) -> Result<[OsString; 2]> {
-    let file = folder.join(format!("values-{position}.yaml"));
-    std::fs::write(&file, text).context("cannot write a temporary file")?;
-    Ok(["--values".into(), file.into()])
 }
 
 /// What to do about one of Helm's errors.

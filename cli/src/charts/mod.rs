@@ -4,15 +4,16 @@
 
 mod api_versions;
 mod chart;
+mod contents;
 mod cure;
 mod harm;
 mod helm;
+mod helmignore;
 mod lab;
 mod outline;
 mod package;
 pub(crate) mod place;
 mod probe;
-pub(crate) mod program;
 mod proposals;
 mod rendering;
 mod search;

@@ -1,15 +1,14 @@
-//! The files of a chart and of its subcharts, from a folder or from an archive.
+//! The files of a chart and of its subcharts that decide what its values do.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clusterfit_policy::json::Path;
-use flate2::read::GzDecoder;
-use walkdir::WalkDir;
+use serde_json::Value;
 
+use super::contents::{Contents, in_own_chart};
 use super::place::Place;
 use crate::source::{Source, shown_path};
 use crate::yaml::{self, Node};
@@ -19,9 +18,8 @@ const CHART_FILE: &str = "Chart.yaml";
 const REQUIREMENTS_FILE: &str = "requirements.yaml";
 const VALUES_FILE: &str = "values.yaml";
 const SCHEMA_FILE: &str = "values.schema.json";
-/// Helm has the same limit.
-const MAX_UNPACKED_BYTES: u64 = 100 << 20;
-const MAX_NESTING: usize = 16;
+/// The drafts that Helm has built in. It downloads any other.
+const DRAFTS: [&str; 6] = ["", "draft-04/", "draft-06/", "draft-07/", "draft/2019-09/", "draft/2020-12/"];
 
 pub fn is_archive(path: &FilePath) -> bool {
     let name = path.to_string_lossy().to_lowercase();
@@ -61,7 +59,7 @@ fn first_document(source: &Source) -> Option<Node> {
 }
 
 /// By their path in the chart.
-type Files = BTreeMap<String, Vec<u8>>;
+type Files<'c> = BTreeMap<&'c str, &'c [u8]>;
 
 pub struct Package {
     pub name: String,
@@ -85,29 +83,22 @@ struct Home {
     required_at: Option<Place>,
     /// The `Chart.yaml` of the chart that holds this one, if that is a file on disk.
     parent: Option<Arc<Source>>,
-    nesting: usize,
 }
 
 impl Package {
     /// `shown_as` is the chart as the user named it.
-    pub fn read(path: &FilePath, shown_as: &FilePath) -> Result<Self> {
-        let is_packed = !path.is_dir();
-        let mut bytes_left = MAX_UNPACKED_BYTES;
-        let files = if is_packed { unpack(std::fs::File::open(path)?, &mut bytes_left)? } else { read_folder(path)? };
-        let home = Home { path: shown_as.to_owned(), is_packed, required_at: None, parent: None, nesting: 0 };
-        Self::new(files, home, &mut bytes_left)
+    pub fn of(contents: &Contents, shown_as: &FilePath) -> Result<Self> {
+        let files = contents.0.iter().filter(|(path, _)| matters(path)).map(|(path, bytes)| (&path[..], &bytes[..]));
+        let home = Home { path: shown_as.to_owned(), is_packed: !shown_as.is_dir(), required_at: None, parent: None };
+        Self::new(files.collect(), home)
     }
 
-    fn new(files: Files, mut home: Home, bytes_left: &mut u64) -> Result<Self> {
-        ensure!(home.nesting <= MAX_NESTING, "subcharts are nested deeper than the limit of {MAX_NESTING} levels");
-        let (mut own, mut folders, mut archives) = (BTreeMap::new(), BTreeMap::<String, Files>::new(), Vec::new());
+    fn new(files: Files<'_>, mut home: Home) -> Result<Self> {
+        let (mut own, mut folders) = (BTreeMap::new(), BTreeMap::<&str, Files<'_>>::new());
         for (path, bytes) in files {
-            match path.strip_prefix("charts/").map(|rest| rest.split_once('/')) {
-                Some(Some((folder, rest))) => {
-                    drop(folders.entry(folder.into()).or_default().insert(rest.into(), bytes))
-                }
-                Some(None) => archives.push((path, bytes)),
-                None => drop(own.insert(path.clone(), home.source(&path, &bytes))),
+            match path.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
+                Some((folder, rest)) => drop(folders.entry(folder).or_default().insert(rest, bytes)),
+                None => drop(own.insert(path.to_owned(), home.source(path, bytes))),
             }
         }
         let metadata =
@@ -119,21 +110,14 @@ impl Package {
         }
 
         let listing = own.remove(REQUIREMENTS_FILE).unwrap_or(metadata.clone());
-        let below = |path: &str, is_packed: bool| Home {
-            path: home.path.join(path),
-            is_packed: is_packed || home.is_packed,
+        let below = |folder: &str| Home {
+            path: home.path.join(format!("charts/{folder}")),
+            is_packed: home.is_packed || folder.ends_with(".tgz"),
             required_at: home.required_at.clone(),
             parent: (!home.is_packed).then(|| listing.clone()),
-            nesting: home.nesting + 1,
         };
-        let mut packages = Vec::new();
-        for (folder, files) in folders.into_iter().filter(|(_, files)| files.contains_key(CHART_FILE)) {
-            packages.push(Self::new(files, below(&format!("charts/{folder}"), false), bytes_left)?);
-        }
-        for (path, bytes) in archives.iter().filter(|(path, _)| path.ends_with(".tgz")) {
-            let files = unpack(&bytes[..], bytes_left).with_context(|| format!("cannot read {path}"))?;
-            packages.push(Self::new(files, below(path, true), bytes_left)?);
-        }
+        let subcharts = folders.into_iter().filter(|(_, files)| files.contains_key(CHART_FILE));
+        let packages = subcharts.map(|(folder, files)| Self::new(files, below(folder))).collect::<Result<_>>()?;
         Ok(Self {
             is_library: fields.and_then(|fields| fields.text_at(&["type"])).is_some_and(|kind| kind == "library"),
             values: own.remove(VALUES_FILE),
@@ -167,11 +151,31 @@ impl Package {
         self.family().iter().any(|(_, member)| member.schema.is_some())
     }
 
-    /// Whether Helm would download part of a schema.
+    /// Whether Helm might load part of a schema from the network or from another file.
     pub fn has_remote_schema(&self) -> bool {
-        let is_remote = |after: &str| after.trim_start_matches([' ', '\t', '\r', '\n', ':', '"']).starts_with("http");
         let mut schemas = self.family().into_iter().filter_map(|(_, member)| member.schema.as_ref());
-        schemas.any(|schema| schema.text.split("\"$ref\"").skip(1).any(is_remote))
+        schemas.any(|schema| match serde_json::from_str(&schema.text) {
+            Ok(schema) => refers_elsewhere(&schema),
+            // Go reads some JSON that we do not, and a keyword may be spelled with escapes.
+            Err(_) => schema.text.contains(['$', '\\']),
+        })
+    }
+}
+
+/// A relative reference counts, since it is resolved against `$id` or against the root of the disk.
+fn refers_elsewhere(schema: &Value) -> bool {
+    let is_draft = |url: &str| {
+        let rest = url.strip_prefix("http://json-schema.org/").or(url.strip_prefix("https://json-schema.org/"));
+        rest.and_then(|rest| rest.trim_end_matches('#').strip_suffix("schema")).is_some_and(|it| DRAFTS.contains(&it))
+    };
+    match schema {
+        Value::Array(items) => items.iter().any(refers_elsewhere),
+        Value::Object(members) => members.iter().any(|(key, value)| match (key.as_str(), value.as_str()) {
+            ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => !target.starts_with('#'),
+            ("$schema", Some(url)) => !is_draft(url),
+            _ => refers_elsewhere(value),
+        }),
+        _ => false,
     }
 }
 
@@ -201,91 +205,25 @@ fn with_aliases(packages: Vec<Package>, listing: &Source) -> Vec<(String, Arc<Pa
 
 /// Whether a file has a say in what the chart renders from its values.
 fn matters(path: &str) -> bool {
-    match path.strip_prefix("charts/") {
-        Some(rest) if rest.starts_with(['_', '.']) => false,
-        Some(rest) => rest.split_once('/').map_or(rest.ends_with(".tgz"), |(_, rest)| matters(rest)),
-        None => {
-            [CHART_FILE, REQUIREMENTS_FILE, VALUES_FILE, SCHEMA_FILE].contains(&path) || path.starts_with("templates/")
-        }
-    }
-}
-
-fn with_slashes<'p>(parts: impl Iterator<Item = &'p std::ffi::OsStr>) -> String {
-    Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
-}
-
-/// What cannot be listed is left for Helm to report.
-fn read_folder(folder: &FilePath) -> Result<Files> {
-    let is_visible = |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
-    let entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_visible);
-    let mut files = Files::new();
-    for entry in entries.flatten().filter(|entry| entry.file_type().is_file()) {
-        let path = with_slashes(entry.path().strip_prefix(folder)?.iter());
-        if matters(&path) {
-            let limit = MAX_UNPACKED_BYTES >> 20;
-            ensure!(entry.metadata()?.len() <= MAX_UNPACKED_BYTES, "{path} is larger than the limit of {limit} MiB");
-            let bytes = std::fs::read(entry.path()).with_context(|| format!("cannot read {path}"))?;
-            files.insert(path, bytes);
-        }
-    }
-    Ok(files)
-}
-
-/// Reads an archive into memory. Its files are all in one folder, whose name does not count.
-fn unpack(archive: impl Read, bytes_left: &mut u64) -> Result<Files> {
-    let mut files = Files::new();
-    for entry in tar::Archive::new(GzDecoder::new(archive)).entries()? {
-        let mut entry = entry.context("it is not an archive that `helm package` made")?;
-        let too_large = || format!("it unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20);
-        *bytes_left = bytes_left.checked_sub(entry.size()).with_context(too_large)?;
-        let path = with_slashes(entry.path()?.iter().skip(1));
-        if matters(&path) && entry.header().entry_type().is_file() {
-            entry.read_to_end(files.entry(path).or_default())?;
-        }
-    }
-    Ok(files)
+    in_own_chart(path).is_some_and(|(own, _)| {
+        [CHART_FILE, REQUIREMENTS_FILE, VALUES_FILE, SCHEMA_FILE].contains(&own) || own.starts_with("templates/")
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use flate2::write::GzEncoder;
-
     use super::*;
-
-    fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
-        let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), flate2::Compression::fast()));
-        for (path, bytes) in files {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(bytes.len() as u64);
-            builder.append_data(&mut header, format!("chart/{path}"), *bytes).unwrap();
-        }
-        builder.into_inner().unwrap().finish().unwrap()
-    }
-
-    fn read(archive: &[u8]) -> Result<Package> {
-        let file = tempfile::NamedTempFile::new()?;
-        std::fs::write(&file, archive)?;
-        Package::read(file.path(), FilePath::new("shop.tgz"))
-    }
 
     #[test]
     fn a_subchart_has_its_values_under_each_alias_and_a_library_has_none_of_its_own() {
-        let library = archive(&[(CHART_FILE, b"{name: common, type: library}")]);
-        let db = archive(&[(CHART_FILE, b"name: db"), ("charts/common-1.tgz", &library)]);
-        let metadata = b"{name: shop, dependencies: [{name: db, alias: a}, {name: db, alias: b}]}";
-        let package = read(&archive(&[(CHART_FILE, metadata), ("charts/db-1.tgz", &db)])).unwrap();
+        let files = [
+            (CHART_FILE, "{name: shop, dependencies: [{name: db, alias: a}, {name: db, alias: b}]}"),
+            ("charts/db-1.tgz/Chart.yaml", "name: db"),
+            ("charts/db-1.tgz/charts/common-1.tgz/Chart.yaml", "{name: common, type: library}"),
+        ];
+        let contents = Contents(files.map(|(path, text)| (path.into(), text.into())).into());
+        let package = Package::of(&contents, FilePath::new("shop.tgz")).unwrap();
         let family = Vec::from_iter(package.family().iter().map(|(key, member)| format!("{key}:{}", member.name)));
         assert_eq!(family, [":shop", "a:db", "a:common", "b:db", "b:common"]);
-    }
-
-    #[test]
-    fn an_archive_past_a_limit_is_refused() {
-        let wrap = |inner: Vec<u8>, _| archive(&[(CHART_FILE, b"name: a"), ("charts/a.tgz", &inner)]);
-        let nested = |depth| read(&(0..depth).fold(archive(&[(CHART_FILE, b"name: a")]), wrap));
-        assert!(nested(MAX_NESTING).is_ok());
-        assert!(nested(MAX_NESTING + 1).err().unwrap().to_string().contains("nested deeper than the limit"));
-        let large = archive(&[(VALUES_FILE, &[b' '; 11])]);
-        assert!(unpack(&large[..], &mut 11).is_ok());
-        assert!(unpack(&large[..], &mut 10).unwrap_err().to_string().contains("more than the limit"));
     }
 }

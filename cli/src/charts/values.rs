@@ -32,6 +32,12 @@ impl ValuesFile {
         }
         Ok(Self { source, documents })
     }
+
+    pub fn value(&self) -> Value {
+        let mut value = Value::Object(Map::new());
+        self.documents.iter().for_each(|root| merge(&mut value, root.to_value()));
+        value
+    }
 }
 
 /// One values file, and the key that its values are under.
@@ -43,8 +49,7 @@ struct Layer {
 
 impl Layer {
     fn value(&self) -> Value {
-        let mut own = Value::Object(Map::new());
-        self.file.documents.iter().for_each(|root| merge(&mut own, root.to_value()));
+        let mut own = self.file.value();
         let global = own.as_object_mut().and_then(|members| members.shift_remove(GLOBAL));
         let mut value = Value::Null;
         put(&mut value, &self.prefix, own);

@@ -3,39 +3,33 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::source::Source;
-
-static IS_WRITING: AtomicBool = AtomicBool::new(false);
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use crate::terminal::say;
+use crate::tools::{is_interrupted, uninterrupted};
 
 /// Each file comes as it was read, and as it is to be. None is touched until all of them are ready.
 pub fn write(files: &[(&Source, &Source)]) -> Result<()> {
-    IS_WRITING.store(true, Ordering::SeqCst);
-    // This fails only if there is a handler already.
-    drop(ctrlc::set_handler(on_interrupt));
-    let result = replace_all(files);
-    IS_WRITING.store(false, Ordering::SeqCst);
-    result
-}
-
-/// Ctrl-C must leave no temporary file, and no file half written.
-fn on_interrupt() {
-    IS_INTERRUPTED.store(true, Ordering::SeqCst);
-    if !IS_WRITING.load(Ordering::SeqCst) {
-        std::process::exit(130);
-    }
+    uninterrupted(|| {
+        let result = replace_all(files);
+        // After a signal the command ends here, and the user must know what became of the files.
+        match &result {
+            Ok(()) if is_interrupted() => say("interrupted, but every file was written first"),
+            Err(error) if is_interrupted() => say(format_args!("{error:#}")),
+            _ => {}
+        }
+        result
+    })
 }
 
 fn replace_all(files: &[(&Source, &Source)]) -> Result<()> {
     let mut prepared = Vec::new();
     for (old, new) in files {
         prepared.push(prepare(old, new).with_context(|| format!("cannot write {}, so nothing was changed", old.name))?);
-        ensure!(!IS_INTERRUPTED.load(Ordering::SeqCst), "interrupted, so nothing was changed");
+        ensure!(!is_interrupted(), "interrupted, so nothing was changed");
     }
     for (position, (replacement, (old, new))) in prepared.into_iter().zip(files).enumerate() {
         let outcome = || match Vec::from_iter(files[..position].iter().map(|(done, _)| done.name.as_str())).join(", ") {

@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::layer::Layer;
 use super::stream::Hasher;
+use crate::tools::uninterrupted;
 
 /// The name changes whenever what is kept of a layer does.
 const FOLDER: &str = "layers-2";
@@ -51,9 +52,11 @@ fn stored(path: &Path) -> Option<Layer> {
 fn write(path: &Path, Layer(bytes): &Layer) -> Result<()> {
     let folder = path.parent().context("the cache has no folder")?;
     std::fs::create_dir_all(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.write_all(Hasher::of(bytes).hex().as_bytes())?;
-    file.persist(path)?;
-    Ok(())
+    uninterrupted(|| {
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.write_all(Hasher::of(bytes).hex().as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    })
 }

@@ -117,10 +117,14 @@ impl Image {
 
     /// Writes a copy for `podman load` or `docker load`. It has no `VOLUME`s, which CRI-O does not mount, and a
     /// label that gives it an ID of its own, so that removing it never removes an image of the user's.
-    pub fn write_copy(&self, tag: &str, out: impl Write) -> Result<()> {
+    /// `variables`, each as `NAME=VALUE`, prevail over its own.
+    pub fn write_copy(&self, tag: &str, variables: &[String], out: impl Write) -> Result<()> {
         let mut configuration = self.configuration.clone();
         let mut config = configuration.config().clone().unwrap_or_default();
         config.set_volumes(None).labels_mut().get_or_insert_default().insert("clusterfit.copy".into(), tag.into());
+        let mut environment = config.env().clone().unwrap_or_default();
+        environment.retain(|own| variables.iter().all(|new| new.split('=').next() != own.split('=').next()));
+        config.set_env(Some([&environment, variables].concat()));
         configuration.set_config(Some(config));
         let configuration = serde_json::to_vec(&configuration)?;
 

@@ -9,7 +9,6 @@ use anyhow::{Context, Result, bail, ensure};
 use clusterfit_policy::text::{Shown, list};
 use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageConfiguration, ImageIndex};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::layer::LayerDigest;
 use super::limits::{FILES, PAST_UNPACKED_LIMIT, unpacked_limit};
@@ -17,6 +16,7 @@ use super::location::{Location, Packaging, spelled_out};
 use super::store::{Blob, Parts, Store, check_layer_count, document, for_linux, parse, parts_of, verified_manifest};
 use super::stream::{Compression, unpacked};
 use crate::source::shown_path;
+use crate::tools::PrivateFolder;
 
 /// An item of the `manifest.json` of `docker save`.
 #[derive(Deserialize, Serialize)]
@@ -119,7 +119,7 @@ impl Store for Local {
 struct Archive {
     path: PathBuf,
     /// Holds the plain form of a compressed archive, in which nothing could be found by its offset.
-    _unpacked: Option<NamedTempFile>,
+    _unpacked: Option<PrivateFolder>,
     /// The offset and size of each file.
     members: HashMap<String, (u64, u64)>,
     /// `docker save` stores a repeated layer as a link.
@@ -128,8 +128,7 @@ struct Archive {
 
 impl Archive {
     fn index(path: &Path) -> Result<Self> {
-        let plain = Self::unpack(path)?;
-        let path = plain.as_ref().map_or(path, NamedTempFile::path).to_owned();
+        let (path, plain) = Self::unpack(path)?;
         let (mut members, mut links) = (HashMap::new(), HashMap::new());
         let text =
             |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_start_matches("../").trim_start_matches("./").to_owned();
@@ -144,17 +143,18 @@ impl Archive {
         Ok(Self { path, _unpacked: plain, members, links })
     }
 
-    fn unpack(path: &Path) -> Result<Option<NamedTempFile>> {
+    fn unpack(path: &Path) -> Result<(PathBuf, Option<PrivateFolder>)> {
         let mut start = Vec::new();
         File::open(path)?.take(4).read_to_end(&mut start)?;
         if Compression::of(&start) == Compression::None {
-            return Ok(None);
+            return Ok((path.to_owned(), None));
         }
         let limit = unpacked_limit(path.metadata()?.len());
-        let mut plain = NamedTempFile::new()?;
+        let folder = PrivateFolder::new()?;
+        let (mut plain, plain_path) = folder.create()?;
         let size = io::copy(&mut unpacked(File::open(path)?)?.take(limit), &mut plain)?;
         ensure!(size < limit, PAST_UNPACKED_LIMIT);
-        Ok(Some(plain))
+        Ok((plain_path, Some(folder)))
     }
 
     fn member(&self, name: &str) -> Option<(u64, u64)> {

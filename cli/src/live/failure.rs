@@ -6,6 +6,8 @@ use std::fmt::{self, Display};
 use clusterfit_policy::text::{clip, is_invisible};
 use kube::client::AuthError;
 
+use crate::secrets::Secrets;
+
 const QUOTED_BYTES: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +29,10 @@ pub struct Failure {
 
 impl Failure {
     pub(super) fn new(reason: Reason, message: impl AsRef<str>) -> Self {
-        Self { reason, message: clip(message.as_ref().trim(), QUOTED_BYTES).replace(is_invisible, " ") }
+        Self {
+            reason,
+            message: clip(Secrets::default().hide(message.as_ref()).trim(), QUOTED_BYTES).replace(is_invisible, " "),
+        }
     }
 
     /// Whether there is no such thing, as far as the person logged in can see.

@@ -1,14 +1,13 @@
 //! A kustomization that is installed, built by the user's `kustomize` or `kubectl`.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Error, Result, anyhow};
 
 use super::kustomization::Kustomization;
-use crate::charts::program::output_of;
 use crate::input::{File, Identity};
 use crate::source::{Source, shown_path};
+use crate::tools::Process;
 
 pub struct Builder {
     program: PathBuf,
@@ -25,7 +24,8 @@ impl Builder {
         let name = shown_path(&kustomization.folder);
         // A relative path could pass for a flag or an address.
         let folder = std::path::absolute(&kustomization.folder)?;
-        let text = output_of(Command::new(&self.program).arg(self.verb).arg(folder))
+        let text = Process::new(&self.program, [self.verb.as_ref(), folder.as_os_str()])
+            .output()
             .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}{}", next_step(&cause)))?;
         let mut file = File::parse(Source::new(&format!("{name} (built)"), text))?;
         file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), &kustomization));

@@ -1,6 +1,5 @@
 //! Starts a pod's containers one after another, and watches each.
 
-use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -8,11 +7,11 @@ use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::PodSpec;
 use serde::Deserialize;
 
-use super::container_engine::{ContainerEngine, Kind, Made, text_of};
+use super::container_engine::{ContainerEngine, Kind, Made};
 use super::copies::Copies;
 use super::environment::Environment;
 use super::imitation::{Imitation, confinement};
-use super::log::{Log, without};
+use super::log::Log;
 use super::scratch::Scratch;
 use super::supplies::Supplies;
 use super::volumes::Volumes;
@@ -20,6 +19,7 @@ use crate::images::{Capabilities, Image, Images};
 use crate::runtime::container::InPod;
 use crate::runtime::fit::Launch;
 use crate::runtime::process;
+use crate::tools::text_of;
 
 /// An init container has to finish, and gets this many times as long as another container is watched.
 const INIT_FACTOR: u32 = 3;
@@ -27,12 +27,15 @@ const INIT_FACTOR: u32 = 3;
 const GRACE: Duration = Duration::from_secs(60);
 /// The codes of `run` for a command that cannot be executed, and for one that is not found.
 const NOT_EXECUTED: [i32; 2] = [126, 127];
+const STATES_AFTER_A_START: [&str; 3] = ["running", "stopped", "exited"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
     /// It kept running, or ended with 0.
     Started,
     Exited(i32),
+    /// The engine did not get as far as the command. That may be the fault of either.
+    NotExecuted(i32),
     /// An init container was still running when its time was up.
     Unfinished,
 }
@@ -63,6 +66,7 @@ pub type Tried = Result<Start, String>;
 struct State {
     running: bool,
     exit_code: i32,
+    status: Option<String>,
 }
 
 /// What the attempts of one pod share.
@@ -100,8 +104,9 @@ impl<'b> Bench<'b> {
     }
 
     /// The image after a `RUN` line of a Containerfile.
-    pub fn rebuild(&self, image: &Image, line: &str) -> Result<Made<'b>> {
-        let copy = self.copies.of(image)?;
+    pub fn rebuild(&self, container: InPod<'_>, image: &Image, line: &str) -> Result<Made> {
+        let (_, variables) = Environment::of(container.container, &self.supplies)?.as_file_and_rest();
+        let copy = self.copies.of(image, variables)?;
         let (engine, limit) = (self.engine, self.watch * INIT_FACTOR + GRACE);
         let (image, container) = (engine.reserve(Kind::Image), engine.reserve(Kind::Container));
         let words = ["--user=0:0", "--workdir=/", "--entrypoint=/bin/sh", &copy, "-c", line].map(str::to_owned);
@@ -114,29 +119,40 @@ impl<'b> Bench<'b> {
         Ok(image)
     }
 
+    /// Why something could not be tried, on one line.
+    pub fn reason(&self, error: &anyhow::Error) -> String {
+        Vec::from_iter(self.supplies.secrets().hide(&format!("{error:#}")).split_whitespace()).join(" ")
+    }
+
     fn attempt(&self, platform: Platform) -> Attempt<'_> {
         Attempt { bench: self, platform, scratch: None, volumes: Volumes::default() }
     }
 
-    fn run(&self, container: &Made<'_>, words: Vec<String>, limit: Duration) -> Result<Start> {
-        let (engine, name) = (self.engine, container.name.as_str());
+    fn run(&self, container: &Made, words: Vec<String>, limit: Duration) -> Result<Start> {
+        let (engine, program, name) = (self.engine, self.engine.program.name(), container.name.as_str());
         let log = |text: &str| Log::new(text, &self.supplies.secrets());
         let own = ["run", "--detach", "--name", name].map(str::to_owned);
         let answer = engine.call(own.into_iter().chain(confinement(engine, (limit + GRACE).as_secs())).chain(words))?;
-        if answer.code != Some(0) {
+        if !answer.status.success() {
             let log = log(&text_of(answer.stderr)?);
-            let Some(code) = answer.code.filter(|code| NOT_EXECUTED.contains(code)) else {
-                bail!("{} says: {}", engine.program.name(), log.last_lines().join(" "));
+            let Some(code) = answer.status.code().filter(|code| NOT_EXECUTED.contains(code)) else {
+                bail!("{program} says: {}", log.last_lines().join(" "));
             };
-            return Ok(Start { ending: Ending::Exited(code), is_still_running: false, was_slow: false, log });
+            return Ok(Start { ending: Ending::NotExecuted(code), is_still_running: false, was_slow: false, log });
         }
         let began = Instant::now();
         engine.wait(name, limit)?;
         let was_slow = began.elapsed() > limit / 2;
         let state = engine.text(["container", "inspect", "--format", "{{json .State}}", name])?;
-        let State { running, exit_code } = serde_json::from_str(&state)?;
+        let State { running, exit_code, status } =
+            serde_json::from_str(&state).with_context(|| format!("{program} does not tell the container's state"))?;
+        let has_run = exit_code >= 0 && status.as_deref().is_none_or(|status| STATES_AFTER_A_START.contains(&status));
+        ensure!(has_run, "{program} has lost the container, or never started it");
         let logs = engine.call(["logs", name])?;
         let log = log(&format!("{}\n{}", text_of(logs.stdout)?, text_of(logs.stderr)?));
+        ensure!(logs.status.success(), "{program} cannot show its log: {}", log.last_lines().join(" "));
+        let is_foreign = exit_code != 0 && log.last_lines().iter().any(|line| line.ends_with("exec format error"));
+        ensure!(!is_foreign, "this machine cannot execute its command (exec format error)");
         let ending = if running || exit_code == 0 { Ending::Started } else { Ending::Exited(exit_code) };
         Ok(Start { ending, is_still_running: running, was_slow, log })
     }
@@ -145,7 +161,7 @@ impl<'b> Bench<'b> {
 impl Attempt<'_> {
     fn start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Tried {
         let started = self.try_start(index, container, rebuilt);
-        started.map_err(|error| without(&self.bench.supplies.secrets(), &format!("{error:#}")))
+        started.map_err(|error| self.bench.reason(&error))
     }
 
     fn try_start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Result<Start> {
@@ -154,23 +170,21 @@ impl Attempt<'_> {
         let reading = bench.images.reading(container.image()).context("it names no image")?;
         let image = reading.map_err(|_| anyhow!("its image could not be read"))?;
         let process = process::of(container, &image, platform).context("its image's USER names nobody")?;
-        let copy = bench.copies.of(&image)?;
+        let (launch, environment) = (Launch::new(container, &image), Environment::of(container.container, supplies)?);
+        let (env_file, other_variables) = environment.as_file_and_rest();
+        let copy = bench.copies.of(&image, other_variables)?;
         let scratch = match &mut self.scratch {
             Some(scratch) => scratch,
             none => none.insert(Scratch::new(engine, &copy)?),
         };
 
-        let (launch, environment) = (Launch::new(container, &image), Environment::of(container.container, supplies)?);
         let imitation =
             Imitation { engine, platform, container, launch: &launch, process: &process, environment: &environment };
         let mut words = imitation.identity();
         words.extend(self.volumes.mount(container, &environment, supplies, scratch)?);
         words.extend(imitation.additions(scratch, &format!("container-{index}"))?);
         scratch.write()?;
-        let (variables, flags) = imitation.variables();
-        let mut file = tempfile::NamedTempFile::new_in(&engine.folder)?;
-        file.write_all(variables.as_bytes())?;
-        words.extend(flags.into_iter().chain([format!("--env-file={}", file.path().display())]));
+        words.push(format!("--env-file={}", engine.folder.write(env_file.as_bytes())?.display()));
         let mut command = imitation.command().into_iter();
         words.push(format!("--entrypoint={}", command.next().context("it has no command")?));
         words.extend([rebuilt.map_or(copy, str::to_owned)].into_iter().chain(command));

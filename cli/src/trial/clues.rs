@@ -1,8 +1,8 @@
 //! Reads from a failed container's log what it was denied.
 
-use super::log::HIDDEN;
 use crate::images::{Access, FileTable, Process};
 use crate::runtime::fit::{Extent, Launch, Located, Loss, is_shared_folder};
+use crate::secrets::HIDDEN;
 
 const SIGNS_OF_A_PORT: [&str; 3] = ["bind", "listen", "socket"];
 const SIGNS_OF_A_NEW_FOLDER: [&str; 3] = ["mkdir", "create dir", "creating dir"];

@@ -186,8 +186,8 @@ impl Patient<'_> {
             line = Some(cures::run_line(&cure.places)?);
             clauses.extend(cures::containerfile(&cure.places));
         }
-        let rebuilt = line.map(|line| bench.rebuild(self.image, &line)).transpose();
-        let tried = rebuilt.map_err(|error| format!("{error:#}")).and_then(|rebuilt| {
+        let rebuilt = line.map(|line| bench.rebuild(self.subject.running(), self.image, &line)).transpose();
+        let tried = rebuilt.map_err(|error| bench.reason(&error)).and_then(|rebuilt| {
             bench.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
         });
         Some((clauses.join(", and "), tried))

@@ -3,15 +3,47 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use clusterfit_policy::text::Shown;
 use k8s_openapi::api::core::v1::{Container, EnvVarSource};
 
 use super::supplies::{Holder, PLACEHOLDER, Supplies, resource};
+
+/// An engine reads no longer line from an env file.
+const LINE_BYTES: usize = 60_000;
 
 #[derive(Default)]
 pub struct Environment(pub BTreeMap<String, String>);
 
 impl Environment {
+    /// Any user of the machine can read a command line, so a Secret that would be filled into one is replaced.
     pub fn of(container: &Container, supplies: &Supplies<'_>) -> Result<Self> {
+        let mut environment = Self::with_secrets_as(text, container, supplies)?;
+        let sub_paths = container.volume_mounts.iter().flatten().flat_map(|mount| &mount.sub_path_expr);
+        let words = Vec::from_iter(container.command.iter().chain(&container.args).flatten().chain(sub_paths));
+        for (name, value) in Self::with_secrets_as(stand_in, container, supplies)?.0 {
+            let is_filled_in = words.iter().any(|word| word.contains(&format!("$({name})")));
+            if is_filled_in && environment.0.insert(name.clone(), value.clone()) != Some(value) {
+                supplies.withhold(format!("the Secret in {}, which its command line would show", Shown(&name)));
+            }
+        }
+        Ok(environment)
+    }
+
+    /// The variables as an env file, and those that no such file holds, which go into the copy of the image.
+    pub fn as_file_and_rest(&self) -> (String, Vec<String>) {
+        let (mut file, mut rest) = (String::new(), Vec::new());
+        for (name, value) in self.0.iter().filter(|(name, _)| !name.is_empty() && !name.contains(['=', '*'])) {
+            let is_plain_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+            if is_plain_name && !value.contains(['\n', '\r']) && value.len() < LINE_BYTES {
+                file += &format!("{name}={value}\n");
+            } else {
+                rest.push(format!("{name}={value}"));
+            }
+        }
+        (file, rest)
+    }
+
+    fn with_secrets_as(secret: fn(&[u8]) -> String, container: &Container, supplies: &Supplies<'_>) -> Result<Self> {
         let mut environment = Self::default();
         for source in container.env_from.iter().flatten() {
             let data = match (&source.config_map_ref, &source.secret_ref) {
@@ -19,12 +51,13 @@ impl Environment {
                 (_, Some(it)) => supplies.data(Holder::Secret, &it.name, it.optional)?,
                 (None, None) => None,
             };
+            let text = if source.config_map_ref.is_some() { text } else { secret };
             let prefix = source.prefix.as_deref().unwrap_or_default();
             environment.0.extend(data.iter().flatten().map(|(key, value)| (format!("{prefix}{key}"), text(value))));
         }
         for variable in container.env.iter().flatten() {
             let value = match &variable.value_from {
-                Some(source) => looked_up(source, supplies)?,
+                Some(source) => looked_up(source, secret, supplies)?,
                 None => Some(environment.expand(variable.value.as_deref().unwrap_or_default())),
             };
             environment.0.extend(value.map(|value| (variable.name.clone(), value)));
@@ -50,8 +83,9 @@ impl Environment {
     }
 }
 
-fn looked_up(source: &EnvVarSource, supplies: &Supplies<'_>) -> Result<Option<String>> {
+fn looked_up(source: &EnvVarSource, secret: fn(&[u8]) -> String, supplies: &Supplies<'_>) -> Result<Option<String>> {
     let value = |holder, name, key: &str, optional| -> Result<_> {
+        let text = if holder == Holder::Secret { secret } else { text };
         Ok(supplies.data(holder, name, optional)?.and_then(|data| data.get(key).map(|value| text(value))))
     };
     if let Some(it) = &source.config_map_key_ref {
@@ -67,6 +101,16 @@ fn looked_up(source: &EnvVarSource, supplies: &Supplies<'_>) -> Result<Option<St
 
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// A number stays a number, since it may be a port.
+fn stand_in(secret: &[u8]) -> String {
+    match secret {
+        [] => "",
+        _ if secret.iter().all(u8::is_ascii_digit) => "12345",
+        _ => PLACEHOLDER,
+    }
+    .to_owned()
 }
 
 #[cfg(test)]

@@ -119,23 +119,6 @@ impl Imitation<'_> {
         Some((Rights { uid: file.uid, gid: file.gid, mode: file.mode }, format!("{}\n{entry}\n", text.trim_end())))
     }
 
-    /// The variables as an env file, which keeps them off the command line, and flags for those that no such file holds.
-    pub fn variables(&self) -> (String, Vec<String>) {
-        const LINE_BYTES: usize = 60_000;
-        let (mut file, mut flags) = (String::new(), Vec::new());
-        // For a name with `=` or `*`, the engine would look among the user's own variables.
-        let is_name = |name: &str| !name.is_empty() && !name.contains(['=', '*']);
-        for (name, value) in self.environment.0.iter().filter(|(name, _)| is_name(name)) {
-            let is_plain_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-            if is_plain_name && !value.contains(['\n', '\r']) && value.len() < LINE_BYTES {
-                file += &format!("{name}={value}\n");
-            } else {
-                flags.push(format!("--env={name}={value}"));
-            }
-        }
-        (file, flags)
-    }
-
     /// The kubelet fills variables into the pod's own words, and not into the image's.
     pub fn command(&self) -> Vec<String> {
         let expanded = |words: &Option<Vec<String>>| {

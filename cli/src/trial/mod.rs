@@ -42,7 +42,6 @@ use crate::{admission, custom};
 /// More at once would slow the containers down until a failure comes too late to be seen.
 const MOST_PODS_AT_ONCE: usize = 4;
 
-/// Everything that it has made in the container engine is removed when this is dropped.
 pub struct Trials {
     engine: Arc<ContainerEngine>,
     /// How long a container must keep running.
@@ -51,7 +50,7 @@ pub struct Trials {
 
 impl Trials {
     pub fn new(program: Option<Program>, watch: Duration) -> Result<Self> {
-        Ok(Self { engine: ContainerEngine::open(program)?, watch })
+        Ok(Self { engine: Arc::new(ContainerEngine::open(program)?), watch })
     }
 
     /// Lets the images that have no other source be read from the engine's own store.
@@ -90,7 +89,7 @@ impl Trials {
             let problem = "Its operator puts its pods together, so their commands are not known and were not tried.";
             let finding = Finding::new(Rule::TrialInconclusive, Path::default(), problem);
             let headline = format!("the trial cannot tell whether the pods of {name} start");
-            return Ok(vec![Report::new(Outcome::Warned, headline, vec![finding])]);
+            return Ok(vec![Report::new(Outcome::Unanswered, headline, vec![finding])]);
         }
         let mut world = World::new(&options.existing, sources.input_with(object.manifest), options)?;
         admission::screen_grants(&mut world, options);
@@ -120,11 +119,5 @@ fn withdraw_guessed_cures(object: &mut Judged<'_>, trial: &Report) {
         for report in object.reports.iter_mut().filter(|report| report.findings.iter().any(is_guess)) {
             (report.notes, report.remedies) = Default::default();
         }
-    }
-}
-
-impl Drop for Trials {
-    fn drop(&mut self) {
-        self.engine.close();
     }
 }

@@ -42,8 +42,7 @@ impl PodTrial<'_> {
         let (mut reports, mut failed_init) = (Vec::new(), None);
         for (index, (subject, starts)) in subjects.iter().zip(plain.iter().zip(&restricted)).enumerate() {
             let (wording, container) = (self.wording(subject), Shown(&subject.written.container.name));
-            let behind = failed_init.as_ref().map(|init| format!("the init container {init} fails before it"));
-            let (word, report) = match behind.as_deref().map_or(Verdict::of(starts.0, starts.1), Verdict::NotTried) {
+            let (word, report) = match failed_init.clone().map_or(Verdict::of(starts.0, starts.1), Verdict::Blocked) {
                 Verdict::Starts => ("started", None),
                 Verdict::Fails { plain, restricted } => {
                     say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
@@ -54,23 +53,28 @@ impl PodTrial<'_> {
                         }
                         _ => Outcome::default(),
                     };
-                    failed_init = subject.written.must_finish().then_some(container);
+                    failed_init = subject.written.must_finish().then(|| container.to_string());
                     reports.push(wording.failed(plain, restricted, cures));
                     continue;
                 }
                 Verdict::Inconclusive { plain, restricted } => {
-                    let lacking = withheld(subject.written).into_iter().chain(bench.supplies.missing()).collect();
+                    let lacking = self.withheld(subject).into_iter().chain(bench.supplies.missing()).collect();
                     ("inconclusive", Some(wording.inconclusive(plain, restricted, lacking)))
                 }
-                Verdict::NotTried(reason) => ("not tried", Some(wording.not_tried(reason))),
+                Verdict::Blocked(init) => ("not tried", Some(wording.blocked(&init))),
+                Verdict::NotTried(reason) => ("not tried", Some(wording.not_tried(&reason))),
             };
             say(format_args!("{word}: {name}, container {container}, {}", wording.conditions));
             if report.is_none() {
-                remark_on(subject, starts.0, starts.1);
+                remark_on(self.withheld(subject), starts.0, starts.1);
             }
             reports.extend(report);
         }
         reports
+    }
+
+    fn withheld(&self, subject: &Subject<'_>) -> Vec<String> {
+        withheld(subject.written).into_iter().chain(self.bench.supplies.withheld()).collect()
     }
 
     fn wording(&self, subject: &Subject<'_>) -> Wording {
@@ -90,8 +94,7 @@ impl PodTrial<'_> {
 }
 
 /// Says what a start leaves open.
-fn remark_on(subject: &Subject<'_>, plain: &Tried, restricted: &Tried) {
-    let withheld = withheld(subject.written);
+fn remark_on(withheld: Vec<String>, plain: &Tried, restricted: &Tried) {
     if !withheld.is_empty() {
         say(format_args!("  The trial did not give it: {}.", list(withheld)));
     }

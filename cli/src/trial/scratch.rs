@@ -26,8 +26,8 @@ impl Rights {
 pub struct Scratch<'e> {
     engine: &'e ContainerEngine,
     /// Never started: files go in and out of a volume only through a container. It must be removed first.
-    door: Made<'e>,
-    _volume: Made<'e>,
+    door: Made,
+    _volume: Made,
     /// Where the engine keeps the volume.
     root: String,
     /// What is still to be written. A folder has no content.

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::input::Manifest;
 use crate::offline::Inventory;
+use crate::secrets::Secrets;
 use crate::typed::fill_blanks;
 
 /// Stands in for a token, or for a key of a Secret that the input lacks.
@@ -32,15 +33,17 @@ pub struct Supplies<'s> {
     metadata: ObjectMeta,
     service_account: String,
     /// The values of the Secrets that have been asked for.
-    secrets: Mutex<BTreeSet<Vec<u8>>>,
+    secrets: Mutex<Secrets>,
+    /// What has been replaced with a placeholder.
+    withheld: Mutex<BTreeSet<String>>,
     /// What has been asked for and is not in the input, such as `Secret db`.
     missing: Mutex<BTreeSet<String>>,
 }
 
 impl<'s> Supplies<'s> {
     pub fn new(inventory: &'s Inventory<'s>, namespace: &'s str, metadata: ObjectMeta, account: String) -> Self {
-        let (secrets, missing) = Default::default();
-        Self { inventory, namespace, metadata, service_account: account, secrets, missing }
+        let (secrets, withheld, missing) = Default::default();
+        Self { inventory, namespace, metadata, service_account: account, secrets, withheld, missing }
     }
 
     /// None if the input lacks it.
@@ -67,8 +70,16 @@ impl<'s> Supplies<'s> {
         Ok(Some(data))
     }
 
-    pub fn secrets(&self) -> BTreeSet<Vec<u8>> {
+    pub fn secrets(&self) -> Secrets {
         locked(&self.secrets).clone()
+    }
+
+    pub fn withhold(&self, what: String) {
+        locked(&self.withheld).insert(what);
+    }
+
+    pub fn withheld(&self) -> BTreeSet<String> {
+        locked(&self.withheld).clone()
     }
 
     pub fn missing(&self) -> BTreeSet<String> {

@@ -19,15 +19,23 @@ pub enum Verdict<'v> {
         plain: &'v Start,
         restricted: &'v Start,
     },
-    NotTried(&'v str),
+    /// An init container fails before it. That one has the report which counts.
+    Blocked(String),
+    /// With the reason.
+    NotTried(String),
 }
 
 impl<'v> Verdict<'v> {
     pub fn of(plain: &'v Tried, restricted: &'v Tried) -> Self {
         match (plain, restricted) {
-            (Err(_), Ok(restricted)) if restricted.ending == Ending::Started => Self::Starts,
-            (_, Err(reason)) | (Err(reason), _) => Self::NotTried(reason),
+            (Err(_), Ok(restricted)) if restricted.ending == Ending::Started && restricted.is_still_running => {
+                Self::Starts
+            }
+            (_, Err(reason)) | (Err(reason), _) => Self::NotTried(reason.clone()),
             (Ok(plain), Ok(restricted)) if restricted.is_as_good_as(plain) => Self::Starts,
+            (Ok(Start { ending: Ending::NotExecuted(_), log, .. }), _) => {
+                Self::NotTried(format!("the engine could not start it at all: {}", log.last_lines().join(" ")))
+            }
             (Ok(plain), Ok(restricted)) => {
                 // With a little more time, the two might have ended alike.
                 let is_close = match restricted.ending {
@@ -90,7 +98,7 @@ impl Wording {
         } else {
             format!("{} without OpenShift's restrictions too", ending(plain))
         };
-        let mut report = self.undecided(problem);
+        let mut report = self.undecided(Outcome::Warned, problem);
         report.notes = quoted("Its log says", if is_close { restricted } else { plain }.log.last_lines());
         if !restricted.log.denials_beyond(&plain.log).is_empty() {
             report
@@ -105,12 +113,16 @@ impl Wording {
     }
 
     pub fn not_tried(&self, reason: &str) -> Report {
-        self.undecided(format!("was not tried, since {reason}"))
+        self.undecided(Outcome::Unanswered, format!("was not tried, since {reason}"))
     }
 
-    fn undecided(&self, problem: String) -> Report {
+    pub fn blocked(&self, init: &str) -> Report {
+        self.undecided(Outcome::Warned, format!("was not tried, since the init container {init} fails before it"))
+    }
+
+    fn undecided(&self, outcome: Outcome, problem: String) -> Report {
         let headline = format!("the trial cannot tell whether {} starts", self.object);
-        Report::new(Outcome::Warned, headline, self.finding(Rule::TrialInconclusive, problem))
+        Report::new(outcome, headline, self.finding(Rule::TrialInconclusive, problem))
     }
 
     fn finding(&self, rule: Rule, problem: String) -> Vec<Finding> {
@@ -121,7 +133,7 @@ impl Wording {
 fn ending(start: &Start) -> String {
     match start.ending {
         Ending::Started => "ends at once".to_owned(),
-        Ending::Exited(code) => format!("exits with code {code}"),
+        Ending::Exited(code) | Ending::NotExecuted(code) => format!("exits with code {code}"),
         Ending::Unfinished => "does not finish in time".to_owned(),
     }
 }

@@ -6,6 +6,7 @@ use clusterfit_policy::text::{Shown, clip, is_invisible};
 use serde::Serialize;
 
 use crate::live::Resource;
+use crate::secrets::Secrets;
 
 const EVIDENCE_BYTES: usize = 400;
 
@@ -114,7 +115,7 @@ impl Cure {
     }
 }
 
-/// Text from the cluster with its source, on one line of bounded length.
+/// Text from the cluster with its source, on one line of bounded length and without credentials.
 pub(super) fn evidence(source: impl Display, text: &str) -> String {
-    format!("{source}: {}", clip(text.trim(), EVIDENCE_BYTES).replace(is_invisible, " "))
+    format!("{source}: {}", clip(Secrets::default().hide(text).trim(), EVIDENCE_BYTES).replace(is_invisible, " "))
 }

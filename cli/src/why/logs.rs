@@ -87,7 +87,10 @@ pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answ
     wanted.sort_by(|one, other| one.urgency.cmp(&other.urgency));
     if wanted.len() > most {
         let count = wanted.len();
-        answer.notes.push(format!("Only {most} of {count} logs were read. Ask about less, or raise --max-logs."));
+        // The platform's own controllers are always too many, and are not the user's to cure.
+        let list =
+            if wanted[most].urgency == Urgency::OfThePlatform { &mut answer.notes } else { &mut answer.unchecked };
+        list.push(format!("Only {most} of {count} logs were read. Ask about less, or raise --max-logs."));
         wanted.truncate(most);
     }
 

@@ -1,6 +1,7 @@
 //! The API server's three owner-reference errors, as controllers pass them on in events and logs.
 
 use crate::owners::BLOCKING_REFUSED;
+use crate::secrets::Secrets;
 
 const DELETE_REFUSED: &str = "cannot set an ownerRef on a resource";
 const UNMAPPED: &str = "cannot find RESTMapping for APIVersion ";
@@ -42,9 +43,11 @@ fn child(text: &str) -> Option<String> {
 }
 
 /// The part of a long line that holds the error.
-pub fn excerpt(text: &str) -> &str {
+pub fn excerpt(text: &str) -> String {
+    // A credential that is cut in two would not be recognised.
+    let text = Secrets::default().hide(text);
     let start = text.find(" is forbidden: cannot set").map_or(0, |at| at.saturating_sub(120));
-    &text[text.floor_char_boundary(start)..]
+    text[text.floor_char_boundary(start)..].to_owned()
 }
 
 #[cfg(test)]

@@ -54,7 +54,7 @@ pub fn complaints<'s>(cluster: &'s Cluster, survey: &'s Survey, logs: &'s Logs) 
         let object =
             ObjectName::new(resource, about.namespace.clone().filter(|_| resource.namespaced), about.name.clone());
         let (error, text) = (&warning.error, &warning.message);
-        let evidence = evidence(format!("an event on {object}"), excerpt(text));
+        let evidence = evidence(format!("an event on {object}"), &excerpt(text));
         complaints.push(Complaint {
             object,
             error,
@@ -72,7 +72,7 @@ pub fn complaints<'s>(cluster: &'s Cluster, survey: &'s Survey, logs: &'s Logs) 
                 );
                 let evidence = evidence(
                     format!("the log of pod {}, container {}", Shown(&log.pod), Shown(&log.container)),
-                    excerpt(text),
+                    &excerpt(text),
                 );
                 complaints.push(Complaint { object: object.clone(), error, text, evidence, source });
             }

@@ -78,14 +78,15 @@ fn an_interrupted_write_changes_all_or_nothing_and_leaves_no_copy() {
     let folder = Folder::new();
     let files = Vec::from_iter((0..COUNT).map(|n| folder.file(&format!("{n}.yaml"), fixed_uid())));
     let mut command = Command::new(env!("CARGO_BIN_EXE_clusterfit"));
-    let mut child = command.args(["fix", "--write", folder.path()]).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command.args(["fix", "--write", folder.path()]).stderr(Stdio::piped()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         if count_files(&folder) > COUNT {
             Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
             break;
         }
     }
-    let expected = if child.wait().unwrap().code() == Some(2) { fixed_uid() } else { repaired() };
+    let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    let expected = if said.contains("interrupted, so nothing was changed") { fixed_uid() } else { repaired() };
     assert!(files.iter().all(|file| read(file) == expected));
     assert_eq!(count_files(&folder), COUNT);
 }

@@ -23,6 +23,8 @@ mod kustomize;
 mod least_grant;
 #[cfg(feature = "network")]
 mod live;
+#[cfg(unix)]
+mod programs;
 mod rbac_vectors;
 mod spellings;
 mod support;

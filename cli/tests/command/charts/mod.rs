@@ -1,5 +1,7 @@
 //! Charts, kustomizations and whole repositories.
 
+#[cfg(unix)]
+mod confinement;
 mod keys;
 mod overlays;
 mod rendering;

@@ -26,6 +26,29 @@ fn helm_is_told_the_apis_the_version_and_the_namespace() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn a_chart_and_its_subcharts_find_only_the_apis_that_are_served() {
+    let asks = |api: &str| format!(r#"{{{{ .Capabilities.APIVersions.Has "{api}" }}}}"#);
+    let name = [
+        asks("policy/v1beta1"),
+        asks("resource.k8s.io/v1"),
+        asks("policy/v1"),
+        "{{ tpl .Values.asks . }}-{{ .Capabilities.KubeVersion }}-{{ .Capabilities.KubeVersion.GitVersion }}".into(),
+    ];
+    let (name, values) = (name.join("-"), format!("asks: '{}'", asks("batch/v1beta1")));
+    let project = Project::with_chart(&values, "")
+        .file("shop/templates/web.yaml", workload(&format!("shop-{name}"), ""))
+        .chart("db", &values, "")
+        .file("db/templates/deep/down/web.yaml", workload(&format!("db-{name}"), ""));
+    project.output_of("helm", "package db --destination shop/charts");
+    for helm in helms() {
+        let expected = ["shop-false-true-true-false-v1.34.0-v1.34.0", "db-false-true-true-false-v1.34.0-v1.34.0"];
+        assert_says(&project.run(&helm, "check shop"), 0, &expected);
+        assert_says(&project.run(&helm, "check shop --openshift 4.18"), 0, &["db-false-false-true-false-v1.31.0"]);
+    }
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn later_values_prevail_and_set_prevails_over_all() {
     let project = Project::with_chart(FIXED_UID, COPIED)
         .file("a.yaml", "context: {runAsUser: 2002}")

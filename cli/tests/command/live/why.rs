@@ -132,6 +132,21 @@ fn a_crash_is_ours_only_if_the_log_shows_a_permission() {
 }
 
 #[test]
+fn no_evidence_holds_a_credential() {
+    let crashing = with_pod("restricted-v2", runs_as(ASSIGNED), waiting(CRASHING, "token=tulips"));
+    // The start of a long line is cut off, here within the password.
+    let complaint = format!("postgres://app:{}@db: {OWNER_REFUSAL}", "tulips".repeat(40));
+    let complaint = event("example.com/v1", "Widget", "main", "ReconcileError", &complaint);
+    let objects = shop(operator_rbac(&[]).into_iter().chain(crashing).chain([complaint]));
+    let server = Server::with(objects, logging("postgres://app:tulips@db: open /data: permission denied"));
+    for format in ["text", "json"] {
+        let said = server.run(&["why", "-o", format], "").stdout;
+        let parts = ["app:[secret]@db: open /data: permission denied", "token=[secret]", "an event on Widget main"];
+        assert!(parts.iter().all(|part| said.contains(part)) && !said.contains("tulips"), "{said}");
+    }
+}
+
+#[test]
 fn a_pod_that_an_scc_has_taken_over_asks_for_one_that_it_may_use_already() {
     let objects = with_pod("pipeline", runs_as(1000), waiting(CRASHING, ""))
         .into_iter()
@@ -228,6 +243,10 @@ fn no_more_logs_are_read_than_allowed() {
     let server = Server::new(shop(crashing));
     assert!(server.run(&["why", "--max-logs", "2"], "").stdout.contains("Only 2 of 5 logs"));
     assert_eq!(server.requests().iter().filter(|request| request.path.ends_with("/log")).count(), 2);
+
+    let operator = operator_rbac(&[]).into_iter().chain(with_pod("restricted-v2", json!({}), json!({ "running": {} })));
+    let unread = Server::with(shop(operator), logging(OWNER_REFUSAL)).run(&["why", "--max-logs", "0"], "");
+    assert!(unread.code == 2 && unread.stdout.contains("not checked: Only 0 of 1 logs"), "{unread:?}");
 }
 
 #[cfg(unix)]
