@@ -22,7 +22,7 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     let objects = &world.inventory.objects;
     let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
 
-    let incoming = world.inventory.incoming().map(|(position, _)| position);
+    let incoming = world.inventory.incoming().filter(|(_, it)| !it.manifest.is_sealed).map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
     let mut judged = JudgedObjects::with_capacity(incoming.len());
     let one = |&position: &usize| {
@@ -63,8 +63,10 @@ fn unknowns(world: &World<'_>) -> Reports {
     let reports = with_remarks.map(|(position, object)| {
         let remarks = object.manifest.remarks.iter();
         let findings = remarks.map(|remark| Finding::new(Rule::NotJudged, remark.path.clone(), &remark.message));
-        let headline = format!("{} could not be judged in full", object.manifest.identity.describe());
-        (position, Report::new(Outcome::Warned, headline, findings.collect()))
+        let (outcome, extent) =
+            if object.manifest.is_sealed { (Outcome::Unanswered, "") } else { (Outcome::Warned, " in full") };
+        let headline = format!("{} could not be judged{extent}", object.manifest.identity.describe());
+        (position, Report::new(outcome, headline, findings.collect()))
     });
     reports.collect()
 }

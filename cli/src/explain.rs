@@ -216,9 +216,11 @@ impl Page {
             ),
             Rule::NotJudged => (
                 "The object may make pods, and clusterfit cannot tell what they look like.",
-                "A controller makes them from something that is not in the input, such as the chart of a HelmRelease. It is \
-                 a warning, so it fails `--strict`.",
-                "Check the chart or the pods themselves, or say in `pods.templates` where the resource keeps its pod template.",
+                "They come from something that is not in the input or cannot be read. It is an error with exit code 2 where \
+                 there are sure to be pods: a release, an overlay that was not built, an encrypted workload. Otherwise it \
+                 is a warning.",
+                "Check the chart or the pods themselves, or say in `pods.templates` where the resource keeps its pod template. \
+                 An exception accepts what is checked elsewhere.",
             ),
             Rule::LowPort => (
                 "A process that is not root cannot bind a port below 1024.",

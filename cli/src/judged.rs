@@ -9,7 +9,7 @@ use clusterfit_policy::json::{Edit, Path};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::input::Manifest;
+use crate::input::{File, Manifest};
 use crate::pod::{Confinement, Pod};
 use crate::source::Source;
 
@@ -161,6 +161,10 @@ impl<'m> Judged<'m> {
     pub(crate) fn compact(mut self) -> Self {
         (self.reports, self.repairs, self.pods) = (self.reports.clone(), self.repairs.clone(), self.pods.clone());
         self
+    }
+
+    pub fn is_from(&self, file: &File) -> bool {
+        Arc::ptr_eq(&self.manifest.document.source, &file.source)
     }
 
     /// The trace of this field, or else of the nearest field around it that has one.

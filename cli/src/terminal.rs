@@ -2,12 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{BufWriter, ErrorKind, Stdout, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result};
 use clusterfit_policy::text::is_invisible;
-
-use crate::source::Source;
 
 /// Prints the result byte for byte.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -30,12 +27,6 @@ pub fn say(line: impl Display) {
     // Libraries and other programs quote their input as it is, and that must not steer the terminal.
     let text = format!("{line}\n").replace(|c| is_invisible(c) && !matches!(c, '\n' | '\t'), "?");
     drop(std::io::stderr().write_all(text.as_bytes()));
-}
-
-/// What the file holds that standard output is appended to. None if it is no file, or if we cannot tell.
-pub fn text_already_in_output() -> Option<Source> {
-    let output = Path::new("/dev/stdout");
-    output.is_file().then(|| Source::read(output).ok())?
 }
 
 fn write(mut out: impl Write, bytes: &[u8]) -> Result<()> {

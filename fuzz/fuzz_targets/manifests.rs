@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(mut objects) = check(&input, &options) else { return };
     render(Format::Text, &objects, Severity::Error).unwrap();
     drop_unwritable(&mut objects);
-    kustomize::patches(&objects);
+    kustomize::component(&objects);
     let repaired = repair(&input, &objects).unwrap().input;
     let mut left = check(&repaired, &options).unwrap();
     drop_unwritable(&mut left);

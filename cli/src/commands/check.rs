@@ -1,9 +1,10 @@
 //! `clusterfit check`.
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use clap::Args;
 use clusterfit::judged::Judged;
 use clusterfit::report::{self, Context, Format, Summary};
+use clusterfit::source::Failure;
 use clusterfit::terminal::say;
 
 use super::exit::Exit;
@@ -27,12 +28,21 @@ impl Arguments {
     }
 
     pub fn load(&self) -> Result<Loaded> {
-        self.common.load()
+        self.common.load().map_err(|error| self.with_report(error))
+    }
+
+    /// A program that reads the report learns of the files that could not be read, even if they were all there is.
+    fn with_report(&self, error: Error) -> Error {
+        let context = Context { failures: Failure::all_in(&error), ..Context::new(self.common.gate.failing()) };
+        if context.failures.is_empty() || matches!(self.format, Format::Text | Format::Short) {
+            return error;
+        }
+        report::print(self.format, &[], &context).err().unwrap_or(error)
     }
 
     /// `further` may add findings before they are reported.
     pub fn run_with(&self, loaded: &Loaded, further: impl FnOnce(&mut [Judged<'_>]) -> Result<()>) -> Result<Exit> {
-        let mut objects = loaded.sources.check(&loaded.options)?;
+        let mut objects = loaded.sources.check(&loaded.options).map_err(|error| self.with_report(error))?;
         further(&mut objects)?;
         loaded.sources.trace(&mut objects, &loaded.options)?;
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
@@ -42,6 +52,8 @@ impl Arguments {
             assumptions: loaded.options.assumptions.clone(),
             config: gate.config_name(),
             unused_exceptions: gate.accept(&mut objects),
+            failures: loaded.sources.failures(),
+            passed_over: loaded.sources.passed_over.clone(),
         };
         report::print(self.format, &objects, &context)?;
         context.unused_exceptions.iter().for_each(|sentence| say(format_args!("warning: {sentence}")));

@@ -1,24 +1,24 @@
 //! `clusterfit fix`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit::batches::BATCH;
-use clusterfit::check::{Judged, Verdict, check};
-use clusterfit::fix::{self, Repaired, RepairedTexts};
+use clusterfit::check::{Judged, Verdict};
+use clusterfit::fix::{self, Foreign, Repaired, RepairedTexts};
 use clusterfit::grant::grants;
-use clusterfit::input::Input;
+use clusterfit::input::{File, Input, Role};
 use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
-use clusterfit::sources::EmptyStream;
+use clusterfit::sources::{EmptyStream, kustomization_folder};
 use clusterfit::terminal::{print, say};
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
-use super::{grant, values};
+use super::{grant, patches, values};
 
 #[derive(Args)]
 #[group(skip)]
@@ -43,7 +43,7 @@ enum Format {
     /// The repaired manifests
     #[default]
     Text,
-    /// The `patches` of a kustomization
+    /// Patches for kustomize
     Kustomize,
     /// The smallest values file with which a chart passes
     Values,
@@ -54,13 +54,14 @@ impl Arguments {
         let reads_stdin = self.common.paths.iter().any(|path| path.as_os_str() == "-");
         ensure!(!self.write || !reads_stdin, "--write needs files, not standard input");
         ensure!(self.into.is_none() || self.format == Format::Kustomize, "--into needs --format kustomize");
-        let mut loaded = match self.common.load() {
+        let into = self.into.as_deref().map(kustomization_folder).transpose()?;
+        let mut loaded = match self.common.load_from(&patches::input(&self.common.paths, into.as_deref())) {
             Err(error) if self.format == Format::Text => return pass_if_empty(error),
             loaded => loaded?,
         };
         let exit = match self.format {
             Format::Text => self.repair(&mut loaded)?,
-            Format::Kustomize => self.patch(&loaded)?,
+            Format::Kustomize => self.patch(&loaded, into.as_deref())?,
             Format::Values => values::run(&self.common, &mut loaded)?,
         };
         loaded.say_assumptions();
@@ -69,21 +70,24 @@ impl Arguments {
 
     /// The objects with the repairs that are to be made.
     fn plan<'l>(&self, Loaded { sources, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
-        let mut objects = sources.check(options)?;
+        let mut objects = sources.check_to_cure(options)?;
         // What is printed gets applied, and so must not be a part of the input.
         sources.ensure_complete()?;
         self.common.gate.accept(&mut objects);
         fix::drop_unwritable(&mut objects);
+        let objection = |file: &File| match self.format {
+            Format::Text if self.write => Foreign::on_disk(file, &self.common.paths),
+            _ if file.role == Role::Stray => Some(Foreign::Stray),
+            Format::Text => file.is_signed().then_some(Foreign::Signed),
+            _ => None,
+        };
+        fix::withhold(&sources.input, &mut objects, objection).iter().for_each(|it| say(format_args!("note: {it}")));
         Ok(objects)
     }
 
-    fn patch(&self, loaded: &Loaded) -> Result<Exit> {
+    fn patch(&self, loaded: &Loaded, into: Option<&Path>) -> Result<Exit> {
         let mut objects = self.plan(loaded)?;
-        loaded.sources.ensure_one_overlay(&objects)?;
-        match &self.into {
-            Some(kustomization) => fix::kustomize::add_to(kustomization, &objects)?,
-            None => fix::kustomize::print(&objects)?,
-        }
+        patches::deliver(&self.common.gate, loaded, into, &mut objects)?;
         describe_all(&objects, &loaded.options).iter().for_each(say);
         objects.retain(|object| object.verdict == Verdict::Refused || object.repairs.is_empty());
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
@@ -93,6 +97,8 @@ impl Arguments {
         let mut objects = self.plan(loaded)?;
         if self.write {
             loaded.sources.ensure_writable(&objects)?;
+        } else {
+            loaded.sources.ensure_built()?;
         }
         let mut repairs = Vec::new();
         if objects.iter().any(|object| !object.repairs.is_empty()) {
@@ -105,19 +111,22 @@ impl Arguments {
         let texts = RepairedTexts::of(&loaded.sources.input, &objects)?;
         let unchanged = repairs.is_empty().then_some(objects);
         let Repaired { input, warnings } = texts.parse()?;
-        let mut left = unchanged.map_or_else(|| check(&input, &loaded.options), Ok)?;
+        let repaired = loaded.sources.with_input(input);
+        let input = &repaired.input;
+        let mut left = unchanged.map_or_else(|| repaired.check_to_cure(&loaded.options), Ok)?;
+        repaired.ensure_complete()?;
         if self.write {
             let pairs =
                 loaded.sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
             fix::write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
         } else if !self.grant {
-            print(fix::stream(&input)?)?;
+            print(fix::stream(input)?)?;
         }
         repairs.iter().for_each(say);
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         let gate = &self.common.gate;
         if !self.grant {
-            return Ok(gate.report_leftovers(&mut left, "not repaired"));
+            return Ok(self.report_leftovers(&mut left, "not repaired"));
         }
         gate.accept(&mut left);
         let grants = grants(&left, gate.failing());
@@ -125,7 +134,14 @@ impl Arguments {
         let grants = grant::apply(grants, &mut loaded.options)?;
         let manifests = input.files.iter().filter(|_| !self.write);
         print(fix::stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
-        Ok(gate.report_leftovers(&mut check(&input, &loaded.options)?, "neither a repair nor a grant cures"))
+        Ok(self.report_leftovers(&mut repaired.check_to_cure(&loaded.options)?, "neither a repair nor a grant cures"))
+    }
+
+    fn report_leftovers(&self, objects: &mut [Judged<'_>], label: &str) -> Exit {
+        if self.common.paths == [Path::new("-")] {
+            self.common.gate.let_releases_through(objects);
+        }
+        self.common.gate.report_leftovers(objects, label)
     }
 }
 

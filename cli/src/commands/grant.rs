@@ -21,13 +21,14 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let mut loaded = self.common.load()?;
-        let mut objects = loaded.sources.check(&loaded.options)?;
+        let mut objects = loaded.sources.check_to_cure(&loaded.options)?;
         self.common.gate.accept(&mut objects);
         let grants = grant::grants(&objects, self.common.gate.failing());
         drop(objects);
         print(&grants.yaml)?;
         apply(grants, &mut loaded.options)?;
-        let exit = self.common.gate.report_leftovers(&mut loaded.sources.check(&loaded.options)?, "RBAC cannot cure");
+        let exit =
+            self.common.gate.report_leftovers(&mut loaded.sources.check_to_cure(&loaded.options)?, "RBAC cannot cure");
         loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }

@@ -7,6 +7,7 @@ mod flags;
 mod grant;
 mod image;
 mod parse;
+mod patches;
 mod trial;
 mod values;
 #[cfg(feature = "network")]

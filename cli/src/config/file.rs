@@ -7,7 +7,7 @@ use clusterfit_policy::text::Shown;
 
 use super::exception::Exception;
 use super::syntax::scalar;
-use crate::source::Source;
+use crate::source::{Patterns, Repository, Source, shown_path};
 use crate::yaml::{self, Data, Entry, Node};
 
 const FILE_NAMES: [&str; 2] = [".clusterfit.yaml", ".clusterfit.yml"];
@@ -20,6 +20,8 @@ pub struct Config {
     pub folder: PathBuf,
     pub flags: Vec<Flag>,
     pub exceptions: Vec<Exception>,
+    /// Unlike other keys, it adds to what the command line has.
+    pub excluded: Patterns,
 }
 
 /// A key that stands for the flag of the same name. Nothing has checked yet that there is one.
@@ -46,6 +48,8 @@ impl Config {
 
     pub fn read(path: &Path) -> Result<Self> {
         ensure!(path != Path::new("-"), "--config needs a file, not standard input");
+        let is_inside = !path.is_file() || Repository::checkout_around(path).is_none_or(|it| it.holds(path));
+        ensure!(is_inside, "{} is a link that leads out of the repository; name its target", shown_path(path));
         Self::parse(&Source::read(path)?)
     }
 
@@ -64,7 +68,8 @@ impl Config {
         refuse_repeated_keys(source, root)?;
 
         let folder = source.path.as_deref().and_then(Path::parent).map(Path::to_owned).unwrap_or_default();
-        let mut config = Self { name: source.name.clone(), folder, flags: Vec::new(), exceptions: Vec::new() };
+        let (flags, exceptions, excluded) = Default::default();
+        let mut config = Self { name: source.name.clone(), folder, flags, exceptions, excluded };
         for (key, entry) in root.entries() {
             match (key, &entry.value.resolved().data) {
                 ("version", _) | ("exceptions", Data::Null) => {}
@@ -75,6 +80,11 @@ impl Config {
                     }
                 }
                 ("exceptions", _) => bail!(source.error(entry.key_span.start, "exceptions must be a list")),
+                ("exclude", _) => {
+                    let lines = Flag::read(source, key, entry)?.values;
+                    config.excluded = Patterns::new(&config.folder, lines.iter().map(String::as_str))
+                        .map_err(|problem| source.error(entry.key_span.start, problem))?;
+                }
                 _ => config.flags.push(Flag::read(source, key, entry)?),
             }
         }

@@ -2,16 +2,15 @@
 //!
 //! The keys are taken from the flags' own definitions, so a new flag is a new key.
 
-use std::any::TypeId;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use clusterfit_policy::text::Shown;
 
 use super::file::{Config, Flag};
+use super::paths::resolved;
 use super::syntax::unknown;
 
 /// The id of `--config`. A subcommand reads the file only if it has this flag.
@@ -38,7 +37,7 @@ fn settable(subcommand: &Command) -> impl Iterator<Item = &Arg> {
 /// Fails on a key or a value that no subcommand takes.
 pub fn with_defaults(command: Command, subcommand: &str, given: &ArgMatches, config: &Config) -> Result<Command> {
     for flag in &config.flags {
-        check(&command, flag).map_err(|error| anyhow!("{}:{}: {error}", config.name, flag.line))?;
+        check(&command, flag, &config.folder).map_err(|error| anyhow!("{}:{}: {error}", config.name, flag.line))?;
     }
     Ok(command.mut_subcommand(subcommand, |subcommand| {
         let is_given =
@@ -51,9 +50,8 @@ pub fn with_defaults(command: Command, subcommand: &str, given: &ArgMatches, con
         };
         let default = |flag: &Flag| {
             let argument = settable(&subcommand).find(|argument| key_of(argument) == flag.key)?;
-            let values = Vec::from_iter(flag.values.iter().map(|value| resolved(argument, value, &config.folder)));
-            let applies = !values.is_empty() && !is_ruled_out(argument) && check_values(argument, flag).is_ok();
-            applies.then(|| (argument.get_id().clone(), values))
+            let values = values_of(argument, flag, &config.folder).ok()?;
+            (!values.is_empty() && !is_ruled_out(argument)).then(|| (argument.get_id().clone(), values))
         };
         let defaults = Vec::from_iter(config.flags.iter().filter_map(default));
         subcommand.mut_args(|argument| match defaults.iter().find(|(id, _)| id == argument.get_id()) {
@@ -63,57 +61,41 @@ pub fn with_defaults(command: Command, subcommand: &str, given: &ArgMatches, con
     }))
 }
 
-fn check(command: &Command, flag: &Flag) -> Result<()> {
+fn check(command: &Command, flag: &Flag, folder: &Path) -> Result<()> {
     let key = flag.key.as_str();
     ensure!(
         !ONLY_ON_THE_COMMAND_LINE.contains(&key),
         "{key} cannot be set in a file, which may come from anyone; pass --{key} on the command line"
     );
     let arguments = || command.get_subcommands().flat_map(settable);
-    let results = arguments().filter(|argument| key_of(argument) == key).map(|argument| check_values(argument, flag));
+    let results = arguments()
+        .filter(|argument| key_of(argument) == key)
+        .map(|argument| values_of(argument, flag, folder).map(drop));
     results
         .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)))
         .unwrap_or_else(|| bail!(unknown(key, "key", arguments().map(key_of).chain(["exceptions"]))))
 }
 
-fn check_values(argument: &Arg, Flag { key, values, .. }: &Flag) -> Result<()> {
+/// As they would be on the command line.
+fn values_of(argument: &Arg, Flag { key, values, .. }: &Flag, folder: &Path) -> Result<Vec<OsString>> {
     ensure!(
         values.len() <= 1 || matches!(argument.get_action(), ArgAction::Append),
         "{key} takes one value, not a list"
     );
-    for value in values {
-        if is_path(argument) {
-            ensure!(value != "-", "{key} cannot be standard input here");
-            ensure!(!value.contains("://"), "{} would reach the network; name it on the command line", Shown(value));
-        }
+    let values = values.iter().map(|value| resolved(argument, value, folder)).collect::<Result<Vec<_>>>()?.concat();
+    for value in &values {
         // Only a command can run a value parser.
         let alone = Arg::new("value").value_name(key).value_parser(argument.get_value_parser().clone());
         let alone = alone.value_delimiter(argument.get_value_delimiter());
         let alone =
             if argument.get_action().takes_values() { alone } else { alone.value_parser(clap::value_parser!(bool)) };
-        if let Err(error) = Command::new("").arg(alone).try_get_matches_from(["", "--", value]) {
+        if let Err(error) =
+            Command::new("").arg(alone).try_get_matches_from(["".as_ref(), "--".as_ref(), value.as_os_str()])
+        {
             let text = error.to_string();
             let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
             bail!("{}", Vec::from_iter(cause.split_whitespace()).join(" ").replace(&format!("'[{key}]'"), key));
         }
     }
-    Ok(())
-}
-
-fn is_path(argument: &Arg) -> bool {
-    argument.get_value_parser().type_id() == TypeId::of::<PathBuf>()
-}
-
-/// The value with the path in it, if it has one, starting at the folder of the file.
-fn resolved(argument: &Arg, value: &str, folder: &Path) -> OsString {
-    let start = match key_of(argument) {
-        _ if is_path(argument) => Some(0),
-        // `KEY=FILE`
-        "set-file" => value.find('=').map(|at| at + 1),
-        // `REF=TRANSPORT:PATH`
-        "image" => value.find('=').and_then(|at| Some(at + value[at..].find(':')? + 1)),
-        _ => None,
-    };
-    let Some((prefix, path)) = start.map(|start| value.split_at(start)) else { return value.into() };
-    OsString::from_iter([prefix.as_ref(), folder.join(path).as_os_str()])
+    Ok(values)
 }

@@ -4,6 +4,7 @@ mod accept;
 mod exception;
 mod file;
 mod flags;
+mod paths;
 mod syntax;
 
 pub use self::accept::accept;

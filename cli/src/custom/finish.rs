@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
 use clusterfit_policy::json::{Edit, Path, Step};
 use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
+use clusterfit_policy::rule::Rule;
 
 use super::draft::lead_back;
+use super::reading::{CHECK_THE_PODS, not_judged};
 use super::stand_in::{PODS, is_in_pod};
 use crate::judged::{Judged, Origin, Verdict};
+use crate::pod::Admission;
 
 type Origins = BTreeMap<Path, Origin>;
 
@@ -66,6 +69,11 @@ fn soften(judged: &mut Judged<'_>) {
     judged.repairs.retain(|edit| !is_in_pod(&edit.path));
     if judged.reports.iter().all(|report| report.outcome != Outcome::Refused) {
         judged.verdict = Verdict::Admitted;
+    }
+    let is_doubted = judged.reports.iter().flat_map(|report| &report.findings).any(|it| it.rule == Rule::NotJudged);
+    if !is_doubted && !judged.pods.iter().any(|pod| matches!(pod.admission, Admission::Refused)) {
+        let problem = "what it shows of its pods would pass, but its operator is unknown and may add IDs of its own";
+        judged.reports.push(not_judged(&judged.manifest.identity, Path::default(), problem, CHECK_THE_PODS));
     }
 }
 

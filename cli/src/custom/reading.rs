@@ -15,8 +15,9 @@ use crate::offline::{ClusterObject, World};
 
 /// The most pod templates that the engine takes in one object.
 const MAX_PODS: usize = 128;
-const CHECK_THE_PODS: &str =
+pub(super) const CHECK_THE_PODS: &str =
     "check the pods that its operator makes, or say in the settings' pods.templates where it keeps a pod template";
+const ACCEPT: &str = "accept `not-judged` for it in .clusterfit.yaml, if that is checked elsewhere";
 
 #[derive(Default)]
 pub(super) struct Reading {
@@ -35,7 +36,11 @@ impl Reading {
             reading.follow(kind, object, resource, world)?;
         } else if let Some(advice) = signs::installer_advice(identity) {
             let problem = "what it installs is stored somewhere else, and was not judged";
-            reading.not_judged(identity, Path::default(), problem, advice);
+            let headline = format!("{} brings pods that were not judged", identity.describe());
+            let finding = Finding::new(Rule::NotJudged, Path::default(), problem);
+            reading
+                .warnings
+                .push(Report::new(Outcome::Unanswered, headline, vec![finding]).advice(advice).advice(ACCEPT));
         } else if !signs::makes_no_pods(identity) {
             reading.guess(identity, resource, world);
         }
@@ -98,8 +103,11 @@ impl Reading {
     }
 
     fn not_judged(&mut self, identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) {
-        let headline = format!("{} may make pods that were not judged", identity.describe());
-        let finding = Finding::new(Rule::NotJudged, path, problem);
-        self.warnings.push(Report::new(Outcome::Warned, headline, vec![finding]).advice(advice));
+        self.warnings.push(not_judged(identity, path, problem, advice));
     }
+}
+
+pub(super) fn not_judged(identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) -> Report {
+    let headline = format!("{} may make pods that were not judged", identity.describe());
+    Report::new(Outcome::Warned, headline, vec![Finding::new(Rule::NotJudged, path, problem)]).advice(advice)
 }

@@ -1,109 +1,120 @@
-//! Repairs as the `patches` of a kustomization, for manifests that are someone else's.
+//! Repairs as kustomize patches, for manifests that are someone else's.
 
-use std::path::Path;
+use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
+use anyhow::{Result, anyhow, bail, ensure};
+use serde_json::Value;
 
 use super::patch::Patch;
 use super::rewrite::rewrite;
-use super::write::write;
+use crate::input::{File, Manifest};
 use crate::judged::Judged;
-use crate::source::{Source, shown_path};
-use crate::sources::kustomization_in;
-use crate::terminal::{self, say};
-use crate::yaml::{self, Growth, Node, Piece, Syntax};
+use crate::source::Source;
+use crate::sources::Overlay;
+use crate::yaml::{self, Growth};
 
 const KEY: &str = "patches";
+/// As a document of its own, it replaces nothing in a kustomization that it is appended to.
+const COMPONENT: &str = "
+---
+# Save this as the kustomization.yaml of a new folder, and list that folder in the `components` of yours.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+";
 
-/// The `patches` key, with its value.
-pub fn patches(objects: &[Judged<'_>]) -> String {
-    as_text(&Patch::all(objects))
+/// The patches for a kustomization that we have not seen.
+pub fn component(objects: &[Judged<'_>]) -> String {
+    format!("{COMPONENT}{}", entry(&Patch::all(objects).iter().map(Patch::to_value).collect()))
 }
 
-fn as_text(patches: &[Patch]) -> String {
-    yaml::print::block_entry(KEY, &patches.iter().map(Patch::to_value).collect(), "\n") + "\n"
+fn entry(patches: &Value) -> String {
+    yaml::print::block_entry(KEY, patches, "\n") + "\n"
 }
 
-/// Prints the patches, unless that would give a kustomization a second `patches` key. kustomize reads only the last.
-pub fn print(objects: &[Judged<'_>]) -> Result<()> {
-    const ADVICE: &str = "To add to them, use --into kustomization.yaml";
-    let patches = Patch::all(objects);
-    let Some(earlier) = terminal::text_already_in_output() else {
-        say(format_args!("note: if you append this to a kustomization that has patches, it replaces them. {ADVICE}"));
-        return terminal::print(as_text(&patches));
-    };
-    let has_patches = |root: &Node| root.get(KEY).is_some();
-    if yaml::parse(&earlier).is_ok_and(|documents| documents.last().is_some_and(has_patches)) {
-        ensure!(
-            patches.is_empty(),
-            "the file that this is appended to already has patches, and a second `patches:` would replace them, \
-             so nothing was printed. {ADVICE}"
-        );
-        return Ok(());
-    }
-    let is_line_open = !earlier.text.is_empty() && !earlier.text.ends_with('\n');
-    terminal::print(format!("{}{}", if is_line_open { "\n" } else { "" }, as_text(&patches)))
+/// A kustomization with our patches after its own.
+pub struct Patched {
+    pub source: Source,
+    pub added: usize,
+    pub keeps_layout: bool,
+    all: Value,
 }
 
-/// Adds the patches to a kustomization, or to the one in this folder, after those that it has.
-pub fn add_to(path: &Path, objects: &[Judged<'_>]) -> Result<()> {
-    ensure!(path != Path::new("-"), "--into needs a file, not standard input");
-    let file = if path.is_dir() { kustomization_in(path) } else { Some(path.to_owned()) };
-    let source = Source::read(&file.with_context(|| format!("there is no kustomization in {}", shown_path(path)))?)?;
-    let mut patches = Patch::all(objects);
-    let text = match &yaml::split(&source)?[..] {
-        [] => [source.text.as_str(), if source.text.lines().next().is_some() { "\n" } else { "" }, &as_text(&patches)]
-            .concat(),
-        [piece] => merged(&source, piece, &mut patches)?,
-        [_, second, ..] => {
-            bail!(source.error(second.span.start, "a kustomization is one document, and here is a second"))
+impl Patched {
+    /// Fails unless the result builds, `is_repaired` holds for what it builds, and no other object has changed.
+    pub fn proven(
+        overlay: &Overlay,
+        objects: &[Judged<'_>],
+        is_repaired: impl Fn(File) -> Result<bool>,
+    ) -> Result<Self> {
+        let prove = |patches: &[Patch]| {
+            let patched = Self::new(&overlay.kustomization.source, patches)?;
+            let built = overlay.built_with(&patched.source)?;
+            if let Some(other) = changed_in_passing(&overlay.file, &built, objects) {
+                bail!("a patch also reaches {}, since kustomize matches it too", other.identity.describe());
+            }
+            let problem = "a later step, such as patchesJson6902, a replacement or a transformer, undoes them";
+            ensure!(is_repaired(built)?, problem);
+            Ok(patched)
+        };
+        let mut patches = Patch::all(objects);
+        if patches.is_empty() {
+            return Self::new(&overlay.kustomization.source, &patches);
         }
-    };
-    if !patches.is_empty() {
-        write(&[(&source, &source.with_text(text))])?;
+        let proof = prove(&patches).or_else(|error| {
+            patches.iter_mut().for_each(|patch| patch.spare_renamed_copies(&overlay.file));
+            prove(&patches).map_err(|_| error)
+        });
+        let name = &overlay.name;
+        proof.map_err(|cause| anyhow!("patches in {name} would not repair it, so none was written: {cause:#}"))
     }
-    match patches.len() {
-        0 => say(format_args!("{} needs no new patch", source.name)),
-        1 => say(format_args!("added 1 patch to {}", source.name)),
-        count => say(format_args!("added {count} patches to {}", source.name)),
+
+    /// For objects that were read as files, since the user named those.
+    pub fn unproven(kustomization: &Source, objects: &[Judged<'_>]) -> Result<Self> {
+        Self::new(kustomization, &Patch::all(objects))
     }
-    Ok(())
+
+    fn new(source: &Source, patches: &[Patch]) -> Result<Self> {
+        let piece = match &yaml::split(source)?[..] {
+            [piece] => piece.clone(),
+            pieces => {
+                let second = pieces.get(1).map_or(0, |second| second.span.start);
+                bail!(source.error(second, "a kustomization is one document, and kustomize ignores this second one"))
+            }
+        };
+        let root = piece.parse(source, &Growth::allowed_for(source))?;
+        let mut lists = root.own_entries().iter().filter(|entry| entry.key.as_deref() == Some(KEY));
+        if let Some(second) = lists.nth(1).filter(|_| !patches.is_empty()) {
+            let problem = "this is a second `patches:`, so kustomize ignores the first; leave one list";
+            bail!(source.error(second.key_span.start, problem));
+        }
+        let mut kustomization = root.to_value();
+        let own = kustomization[KEY].as_array().into_iter().flatten().cloned();
+        kustomization[KEY] = own.chain(patches.iter().map(Patch::to_value)).collect();
+        let rewritten = rewrite(source, &piece, &root, &kustomization)?;
+        let text = [&source.text[..piece.span.start], &rewritten.text, &source.text[piece.span.end..]].concat();
+        let (added, keeps_layout) = (patches.len(), rewritten.keeps_layout);
+        Ok(Self { source: source.with_text(text), added, keeps_layout, all: kustomization[KEY].take() })
+    }
+
+    /// The whole `patches` key. kustomize reads only the last, so one without the user's own would replace them.
+    pub fn entry(&self) -> String {
+        match self.added {
+            0 => format!("\n# {} needs no new patch.\n", self.source.name),
+            _ => format!(
+                "\n# All the patches of {}: its own, and then the repairs.\n{}",
+                self.source.name,
+                entry(&self.all)
+            ),
+        }
+    }
 }
 
-/// The text of the kustomization with the patches. What it has already is taken out of them, since to remove a field
-/// twice is an error.
-fn merged(source: &Source, piece: &Piece, patches: &mut Vec<Patch>) -> Result<String> {
-    let root = piece.parse(source, &Growth::allowed_for(source))?;
-    let mut kustomization = root.to_value();
-    let is_kustomization = root.is_map()
-        && root.get("spec").is_none()
-        && root.text_at(&["kind"]).is_none_or(|kind| kind == "Kustomization" || kind == "Component");
-    ensure!(is_kustomization, source.error(root.span.start, "this is not a kustomization"));
-    if let Some(second) = root.own_entries().iter().filter(|entry| entry.key.as_deref() == Some(KEY)).nth(1) {
-        let problem = "this is a second `patches:`, so kustomize ignores the first; join the two lists";
-        bail!(source.error(second.key_span.start, problem));
-    }
-    let mut listed = match kustomization[KEY].take() {
-        Value::Array(listed) => listed,
-        Value::Null => Vec::new(),
-        _ => bail!(source.error(root.get(KEY).unwrap_or(&root).span.start, "patches must be a list")),
-    };
-    patches.retain_mut(|patch| {
-        let for_target = listed.iter().filter(|other| other["target"] == patch.target);
-        let parsed = for_target.filter_map(|other| Piece::value_of(other["patch"].as_str()?, Syntax::Yaml));
-        let present = Vec::from_iter(parsed.flat_map(|operations| operations.as_array().cloned().unwrap_or_default()));
-        patch.operations.retain(|operation| !present.contains(&json!(operation)));
-        !patch.operations.is_empty()
-    });
-    listed.extend(patches.iter().map(Patch::to_value));
-    kustomization[KEY] = listed.into();
-    let rewritten = rewrite(source, piece, &root, &kustomization)?;
-    if !rewritten.keeps_layout && !patches.is_empty() {
-        say(format_args!(
-            "warning: {} could not be edited in place, so it is written anew, below its comments",
-            source.name
-        ));
-    }
-    Ok([&source.text[..piece.span.start], &rewritten.text, &source.text[piece.span.end..]].concat())
+/// The first resource that has changed although it needed no repair.
+fn changed_in_passing<'f>(before: &'f File, after: &File, objects: &[Judged<'_>]) -> Option<&'f Manifest> {
+    let to_repair = objects.iter().filter(|object| !object.repairs.is_empty());
+    let documents = HashSet::<_>::from_iter(to_repair.map(|object| object.manifest.document.piece.span.start));
+    let built = HashSet::<_>::from_iter(after.manifests.iter().map(|manifest| &manifest.json));
+    let mut others =
+        before.manifests.iter().filter(|manifest| !documents.contains(&manifest.document.piece.span.start));
+    others.find(|manifest| !built.contains(&manifest.json))
 }

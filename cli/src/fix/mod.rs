@@ -1,6 +1,7 @@
 //! `clusterfit fix`: the engine's repairs, applied to the text as it was written.
 
 mod editor;
+mod foreign;
 pub mod kustomize;
 mod lists;
 mod patch;
@@ -9,7 +10,8 @@ mod rewrite;
 mod stream;
 mod write;
 
-pub use repair::{Repaired, RepairedTexts, drop_unwritable, repair};
+pub use foreign::Foreign;
+pub use repair::{Repaired, RepairedTexts, drop_unwritable, repair, withhold};
 pub use rewrite::{Rewritten, rewrite};
 pub use stream::stream;
 pub use write::write;

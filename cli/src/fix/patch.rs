@@ -6,23 +6,24 @@ use std::sync::Arc;
 use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::owners::split_api_version;
 use clusterfit_policy::text::Quoted;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::lists::survivors;
 use crate::edits::edited;
-use crate::input::{Identity, Manifest};
+use crate::input::{File, Identity, Manifest};
 use crate::judged::Judged;
 use crate::yaml::print;
 
+/// What kustomize marks an object with while it builds, once a base has changed its name.
+const NOT_RENAMED: &str = "!internal.config.kubernetes.io/prefixes,!internal.config.kubernetes.io/suffixes";
+
 pub(super) struct Patch {
-    pub target: Value,
-    pub operations: Vec<Operation>,
+    resource: Identity,
+    spares_renamed: bool,
+    operations: Vec<Operation>,
 }
 
-#[derive(Serialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub(super) enum Operation {
+enum Operation {
     Add { path: String, value: Value },
     Replace { path: String, value: Value },
     Remove { path: String },
@@ -46,9 +47,20 @@ impl Patch {
             let written = manifest.document.with_root(|root| Some(root.at(&manifest.resource_path())?.to_value()))?;
             let mut operations = Vec::new();
             compare(&written, &edited(written.clone(), &edits), Path::default(), &mut operations);
-            (!operations.is_empty()).then(|| Self { target: target(manifest.resource()), operations })
+            (!operations.is_empty()).then(|| Self {
+                resource: manifest.resource().clone(),
+                spares_renamed: false,
+                operations,
+            })
         };
         resources.into_iter().filter_map(patch).collect()
+    }
+
+    /// kustomize also matches a name with the one that an object had at first, and so `web` with `web-canary`.
+    pub fn spare_renamed_copies(&mut self, built: &File) {
+        let Identity { kind, name, .. } = &self.resource;
+        let is_copy = |other: &Identity| other.kind == *kind && other.name != *name && other.name.contains(name);
+        self.spares_renamed = built.manifests.iter().map(Manifest::resource).any(is_copy);
     }
 
     /// As an item of `patches`.
@@ -62,11 +74,11 @@ impl Patch {
             let value = value.map(|value| format!(", value: {}", print::flow(value))).unwrap_or_default();
             format!("- {{op: {name}, path: {}{value}}}\n", Quoted(path))
         };
-        json!({ "target": self.target, "patch": String::from_iter(self.operations.iter().map(line)) })
+        json!({ "target": target(&self.resource, self.spares_renamed), "patch": String::from_iter(self.operations.iter().map(line)) })
     }
 }
 
-fn target(resource: &Identity) -> Value {
+fn target(resource: &Identity, spares_renamed: bool) -> Value {
     let (group, version) = split_api_version(&resource.api_version);
     // kustomize reads a name as a regular expression.
     let literal = |text: &str| {
@@ -78,6 +90,7 @@ fn target(resource: &Identity) -> Value {
         ("kind", resource.kind.clone()),
         ("name", literal(&resource.name)),
         ("namespace", literal(resource.namespace.as_deref().unwrap_or_default())),
+        ("annotationSelector", if spares_renamed { NOT_RENAMED.into() } else { String::new() }),
     ];
     fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }

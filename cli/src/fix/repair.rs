@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clusterfit_policy::json::{Change, Edit};
 
+use super::foreign::Foreign;
 use super::rewrite::rewrite;
 use crate::batches::{BATCH, map_in_batches};
 use crate::edits::edited;
@@ -46,6 +47,24 @@ pub fn drop_unwritable(objects: &mut [Judged<'_>]) {
     }
 }
 
+/// Withdraws the repairs in each file that `objection` has one to. Returns a sentence for each such file.
+pub fn withhold(
+    input: &Input,
+    objects: &mut [Judged<'_>],
+    objection: impl Fn(&File) -> Option<Foreign>,
+) -> Vec<String> {
+    let mut by_file: HashMap<*const Source, Vec<&mut Judged<'_>>> = HashMap::new();
+    for object in objects.iter_mut().filter(|object| !object.repairs.is_empty()) {
+        by_file.entry(object.manifest.source()).or_default().push(object);
+    }
+    let leave = |file: &File| {
+        let (objects, objection) = (by_file.remove(&Arc::as_ptr(&file.source))?, objection(file)?);
+        objects.into_iter().for_each(|object| object.repairs.clear());
+        Some(format!("{} is left as it is, because {objection}", file.source.name))
+    };
+    input.files.iter().filter_map(leave).collect()
+}
+
 /// The input with every repair made. Each changed document has been read again and compared with what was meant.
 pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Repaired> {
     RepairedTexts::of(input, objects)?.parse()
@@ -67,7 +86,10 @@ impl<'i> RepairedTexts<'i> {
     }
 
     pub fn parse(self) -> Result<Repaired> {
-        let files = self.files.into_iter().map(|(file, new)| new.map_or_else(|| Ok(file.clone()), File::parse));
+        let files = self.files.into_iter().map(|(file, new)| match new {
+            Some(source) => Ok(File { role: file.role, ..File::parse(source)? }),
+            None => Ok(file.clone()),
+        });
         Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings: self.warnings })
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::input::Input;
+use crate::input::{Input, Role};
 use crate::source::Source;
 use crate::yaml::{self, Growth, Piece, Syntax, print};
 
@@ -10,7 +10,8 @@ const SEPARATOR: &str = "---\n";
 
 /// A single file comes out exactly as it would be written.
 pub fn stream(input: &Input) -> Result<Vec<u8>> {
-    let sources = Vec::from_iter(input.files.iter().filter(|file| !file.manifests.is_empty()).map(|file| &file.source));
+    let installed = input.files.iter().filter(|file| !file.manifests.is_empty() && file.role != Role::Stray);
+    let sources = Vec::from_iter(installed.map(|file| &file.source));
     if let [only] = sources[..] {
         return Ok(only.bytes());
     }

@@ -6,6 +6,7 @@ use anyhow::{Error, Result};
 use clusterfit_policy::json::Path;
 
 use super::document::Document;
+use super::encrypted::{self, Encryption};
 use super::identity::Identity;
 use super::manifest::Manifest;
 use super::misspelt::{Misspelling, misspelling};
@@ -13,6 +14,18 @@ use super::{olm, template};
 use crate::yaml::{Data, Growth, Node, UNRENDERED};
 
 pub(super) fn objects(document: Arc<Document>, root: &Node, growth: &Growth) -> Result<Vec<Manifest>> {
+    if matches!(&root.data, Data::Text(text) if text.contains("apiVersion") && text.contains("kind")) {
+        let problem = "YAML reads this document as one text; comments start with #, and a space follows each colon";
+        return Err(document.source.error(root.span.start, problem));
+    }
+    match Encryption::of(root) {
+        Encryption::HidesPods => {
+            let manifest = Manifest::new(document, Path::default(), encrypted::identity(root), root);
+            return Ok(vec![manifest.sealed(encrypted::PROBLEM.into())]);
+        }
+        Encryption::HidesData => return Ok(Vec::new()),
+        Encryption::HidesNothing => {}
+    }
     let mut collector = Collector { document, growth, found: Vec::with_capacity(1) };
     collector.visit(root, Path::default(), None)?;
     Ok(collector.found)

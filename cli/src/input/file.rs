@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use clusterfit_policy::json::Path;
 use rayon::prelude::*;
 
 use super::collect;
 use super::document::Document;
+use super::encrypted::has_signature;
+use super::identity::Identity;
 use super::manifest::Manifest;
 use crate::batches::BATCH;
 use crate::source::Source;
@@ -16,6 +19,20 @@ use crate::yaml::{self, Growth, Piece};
 pub struct File {
     pub source: Arc<Source>,
     pub manifests: Vec<Manifest>,
+    pub role: Role,
+}
+
+/// How a file's objects reach the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// As they are written.
+    Plain,
+    /// They are what a chart or an overlay comes to.
+    Rendered,
+    /// It lies beside a kustomization that does not use it, so they may never get there.
+    Stray,
+    /// It is a kustomization that could not be built, and its one object stands for all that it would make.
+    Unbuilt,
 }
 
 impl File {
@@ -38,6 +55,26 @@ impl File {
                 }
             }
         }
-        Ok(Self { source, manifests })
+        Ok(Self { source, manifests, role: Role::Plain })
+    }
+
+    /// Whether any edit would keep `sops -d` from opening it.
+    pub fn is_signed(&self) -> bool {
+        self.source.text.contains("sops") && self.manifests.iter().any(|it| it.document.with_root(has_signature))
+    }
+
+    /// `problem` says why the kustomization in this source was not built.
+    pub fn unbuilt(source: Arc<Source>, name: &str, problem: String) -> Result<Self> {
+        let identity = Identity {
+            api_version: "kustomize.config.k8s.io/v1beta1".into(),
+            kind: "Kustomization".into(),
+            name: name.into(),
+            namespace: None,
+        };
+        let piece = yaml::split(&source)?.into_iter().next().ok_or_else(|| source.error(0, "this file is empty"))?;
+        let root = piece.parse(&source, &Growth::allowed_for(&source))?;
+        let document = Document::new(source.clone(), piece, &root, false).into();
+        let manifest = Manifest::new(document, Path::default(), identity, &root).sealed(problem);
+        Ok(Self { source, manifests: vec![manifest], role: Role::Unbuilt })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::document::Document;
 use super::identity::Identity;
@@ -30,6 +30,8 @@ pub struct Manifest {
     pub provenance: Provenance,
     /// What could not be judged about this object. Each is reported under the rule `not-judged`.
     pub remarks: Vec<Remark>,
+    /// Whether its pods cannot be seen at all. Its remark says why, and `json` has nothing but its identity.
+    pub is_sealed: bool,
     pub document: Arc<Document>,
     /// The byte where it starts.
     start: usize,
@@ -57,10 +59,17 @@ impl Manifest {
             stage: Stage::of(node),
             provenance: Provenance { file: document.source.clone(), template },
             remarks: Vec::new(),
+            is_sealed: false,
             document,
             start: node.span.start,
             nesting,
         }
+    }
+
+    pub(super) fn sealed(self, problem: String) -> Self {
+        let Identity { api_version, kind, name, .. } = &self.identity;
+        let json = json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name } }).to_string().into();
+        Self { json, remarks: vec![Remark { path: Path::default(), message: problem }], is_sealed: true, ..self }
     }
 
     /// An object that this one gives rise to. It is written as `node`, at `path` in this one.

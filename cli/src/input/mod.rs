@@ -2,8 +2,10 @@
 
 mod collect;
 mod document;
+mod encrypted;
 mod file;
 mod identity;
+mod likeness;
 mod manifest;
 mod misspelt;
 mod olm;
@@ -17,8 +19,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 pub use document::Document;
-pub use file::File;
+pub use file::{File, Role};
 pub use identity::Identity;
+pub use likeness::looks_like_manifest;
 pub use manifest::{Manifest, Remark};
 pub use provenance::{ChartTemplate, Provenance};
 pub use stage::*;

@@ -1,6 +1,7 @@
 //! What a report says besides the objects.
 
 use super::diagnostic::Severity;
+use crate::source::{Failure, PassedOver};
 
 pub struct Context {
     /// The least severity that fails the command.
@@ -13,10 +14,14 @@ pub struct Context {
     pub config: Option<String>,
     /// A sentence for each exception that matched nothing.
     pub unused_exceptions: Vec<String>,
+    /// The files that could not be read.
+    pub failures: Vec<Failure>,
+    pub passed_over: Vec<PassedOver>,
 }
 
 impl Context {
     pub fn new(failing: Severity) -> Self {
-        Self { failing, shows_defaults: false, assumptions: Vec::new(), config: None, unused_exceptions: Vec::new() }
+        let (shows_defaults, assumptions, config, unused_exceptions, failures, passed_over) = Default::default();
+        Self { failing, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over }
     }
 }

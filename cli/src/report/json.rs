@@ -13,16 +13,32 @@ use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
 use crate::batches::map_in_batches;
 use crate::edits::to_json;
-use crate::judged::{self, BroadGrant, Judged, Verdict};
+use crate::judged::{self, BroadGrant, Judged};
 use crate::pod;
+use crate::source::{self, Failure, Reason, shown_path};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Report<'r> {
     objects: Objects<'r>,
+    unread: Vec<Unread<'r>>,
+    passed_over: Vec<PassedOver>,
     summary: Summary,
     assumptions: &'r [String],
     unused_exceptions: &'r [String],
+}
+
+#[derive(Serialize)]
+struct Unread<'r> {
+    file: &'r str,
+    line: Option<usize>,
+    message: &'r str,
+}
+
+#[derive(Serialize)]
+struct PassedOver {
+    path: String,
+    reason: Reason,
 }
 
 /// Worded a batch at a time as they are written, since the report can be many times the size of the input.
@@ -42,7 +58,7 @@ struct Object<'r> {
     kind: &'r str,
     namespace: Option<&'r str>,
     name: &'r str,
-    verdict: Verdict,
+    verdict: Standing,
     judged: bool,
     profile: Option<&'r str>,
     findings: Vec<Finding<'r>>,
@@ -111,8 +127,12 @@ struct FilledField {
 }
 
 pub(super) fn report<'r>(objects: &'r [Judged<'r>], context: &'r Context) -> Report<'r> {
+    let unread = |Failure { file, line, message, .. }: &'r Failure| Unread { file, line: *line, message };
+    let passed_over = |it: &source::PassedOver| PassedOver { path: shown_path(&it.path), reason: it.reason };
     Report {
         objects: Objects(objects, context),
+        unread: context.failures.iter().map(unread).collect(),
+        passed_over: context.passed_over.iter().map(passed_over).collect(),
         summary: Summary::of(objects),
         assumptions: &context.assumptions,
         unused_exceptions: &context.unused_exceptions,
@@ -127,7 +147,7 @@ fn object<'r>(judged: &'r Judged<'r>, context: &Context) -> Object<'r> {
         kind: &judged.manifest.identity.kind,
         namespace: judged.namespace.as_deref(),
         name: &judged.manifest.identity.name,
-        verdict: judged.verdict,
+        verdict: Standing::of(judged),
         judged: Standing::of(judged) != Standing::NotJudged,
         profile: judged.choice.as_ref().map(|choice| choice.profile.as_str()),
         findings: Diagnostic::of_object(judged).map(finding).collect(),

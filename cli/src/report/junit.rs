@@ -2,14 +2,17 @@
 
 use std::io::{self, Write};
 
+use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::is_invisible;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::ElementWriter;
 
+use super::context::Context;
 use super::diagnostic::{Diagnostic, Severity};
 use super::summary::Standing;
 use crate::judged::Judged;
+use crate::source::Failure;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
@@ -30,27 +33,39 @@ impl Status {
     }
 }
 
-pub(super) fn write(objects: &[Judged<'_>], failing: Severity, out: &mut impl Write) -> io::Result<()> {
-    let counted = |objects: &[Judged<'_>], name: &str| {
+pub(super) fn write(objects: &[Judged<'_>], context: &Context, out: &mut impl Write) -> io::Result<()> {
+    let (failing, failures) = (context.failing, &context.failures);
+    let counted = |objects: &[Judged<'_>], errors: usize, name: &str| {
         let count = |status| objects.iter().filter(|object| Status::of(object, failing) == status).count();
         [
             ("name", name.to_owned()),
-            ("tests", objects.len().to_string()),
+            ("tests", (objects.len() + errors).to_string()),
             ("skipped", count(Status::Skipped).to_string()),
             ("failures", count(Status::Failed).to_string()),
-            ("errors", "0".to_owned()),
+            ("errors", errors.to_string()),
         ]
     };
     let mut xml = Writer::new_with_indent(out, b' ', 4);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    element(&mut xml, "testsuites", counted(objects, "clusterfit")).write_inner_content(|xml| {
+    element(&mut xml, "testsuites", counted(objects, failures.len(), "clusterfit")).write_inner_content(|xml| {
+        for failure in failures {
+            element(xml, "testsuite", counted(&[], 1, &failure.file))
+                .write_inner_content(|xml| unread(xml, failure))?;
+        }
         for in_file in objects.chunk_by(|a, b| a.place().0.name == b.place().0.name) {
-            element(xml, "testsuite", counted(in_file, &in_file[0].place().0.name))
+            element(xml, "testsuite", counted(in_file, 0, &in_file[0].place().0.name))
                 .write_inner_content(|xml| in_file.iter().try_for_each(|object| case(xml, object, failing)))?;
         }
         Ok(())
     })?;
     xml.write_indent()
+}
+
+fn unread(xml: &mut Writer<impl Write>, failure: &Failure) -> io::Result<()> {
+    let error = [("message", failure.message.clone()), ("type", Rule::NotJudged.to_string())];
+    element(xml, "testcase", [("name", "The file can be read".into()), ("classname", failure.file.clone())])
+        .write_inner_content(|xml| element(xml, "error", error).write_empty().map(drop))
+        .map(drop)
 }
 
 fn case(xml: &mut Writer<impl Write>, object: &Judged<'_>, failing: Severity) -> io::Result<()> {

@@ -5,10 +5,11 @@ mod context;
 mod cures;
 mod defaults;
 mod diagnostic;
+mod excerpt;
 mod github;
+mod hosted;
 mod json;
 mod junit;
-mod repository;
 mod sarif;
 mod short;
 mod summary;
@@ -65,9 +66,9 @@ fn write(format: Format, objects: &[Judged<'_>], context: &Context, out: &mut im
         Format::Text => out.write_all(text::render(objects, context).as_bytes()),
         Format::Short => short::write(objects, out),
         Format::Json => write_json(&json::report(objects, context), out),
-        Format::Sarif => write_json(&sarif::log(objects), out),
-        Format::Junit => junit::write(objects, context.failing, out),
-        Format::Github => github::write(objects, out),
+        Format::Sarif => write_json(&sarif::log(objects, &context.failures), out),
+        Format::Junit => junit::write(objects, context, out),
+        Format::Github => github::write(objects, &context.failures, out),
     }
 }
 

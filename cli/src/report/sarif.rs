@@ -5,9 +5,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 
 use super::diagnostic::{Diagnostic, Severity};
-use super::repository::Repository;
+use super::hosted::HostedNames;
 use crate::explain::Page;
 use crate::judged::Judged;
+use crate::source::Failure;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -22,9 +23,19 @@ pub(super) struct Log<'r> {
 #[derive(Serialize)]
 struct Run<'r> {
     tool: Tool,
-    #[serde(serialize_with = "results")]
-    results: &'r [Judged<'r>],
+    invocations: [Invocation; 1],
+    results: Results<'r>,
 }
+
+/// Code scanning closes the alerts that a successful run lacks, and those of a file that was not read must stay.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: bool,
+    tool_execution_notifications: Vec<Notice>,
+}
+
+struct Results<'r>(&'r [Judged<'r>], &'r [Failure]);
 
 #[derive(Serialize)]
 struct Tool {
@@ -56,6 +67,12 @@ struct Message {
 #[serde(rename_all = "camelCase")]
 struct Finding {
     rule_id: &'static str,
+    #[serde(flatten)]
+    notice: Notice,
+}
+
+#[derive(Serialize)]
+struct Notice {
     level: Severity,
     message: Message,
     locations: [Location; 1],
@@ -89,25 +106,37 @@ fn message(text: impl Into<String>) -> Message {
     Message { text: text.into() }
 }
 
-/// Worded one at a time as they are written, since the log can be many times the size of the input.
-fn results<S: Serializer>(objects: &[Judged<'_>], serializer: S) -> Result<S::Ok, S::Error> {
-    let repository = Repository::around_working_folder();
-    let result = |found: Diagnostic<'_>| {
-        let (file, start_line) = repository.file_and_line(&found);
+impl Notice {
+    fn new(level: Severity, text: String, (file, start_line): (String, usize)) -> Self {
         let artifact_location = Artifact { uri: utf8_percent_encode(&file, ESCAPED_IN_URI).to_string() };
-        Finding {
-            rule_id: found.finding.rule.id(),
-            level: found.severity,
-            message: message(found.full_text()),
-            locations: [Location {
-                physical_location: PhysicalLocation { artifact_location, region: Region { start_line } },
-            }],
-        }
-    };
-    serializer.collect_seq(Diagnostic::all(objects).map(result))
+        let physical_location = PhysicalLocation { artifact_location, region: Region { start_line } };
+        Self { level, message: message(text), locations: [Location { physical_location }] }
+    }
+
+    fn of_failure(failure: &Failure, names: &HostedNames) -> Self {
+        Self::new(Severity::Error, failure.message.clone(), names.of_failure(failure))
+    }
 }
 
-pub(super) fn log<'r>(objects: &'r [Judged<'r>]) -> Log<'r> {
+/// Worded one at a time as they are written, since the log can be many times the size of the input.
+impl Serialize for Results<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (Self(objects, failures), names) = (self, HostedNames::around_working_folder());
+        let unread = |failure| Finding { rule_id: Rule::NotJudged.id(), notice: Notice::of_failure(failure, &names) };
+        let result = |found: Diagnostic<'_>| Finding {
+            rule_id: found.finding.rule.id(),
+            notice: Notice::new(found.severity, found.full_text(), names.file_and_line(&found)),
+        };
+        serializer.collect_seq(failures.iter().map(unread).chain(Diagnostic::all(objects).map(result)))
+    }
+}
+
+pub(super) fn log<'r>(objects: &'r [Judged<'r>], failures: &'r [Failure]) -> Log<'r> {
+    let names = HostedNames::around_working_folder();
+    let invocation = Invocation {
+        execution_successful: failures.is_empty(),
+        tool_execution_notifications: failures.iter().map(|failure| Notice::of_failure(failure, &names)).collect(),
+    };
     let rule = |rule: &Rule| {
         let page = Page::of(*rule);
         RulePage {
@@ -122,6 +151,6 @@ pub(super) fn log<'r>(objects: &'r [Judged<'r>]) -> Log<'r> {
     Log {
         schema: "https://json.schemastore.org/sarif-2.1.0.json",
         version: "2.1.0",
-        runs: [Run { tool: Tool { driver }, results: objects }],
+        runs: [Run { tool: Tool { driver }, invocations: [invocation], results: Results(objects, failures) }],
     }
 }

@@ -10,7 +10,8 @@ use crate::judged::{Judged, Verdict};
 use crate::pod::Admission;
 
 /// The verdict, but with the objects set apart that pass only because too little is known. The worst comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(super) enum Standing {
     Refused,
     Repairable,

@@ -9,12 +9,12 @@ use clusterfit_policy::rule::Rule;
 use super::causes::{Cause, Section, distinct, grouped, number_in};
 use super::context::Context;
 use super::diagnostic::{Diagnostic, Severity};
+use super::excerpt::Excerpt;
 use super::summary::{Summary, counted};
 use super::{cures, defaults, table};
 use crate::judged::Judged;
+use crate::source::PassedOver;
 
-/// A longer line, such as a whole file of minified JSON, is named but not shown.
-const LINE_BYTES: usize = 200;
 const LIST_WIDTH: usize = 110;
 const SHOWN_SECTIONS: usize = 100;
 const SHOWN_CAUSES: usize = 20;
@@ -55,7 +55,8 @@ fn closing_notes(objects: &[Judged<'_>], context: &Context) -> Vec<String> {
         findings.any(|finding| matches!(finding.allowed, Some(Allowed::NamespaceIds | Allowed::NamespaceLevel)));
     let range = needs_range.then(|| RANGE_NOTE.to_owned());
     let config = context.config.iter().map(|name| format!("The flags and exceptions in {name} were used."));
-    range.into_iter().chain(context.assumptions.iter().cloned()).chain(config).collect()
+    let passed_over = PassedOver::by_choice(&context.passed_over);
+    range.into_iter().chain(context.assumptions.iter().cloned()).chain(passed_over).chain(config).collect()
 }
 
 /// One group for each cause; the last carries the notes and the ways out.
@@ -86,12 +87,9 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
         Severity::Note => Level::NOTE,
     };
     let title = level.primary_title(cause.title()).id(first.finding.rule.id());
-    let line = first.source.whole_line(first.span.start);
     let is_guess = first.finding.rule == Rule::RbacFinalizers && section.severity == Severity::Warning;
-    let is_quoted = position < QUOTED_CAUSES && line.len() <= LINE_BYTES && !first.span.is_empty() && !is_guess;
-    let mut group = if is_quoted {
-        let text = first.source.text[line.clone()].trim_end();
-        let marked = (first.span.start - line.start).min(text.len())..(first.span.end - line.start).min(text.len());
+    let excerpt = Excerpt::of(first.source, &first.span).filter(|_| position < QUOTED_CAUSES && !is_guess);
+    let mut group = if let Some(Excerpt { text, marked }) = excerpt {
         let snippet = Snippet::source(text).path(first.file()).line_start(first.line);
         title.element(snippet.annotation(AnnotationKind::Primary.span(marked)))
     } else {

@@ -1,11 +1,17 @@
-//! Files: finding them, reading them and replacing them.
+//! Files: finding them and reading them.
 
+mod failure;
 mod name;
+mod passed_over;
+mod patterns;
 mod repository;
 mod text;
 mod walk;
 
+pub use failure::{Failure, Failures};
 pub use name::shown_path;
+pub use passed_over::{PassedOver, Reason};
+pub use patterns::{IgnoreRules, Patterns};
 pub use repository::{Repository, real_path};
 pub use text::Source;
-pub use walk::{distinct, files_below, walk};
+pub use walk::{Walk, Walked};

@@ -18,12 +18,16 @@ impl Repository {
     /// The Git work tree that holds the path. Without one it is the working folder if that holds the path, and else
     /// the path's own folder.
     pub fn around(path: &Path) -> Self {
-        let folder = real_path(if path.is_dir() { path } else { path.parent().unwrap_or(path) });
-        let work_tree = folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).map(Path::to_owned);
+        let folder = folder_of(path);
         // People start programs in these, which hold far more than a project.
         let is_project = |working: &PathBuf| dirs::home_dir().is_none_or(|home| !real_path(&home).starts_with(working));
         let working = Some(real_path(Path::new("."))).filter(|working| folder.starts_with(working)).filter(is_project);
-        Self { root: work_tree.or(working).unwrap_or(folder) }
+        Self::checkout_around(path).unwrap_or(Self { root: working.unwrap_or(folder) })
+    }
+
+    /// The Git work tree that holds the path.
+    pub fn checkout_around(path: &Path) -> Option<Self> {
+        folder_of(path).ancestors().find(|folder| folder.join(".git").exists()).map(|root| Self { root: root.into() })
     }
 
     pub fn root(&self) -> &Path {
@@ -40,4 +44,15 @@ impl Repository {
     pub fn holds(&self, path: &Path) -> bool {
         self.path_to(path).is_some()
     }
+
+    /// As [`Self::holds`], but a path that does not exist is judged by where it would be.
+    pub fn would_hold(&self, path: &Path) -> bool {
+        let path = Path::new(".").join(path);
+        let mut folders = path.ancestors().take_while(|part| part.exists() || !part.ends_with(".."));
+        folders.find(|part| part.exists()).is_some_and(|existing| self.holds(existing))
+    }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    real_path(if path.is_dir() { path } else { path.parent().unwrap_or(path) })
 }

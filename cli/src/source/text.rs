@@ -6,12 +6,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clusterfit_policy::text::is_invisible;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
+use super::failure::Failure;
 use super::name::shown_path;
-use super::walk::{distinct, files_below};
+use super::walk::files_below;
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -33,15 +34,15 @@ impl Source {
 
     /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
     pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        let files: Vec<_> = paths.iter().map(|path| files_below(path)).collect::<Result<_>>()?;
-        distinct(files.into_iter().flatten()).iter().map(|file| Self::read(file)).collect()
+        files_below(paths)?.iter().map(|file| Self::read(file)).collect()
     }
 
     /// One file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { shown_path(path) };
-        let bytes = read_bytes((!is_stdin).then_some(path)).with_context(|| format!("cannot read {name}"))?;
+        let bytes = read_bytes((!is_stdin).then_some(path))
+            .map_err(|cause| Failure::at(path, format!("cannot read {name}: {cause:#}")))?;
         let (text, _, is_malformed) = UTF_8.decode(&bytes);
         let source = Self {
             path: (!is_stdin).then(|| path.to_owned()),
@@ -91,7 +92,9 @@ impl Source {
 
     /// On one line, even if a library has quoted the file in the problem.
     pub fn error(&self, offset: usize, problem: impl Display) -> anyhow::Error {
-        anyhow!("{}:{}: {}", self.name, self.line(offset), problem.to_string().replace(is_invisible, "?"))
+        let line = self.line(offset);
+        let message = format!("{}:{line}: {}", self.name, problem.to_string().replace(is_invisible, "?"));
+        Failure { file: self.name.clone(), path: self.path.clone(), line: Some(line), message }.into()
     }
 }
 

@@ -38,8 +38,3 @@ pub fn with_hint(error: Error, path: &Path) -> Error {
         _ => error,
     }
 }
-
-/// Several errors, each printed as it would be alone.
-pub fn all_of<'e>(failures: impl IntoIterator<Item = &'e Error>) -> Error {
-    anyhow!(Vec::from_iter(failures.into_iter().map(|error| format!("{error:#}"))).join("\nerror: "))
-}

@@ -8,23 +8,24 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
 
-use super::errors::{EmptyStream, all_of, no_manifests, with_hint};
-use super::find::{Unit, find};
-use super::left_out::{obstacle_to_building, remark_on_folder, unused_workloads};
-use super::overlay::{Builder, Overlay};
+use super::errors::{EmptyStream, no_manifests};
+use super::find::{Found, find};
+use super::load::{Loaded, Loader};
+use super::overlay::Overlay;
 use super::{overlay_trace, rounds};
-use crate::charts::{self, Chart, Helm, HelmFlags};
+use crate::charts::{self, Chart, HelmFlags};
 use crate::check::check;
-use crate::input::{File, Input, Manifest};
+use crate::input::{File, Input, Manifest, Role};
 use crate::judged::Judged;
 use crate::options::Options;
-use crate::source::{Source, shown_path};
+use crate::source::{Failure, Failures, PassedOver, Patterns, Source, real_path, shown_path};
 
 #[derive(Default)]
 pub struct Sources {
     pub input: Input,
     /// The files that could not be read. The rest is still judged, and the command exits with 2.
-    pub failures: Vec<Error>,
+    failures: Vec<Failure>,
+    pub passed_over: Vec<PassedOver>,
     /// What was left out or read in another way than it is installed, as sentences.
     pub warnings: Vec<String>,
     charts: Vec<Chart>,
@@ -36,56 +37,19 @@ pub struct Sources {
 /// The input without the files that turned out to be invalid when they were judged.
 struct Screened {
     rounds: Vec<Input>,
-    failures: Vec<Error>,
-}
-
-enum Loaded {
-    File(File),
-    Chart(Box<Chart>),
-    Overlay(Box<Overlay>),
+    failures: Vec<Failure>,
 }
 
 impl Sources {
-    /// With no flags for Helm.
-    pub fn gather(paths: &[PathBuf], options: &Options) -> Result<Self> {
-        Self::gather_with(paths, &HelmFlags::default(), options)
-    }
-
     /// Fails if the paths hold no object at all, which must never pass as a clean result.
-    pub fn gather_with(paths: &[PathBuf], flags: &HelmFlags, options: &Options) -> Result<Self> {
-        let (builder, mut unbuilt) = (OnceLock::new(), Vec::new());
-        let found = find(paths, |kustomization| {
-            let obstacle = obstacle_to_building(kustomization, builder.get_or_init(Builder::find).is_some());
-            let can_build = obstacle.is_none();
-            unbuilt.extend(obstacle.map(|obstacle| (kustomization.real_folder.clone(), obstacle)));
-            can_build
-        });
-        let helm = OnceLock::new();
-        let load = |unit| match (unit, builder.get().and_then(Option::as_ref)) {
-            (Unit::File(path), _) => {
-                Source::read(&path).map_err(|error| with_hint(error, &path)).and_then(File::parse).map(Loaded::File)
-            }
-            (Unit::Chart(path), _) => match helm.get_or_init(|| Helm::new(flags, options).map(Arc::new)) {
-                Ok(helm) => Chart::open(&path, helm.clone()).map(Box::new).map(Loaded::Chart),
-                Err(cause) => bail!("cannot render {}: {cause:#}", shown_path(&path)),
-            },
-            (Unit::Overlay(overlay), Some(builder)) => Ok(Loaded::Overlay(builder.build(overlay)?.into())),
-            (Unit::Overlay(_), None) => unreachable!("a kustomization is an overlay only if there is a builder"),
-        };
-        let mut sources = Self { failures: found.failures, ..Self::default() };
-        let mut files = Vec::new();
-        for loaded in found.units.into_par_iter().map(load).collect::<Vec<_>>() {
-            loaded.map(|loaded| files.push(sources.keep(loaded))).unwrap_or_else(|error| sources.failures.push(error));
-        }
-        for (folder, obstacle) in unbuilt {
-            remark_on_folder(&mut files, &folder, &obstacle);
-            sources.warnings.push(obstacle);
-        }
-        sources.warnings.extend(unused_workloads(&found.unused));
-        if helm.get().is_none()
-            && !(flags.values.is_empty() && flags.assignments.is_empty())
-            && paths != [Path::new("-")]
-        {
+    pub fn gather(paths: &[PathBuf], excluded: &Patterns, flags: &HelmFlags, options: &Options) -> Result<Self> {
+        let loader = Loader::new(flags, options);
+        let Found { units, passed_over, failures } = find(paths, excluded, |overlay| loader.obstacle(overlay));
+        let mut sources = Self { passed_over, failures, ..Self::default() };
+        let loaded = Vec::from_par_iter(units.into_par_iter().map(|unit| loader.load(unit)));
+        let files = Vec::from_iter(loaded.into_iter().filter_map(|loaded| sources.keep(loaded)));
+        let has_values = !(flags.values.is_empty() && flags.assignments.is_empty());
+        if has_values && !loader.has_met_a_chart() && paths != [Path::new("-")] {
             sources.warnings.push("--values and --set have no effect, because none of the paths is a chart".into());
         }
         sources.input = Input::new(files);
@@ -95,11 +59,11 @@ impl Sources {
         Ok(sources)
     }
 
-    fn keep(&mut self, loaded: Loaded) -> File {
+    fn keep(&mut self, loaded: Loaded) -> Option<File> {
         match loaded {
-            Loaded::File(file) => file,
+            Loaded::File(file) => return Some(file),
             Loaded::Chart(chart) => {
-                let (name, file) = (&chart.name, chart.file().clone());
+                let (name, file) = (&chart.name, rendered(&chart));
                 if file.manifests.is_empty() {
                     self.warnings.push(format!("the chart {name} renders no objects with these values"));
                 }
@@ -109,65 +73,74 @@ impl Sources {
                     ));
                 }
                 self.charts.push(*chart);
-                file
+                return Some(file);
             }
             Loaded::Overlay(overlay) => {
-                let file = overlay.file.clone();
                 self.overlays.push(*overlay);
-                file
+                return self.overlays.last().map(|overlay| overlay.file.clone());
             }
+            Loaded::PassedOver(passed_over) => self.passed_over.push(passed_over),
+            Loaded::Failed(failure) => self.failures.push(failure),
         }
+        None
     }
 
-    fn explain_emptiness(mut self, paths: &[PathBuf]) -> Error {
+    /// These sources with another text for some files, such as a repair makes. `input` has all files, in their order.
+    pub fn with_input(&self, input: Input) -> Self {
+        let counterpart = |overlay: &Overlay| {
+            let position = self.input.files.iter().position(|file| Arc::ptr_eq(&file.source, &overlay.file.source))?;
+            Some(overlay.with_file(input.files[position].clone()))
+        };
+        Self { overlays: self.overlays.iter().filter_map(counterpart).collect(), input, ..Self::default() }
+    }
+
+    fn explain_emptiness(self, paths: &[PathBuf]) -> Error {
         let is_blank =
             |line: &str| line.trim().is_empty() || line.trim() == "---" || line.trim_start().starts_with('#');
         match &self.input.files[..] {
-            _ if self.failures.len() == 1 => self.failures.remove(0),
-            _ if !self.failures.is_empty() => all_of(&self.failures),
+            _ if !self.failures.is_empty() => Failures(self.failures).into(),
             [only] if paths == [Path::new("-")] && only.source.text.lines().all(is_blank) => {
                 EmptyStream(only.source.text.clone()).into()
             }
-            _ => anyhow!(Vec::from_iter([no_manifests(paths)].into_iter().chain(self.warnings)).join("\n  ")),
+            _ => {
+                let sentences = [no_manifests(paths)].into_iter().chain(PassedOver::by_choice(&self.passed_over));
+                anyhow!(Vec::from_iter(sentences.chain(self.warnings)).join("\n  "))
+            }
         }
     }
 
-    /// Those of [`Self::failures`], and the files that [`Self::check`] has found to be invalid.
-    pub fn all_failures(&self) -> impl Iterator<Item = &Error> {
-        self.failures.iter().chain(self.screened.get().into_iter().flat_map(|screened| &screened.failures))
-    }
-
-    fn is_rendered(&self, source: &Source) -> bool {
-        let rendered = self.charts.iter().map(Chart::file).chain(self.overlays.iter().map(|overlay| &overlay.file));
-        rendered.into_iter().any(|file| std::ptr::eq(&*file.source, source))
+    /// The files that could not be read, and those that [`Self::check`] has found to be invalid.
+    pub fn failures(&self) -> Vec<Failure> {
+        self.failures.iter().chain(self.screened.get().into_iter().flat_map(|it| &it.failures)).cloned().collect()
     }
 
     /// Judges the input. Alternatives, such as two overlays of one base, are judged apart, and a file with an invalid
     /// object does not keep the others from being judged.
     pub fn check<'s>(&'s self, options: &'s Options) -> Result<Vec<Judged<'s>>> {
-        let split = |files: &[File]| rounds::rounds(files, |file| self.is_rendered(&file.source));
-        let whole = if self.charts.len() + self.overlays.len() > 1 {
-            self.check_rounds(self.rounds.get_or_init(|| split(&self.input.files)), options)
+        let whole = if rounds::are_needed(&self.input.files) {
+            self.check_rounds(self.rounds.get_or_init(|| rounds::rounds(&self.input.files)), options)
         } else {
             check(&self.input, options)
         };
         let error = match whole {
             // A fault in the existing objects or in the options is no file's fault.
-            Err(error) if self.input.files.len() > 1 && check(&Input::default(), options).is_ok() => error,
+            Err(error) if check(&Input::default(), options).is_ok() => error,
             result => return result,
         };
-        let alone = |file: &File| check(&Input::new(vec![file.clone()]), options).map(|_| file.clone());
         let (mut valid, mut failures) = (Vec::new(), Vec::new());
-        self.input
-            .files
-            .iter()
-            .map(alone)
-            .for_each(|result| result.map_or_else(|error| failures.push(error), |file| valid.push(file)));
+        for file in &self.input.files {
+            match check(&Input::new(vec![file.clone()]), options) {
+                Ok(_) => valid.push(file.clone()),
+                Err(error) => failures.push(Failure::of(Path::new(&file.source.name), &error)),
+            }
+        }
         if failures.is_empty() {
             return Err(error);
         }
-        ensure!(valid.iter().any(|file| !file.manifests.is_empty()), all_of(self.failures.iter().chain(&failures)));
-        self.check_rounds(&self.screened.get_or_init(|| Screened { rounds: split(&valid), failures }).rounds, options)
+        let is_any_left = valid.iter().any(|file| !file.manifests.is_empty());
+        ensure!(is_any_left, Failures([&self.failures[..], &failures].concat()));
+        let screened = self.screened.get_or_init(|| Screened { rounds: rounds::rounds(&valid), failures });
+        self.check_rounds(&screened.rounds, options)
     }
 
     /// The files with which an object has been judged.
@@ -197,25 +170,37 @@ impl Sources {
 
     /// Leads each finding in rendered output back to the user's own files.
     pub fn trace(&self, objects: &mut [Judged<'_>], options: &Options) -> Result<()> {
-        if self.charts.is_empty() && self.overlays.is_empty() {
+        self.trace_overlays(objects);
+        if self.charts.is_empty() {
             return Ok(());
         }
         let mut by_file: HashMap<*const Source, Vec<&mut Judged<'_>>> = HashMap::new();
         objects.iter_mut().for_each(|object| by_file.entry(object.manifest.source()).or_default().push(object));
         let mut take = |file: &File| by_file.remove(&Arc::as_ptr(&file.source));
-        for overlay in &self.overlays {
-            take(&overlay.file).into_iter().for_each(|mut objects| overlay_trace::trace(overlay, &mut objects));
-        }
         let context = self.beside_charts();
         let charts = Vec::from_iter(self.charts.iter().filter_map(|chart| Some((chart, take(chart.file())?))));
         charts.into_par_iter().for_each(|(chart, mut objects)| charts::trace(chart, &mut objects, &context, options));
         Ok(())
     }
 
+    /// As [`Self::check`], with the findings of overlays in the files that exceptions name. Charts would take too long.
+    pub fn check_to_cure<'s>(&'s self, options: &'s Options) -> Result<Vec<Judged<'s>>> {
+        let mut objects = self.check(options)?;
+        self.trace_overlays(&mut objects);
+        Ok(objects)
+    }
+
+    fn trace_overlays(&self, objects: &mut [Judged<'_>]) {
+        for overlay in &self.overlays {
+            let own = objects.iter_mut().filter(|object| object.is_from(&overlay.file));
+            overlay_trace::trace(overlay, &mut Vec::from_iter(own));
+        }
+    }
+
     /// The files that are installed beside the charts, and may grant them something.
     pub fn beside_charts(&self) -> Vec<File> {
         let is_chart = |file: &&File| self.charts.iter().any(|chart| Arc::ptr_eq(&chart.file().source, &file.source));
-        self.input.files.iter().filter(|file| !is_chart(file)).cloned().collect()
+        self.input.files.iter().filter(|file| !is_chart(file) && file.role != Role::Stray).cloned().collect()
     }
 
     /// The chart that `fix --format values` answers for.
@@ -234,13 +219,14 @@ impl Sources {
     /// The same input with this chart in place of the charts.
     pub fn with_chart(&self, chart: Chart) -> Self {
         let mut files = self.beside_charts();
-        files.push(chart.file().clone());
+        files.push(rendered(&chart));
         Self { input: Input::new(files), charts: vec![chart], ..Self::default() }
     }
 
     /// Fails if one of the files could not be read or judged.
     pub fn ensure_complete(&self) -> Result<()> {
-        ensure!(self.all_failures().next().is_none(), all_of(self.all_failures()));
+        let failures = self.failures();
+        ensure!(failures.is_empty(), Failures(failures));
         Ok(())
     }
 
@@ -265,15 +251,36 @@ impl Sources {
         Ok(())
     }
 
-    /// For `fix --format kustomize`: a patch for one overlay may fail in another.
-    pub fn ensure_one_overlay(&self, objects: &[Judged<'_>]) -> Result<()> {
+    /// The overlay in this folder, which has been named.
+    pub fn overlay_in(&self, folder: &Path) -> Result<&Overlay> {
+        self.ensure_built()?;
+        let overlay = self.overlays.iter().find(|overlay| overlay.kustomization.real_folder == real_path(folder));
+        overlay.ok_or_else(|| anyhow!("the file in {} is not a kustomization", shown_path(folder)))
+    }
+
+    /// The overlay that patches are for, if the repairs are not all in other files. One for an overlay may fail in another.
+    pub fn overlay_to_patch(&self, objects: &[Judged<'_>]) -> Result<Option<&Overlay>> {
         let failing = Vec::from_iter(self.overlays.iter().filter(|overlay| needs_repair(&overlay.file, objects)));
         let names = list(failing.iter().map(|overlay| &overlay.name));
         ensure!(failing.len() <= 1, "patches are for one kustomization, so name one of these: {names}");
-        Ok(())
+        let is_all_repaired = objects.iter().all(|object| object.repairs.is_empty());
+        Ok(failing.first().copied().or(self.overlays.first().filter(|_| is_all_repaired)))
+    }
+
+    /// For what gets applied or has to be proven. The files of an overlay are not what it builds.
+    pub fn ensure_built(&self) -> Result<()> {
+        let unbuilt = self.input.files.iter().filter(|file| file.role == Role::Unbuilt);
+        match unbuilt.flat_map(|file| &file.manifests).find_map(|it| Some((it, it.remarks.first()?))) {
+            Some((overlay, remark)) => bail!("{}: {}", overlay.source().name, remark.message),
+            None => Ok(()),
+        }
     }
 }
 
+fn rendered(chart: &Chart) -> File {
+    File { role: Role::Rendered, ..chart.file().clone() }
+}
+
 fn needs_repair(file: &File, objects: &[Judged<'_>]) -> bool {
-    objects.iter().any(|object| !object.repairs.is_empty() && std::ptr::eq(object.manifest.source(), &*file.source))
+    objects.iter().any(|object| !object.repairs.is_empty() && object.is_from(file))
 }

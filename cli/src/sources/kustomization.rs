@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use clusterfit_policy::text::Shown;
 
-use crate::source::Source;
+use crate::source::{Repository, Source, real_path, shown_path};
 use crate::yaml::{self, Data, Node};
 
-pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// The keys that list files, folders and addresses to load.
 const LISTS: [&str; 8] =
     ["resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators"];
@@ -25,23 +26,46 @@ pub struct Kustomization {
     pub files: Vec<PathBuf>,
     /// The bases and components. One that is included twice is here only where it is met first.
     included: Vec<Kustomization>,
+    /// A base or component that is outside the Git repository, and so has not been read.
+    outside: Option<String>,
 }
 
-pub fn file_in(folder: &Path) -> Option<PathBuf> {
+fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
-pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+pub fn is_named_as_one(file: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+/// The folder of the kustomization that is named by its file or by its folder.
+pub fn folder_of(path: &Path) -> Result<PathBuf> {
+    let folder = path.parent().filter(|_| is_named_as_one(path)).unwrap_or(path);
+    ensure!(file_in(folder).is_some(), "there is no kustomization in {}", shown_path(path));
+    Ok(if folder.as_os_str().is_empty() { ".".into() } else { folder.to_owned() })
+}
+
+/// The kustomization that uses this file, if there is one in the working folder or beside the file.
+pub fn user_of(file: &Path) -> Option<Arc<Source>> {
+    let nearby = [Path::new(""), file.parent()?].into_iter().filter_map(file_in);
+    let mut kustomizations = nearby.filter_map(|own| Kustomization::read(&own).ok()?);
+    let uses_it = |layer: &&Kustomization| layer.files.iter().any(|used| real_path(used) == real_path(file));
+    kustomizations.find(|it| it.layers().iter().any(uses_it)).map(|it| it.source)
 }
 
 impl Kustomization {
     /// None if the file holds something else, such as Flux's resource of the same name.
     pub fn read(file: &Path) -> Result<Option<Self>> {
-        Self::read_once(file, &mut HashSet::new(), 0)
+        // Without Git nothing tells where the project ends, and bases usually lie beside an overlay.
+        Self::read_once(file, Repository::checkout_around(file).as_ref(), &mut HashSet::new(), 0)
     }
 
-    fn read_once(file: &Path, seen: &mut HashSet<PathBuf>, nesting: usize) -> Result<Option<Self>> {
+    fn read_once(
+        file: &Path,
+        bounds: Option<&Repository>,
+        seen: &mut HashSet<PathBuf>,
+        nesting: usize,
+    ) -> Result<Option<Self>> {
         let folder = file.parent().unwrap_or(Path::new(".")).to_owned();
         let real_folder = real_path(&folder);
         if !seen.insert(real_folder.clone()) {
@@ -59,6 +83,7 @@ impl Kustomization {
             is_component: root.text_at(&["kind"]).is_some_and(|kind| kind == "Component"),
             files: vec![file.to_owned()],
             included: Vec::new(),
+            outside: None,
             folder,
             real_folder,
             source,
@@ -68,12 +93,32 @@ impl Kustomization {
         let named = texts(&kustomization.root).into_iter().flat_map(|text| text.rsplit('=').next());
         let files = Vec::from_iter(named.map(|name| kustomization.path_of(name)).filter(|path| path.is_file()));
         kustomization.files.extend(files);
-        for file in
-            Vec::from_iter(kustomization.listed(&LISTS).filter_map(|name| file_in(&kustomization.path_of(&name))))
-        {
-            kustomization.included.extend(Self::read_once(&file, seen, nesting + 1)?);
+        for name in Vec::from_iter(kustomization.listed(&LISTS)) {
+            match file_in(&kustomization.path_of(&name)) {
+                Some(file) if bounds.is_none_or(|repository| repository.holds(&file)) => {
+                    kustomization.included.extend(Self::read_once(&file, bounds, seen, nesting + 1)?);
+                }
+                Some(_) => kustomization.outside = Some(name),
+                None => {}
+            }
         }
         Ok(Some(kustomization))
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.files[0]
+    }
+
+    /// The real paths of its files that are no objects of their own, such as patches.
+    pub fn fragments(&self) -> Vec<PathBuf> {
+        let resources =
+            HashSet::<_>::from_iter(self.listed(&["resources"]).map(|name| real_path(&self.path_of(&name))));
+        self.files.iter().map(|file| real_path(file)).filter(|file| !resources.contains(file)).collect()
+    }
+
+    /// The most folders that one of its paths may lead up.
+    pub fn levels_up(&self) -> usize {
+        texts(&self.root).into_iter().map(|text| text.matches("..").count()).max().unwrap_or_default()
     }
 
     pub fn items(&self, key: &str) -> &[Node] {
@@ -102,8 +147,14 @@ impl Kustomization {
         [self].into_iter().chain(self.included.iter().rev().flat_map(Self::layers)).collect()
     }
 
-    /// What building it would download, if anything.
-    pub fn download(&self) -> Option<String> {
+    /// What building it would take from elsewhere, if anything, as a clause.
+    pub fn beyond_repository(&self) -> Option<String> {
+        let outside = self.layers().into_iter().find_map(|layer| layer.outside.as_deref());
+        let download = || self.download().map(|name| format!("that would download {}", Shown(&name)));
+        outside.map(|name| format!("{} is outside the repository", Shown(name))).or_else(download)
+    }
+
+    fn download(&self) -> Option<String> {
         self.layers().into_iter().find_map(|layer| {
             let is_chart = ["helmCharts", "helmChartInflationGenerator"].iter().any(|key| !layer.items(key).is_empty());
             let is_loaded = |(key, _): &(&str, _)| {

@@ -4,11 +4,13 @@ mod errors;
 mod find;
 mod gathered;
 mod kustomization;
-mod left_out;
+mod load;
+mod mirror;
 mod overlay;
 mod overlay_trace;
 mod rounds;
 
 pub use errors::EmptyStream;
 pub use gathered::Sources;
-pub(crate) use kustomization::file_in as kustomization_in;
+pub use kustomization::{folder_of as kustomization_folder, user_of as kustomization_using};
+pub use overlay::Overlay;

@@ -1,14 +1,18 @@
 //! A kustomization that is installed, built by the user's `kustomize` or `kubectl`.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow};
 
 use super::kustomization::Kustomization;
-use crate::input::{File, Identity};
+use super::mirror::Mirror;
+use crate::input::{File, Identity, Role};
 use crate::source::{Source, shown_path};
 use crate::tools::Process;
 
+#[derive(Clone)]
 pub struct Builder {
     program: PathBuf,
     verb: &'static str,
@@ -21,15 +25,26 @@ impl Builder {
     }
 
     pub fn build(&self, kustomization: Kustomization) -> Result<Overlay> {
+        let file = self.run(&kustomization, &kustomization.folder, &[])?;
+        Ok(Overlay {
+            name: shown_path(&kustomization.folder),
+            kustomization: kustomization.into(),
+            file,
+            builder: self.clone(),
+        })
+    }
+
+    fn run(&self, kustomization: &Kustomization, folder: &Path, flags: &[&str]) -> Result<File> {
         let name = shown_path(&kustomization.folder);
         // A relative path could pass for a flag or an address.
-        let folder = std::path::absolute(&kustomization.folder)?;
-        let text = Process::new(&self.program, [self.verb.as_ref(), folder.as_os_str()])
+        let folder = std::path::absolute(folder)?;
+        let arguments = [self.verb.as_ref(), folder.as_os_str()].into_iter().chain(flags.iter().map(OsStr::new));
+        let text = Process::new(&self.program, arguments)
             .output()
             .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}{}", next_step(&cause)))?;
         let mut file = File::parse(Source::new(&format!("{name} (built)"), text))?;
-        file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), &kustomization));
-        Ok(Overlay { name, kustomization, file })
+        file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), kustomization));
+        Ok(File { role: Role::Rendered, ..file })
     }
 }
 
@@ -42,10 +57,32 @@ fn next_step(cause: &Error) -> &'static str {
     }
 }
 
+#[derive(Clone)]
 pub struct Overlay {
     pub name: String,
-    pub kustomization: Kustomization,
+    pub(crate) kustomization: Arc<Kustomization>,
     pub file: File,
+    builder: Builder,
+}
+
+impl Overlay {
+    pub(super) fn with_file(&self, file: File) -> Self {
+        Self { file, ..self.clone() }
+    }
+
+    /// Its `kustomization.yaml`.
+    pub fn source(&self) -> &Source {
+        &self.kustomization.source
+    }
+
+    /// What it would come to with this text as its kustomization, which must name no file that the old one did not.
+    pub(crate) fn built_with(&self, changed: &Source) -> Result<File> {
+        let own = &self.kustomization;
+        let file = own.real_folder.join(own.file().file_name().unwrap_or_default());
+        let mirror = Mirror::new(&file, &changed.bytes(), own.levels_up())?;
+        // The links lead out of the mirror, but only to files that have passed kustomize's restriction already.
+        self.builder.run(own, &mirror.folder, &["--load-restrictor", "LoadRestrictionsNone"])
+    }
 }
 
 /// A kustomization applies its patches before its own prefix, suffix and namespace.

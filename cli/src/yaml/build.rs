@@ -15,6 +15,8 @@ use super::syntax_error::UNRENDERED;
 use super::trivia::{holds_nothing, is_space, line_end, skip_comments, skip_properties};
 use crate::source::Source;
 
+const UNKNOWN_ALIAS: &str = "this is not valid YAML: a word that starts with * is an alias, and no anchor before it has its name; put text in quotes";
+
 pub(super) fn document(source: &Source, span: Range<usize>, growth: &Growth) -> Result<Node> {
     let (masked, text) = (Masked::new(source, span.clone())?, &source.text[..span.end]);
     let mut builder = Builder { source, text, events: masked.events(), anchors: HashMap::new(), growth };
@@ -127,7 +129,8 @@ impl Builder<'_> {
         let (node, extent) = match self.anchors.get(name) {
             Some(Anchor::Closed(node, extent)) => (node.clone(), *extent),
             Some(Anchor::Open(_)) => return Err(error("this alias refers to a value that holds it")),
-            None => return Err(error(&format!("this is not valid YAML: the document has no &{name} before *{name}"))),
+            // The name is not quoted, since it is most often a password that starts with a star.
+            None => return Err(error(UNKNOWN_ALIAS)),
         };
         if depth + extent.depth > MAX_DEPTH {
             return Err(too_deep(self.source, span.start));

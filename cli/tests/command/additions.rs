@@ -68,7 +68,7 @@ fn repaired(spec: &str, edits: Vec<Edit>) -> (String, String) {
     let (input, options) = (Input::parse([Source::new("web.yaml", deployment(spec))]).unwrap(), Options::default());
     let mut objects = check(&input, &options).unwrap();
     objects[0].repairs = edits;
-    (fix::repair(&input, &objects).unwrap().input.files[0].source.text.clone(), fix::kustomize::patches(&objects))
+    (fix::repair(&input, &objects).unwrap().input.files[0].source.text.clone(), fix::kustomize::component(&objects))
 }
 
 #[test]
@@ -84,7 +84,8 @@ fn kustomize_makes_the_same_of_the_patches() {
     for (before, edits, after) in cases() {
         let folder = Folder::new();
         folder.file("web.yaml", deployment(before));
-        folder.file("kustomization.yaml", format!("resources: [web.yaml]\n{}", repaired(before, edits).1));
+        folder.file("repairs/kustomization.yaml", repaired(before, edits).1);
+        folder.file("kustomization.yaml", "resources: [web.yaml]\ncomponents: [repairs]\n");
         assert_eq!(as_json(&built(&folder)), as_json(&deployment(after)));
     }
 }

@@ -16,9 +16,9 @@ fn count_files(folder: &Folder) -> usize {
 
 #[test]
 fn a_linked_folder_is_read_once_and_a_loop_ends() {
-    let (folder, elsewhere) = (Folder::new(), Folder::new());
-    elsewhere.file("web.yaml", fixed_uid());
-    for (target, name) in [(elsewhere.path(), "a"), (elsewhere.path(), "b"), (folder.path(), "loop")] {
+    let folder = Folder::new();
+    folder.file(".shared/web.yaml", fixed_uid());
+    for (target, name) in [(".shared", "a"), (".shared", "b"), (folder.path(), "loop")] {
         symlink(target, format!("{}/{name}", folder.path())).unwrap();
     }
     let run = run(&["check", folder.path()], "");

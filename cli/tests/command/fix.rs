@@ -199,7 +199,9 @@ fn write_keeps_the_byte_order_mark_the_mode_and_links() {
 #[test]
 fn nothing_is_written_or_printed_if_one_file_fails() {
     let quoted = fixed_uid().replace("65534", "'1'");
-    for (other, problem) in [("a: b: c", "not valid YAML"), (&quoted, "b.yaml:10: Deployment web")] {
+    for (other, problem) in
+        [("apiVersion: v1\nkind: Pod\na: b: c", "not valid YAML"), (&quoted, "b.yaml:10: Deployment web")]
+    {
         let folder = Folder::new();
         let files = [folder.file("a.yaml", fixed_uid()), folder.file("b.yaml", other)];
         assert_refused(&["fix", "--write", folder.path()], "", problem);

@@ -70,7 +70,12 @@ fn json_has_the_documented_fields() {
         "judged": 1, "admitted": 0, "repairable": 1, "refused": 0, "likelyRefused": 0, "notJudged": 0,
         "errors": 1, "warnings": 0, "accepted": 0,
     });
-    assert_eq!(report, json!({ "objects": [object], "summary": summary, "assumptions": [], "unusedExceptions": [] }));
+    assert_eq!(
+        report,
+        json!({
+            "objects": [object], "unread": [], "passedOver": [], "summary": summary, "assumptions": [], "unusedExceptions": [],
+        })
+    );
 }
 
 #[test]
@@ -87,7 +92,7 @@ fn sarif_locates_each_result_and_describes_its_rule() {
 
 #[test]
 fn junit_counts_objects_and_failures() {
-    let report = output("junit", &format!("{}---\n{}{HELM_RELEASE}", fixed_uid(), deployment("")));
+    let report = output("junit", &format!("{}---\n{}{UNKNOWN}", fixed_uid(), deployment("")));
     let tags = report.lines().map(str::trim).filter(|line| line.starts_with('<'));
     let starts = [
         r#"<?xml version="1.0" encoding="UTF-8"?>"#,
@@ -98,7 +103,7 @@ fn junit_counts_objects_and_failures() {
         "</failure>",
         "</testcase>",
         r#"<testcase name="Deployment web" classname="&lt;stdin&gt;"/>"#,
-        r#"<testcase name="HelmRelease db" classname="&lt;stdin&gt;">"#,
+        r#"<testcase name="Store db" classname="&lt;stdin&gt;">"#,
         "<skipped/>",
         "<system-out>&lt;stdin&gt;:",
         "</system-out>",
@@ -124,17 +129,21 @@ fn a_name_cannot_become_markup_a_workflow_command_or_a_terminal_code() {
     assert!(output("text", &hostile).contains(r"\u000a::error::x\u001b[2J"));
 }
 
+const UNKNOWN: &str = "---\napiVersion: example.com/v1\nkind: Store\nmetadata: {name: db}\nspec: {replicas: 3}\n";
 const HELM_RELEASE: &str =
     "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: db}\nspec: {}\n";
 
 #[test]
 fn what_was_not_judged_is_no_pass_in_any_format() {
     let text = output("text", HELM_RELEASE);
-    assert!(text.contains("HelmRelease db  not judged") && text.ends_with("1 warning; 1 not judged\n"), "{text}");
-    assert!(output("short", HELM_RELEASE).starts_with("<stdin>:3: warning[not-judged]: HelmRelease db: "));
-    assert!(output("github", HELM_RELEASE).starts_with("::warning file=<stdin>,line=3,title=not-judged::"));
-    assert!(output("sarif", HELM_RELEASE).contains(r#""level": "warning""#));
-    assert!(output("junit", HELM_RELEASE).contains("<skipped"));
+    assert!(
+        text.contains("HelmRelease db  not judged") && text.ends_with("1 error, 0 warnings; 1 not judged\n"),
+        "{text}"
+    );
+    assert!(output("short", HELM_RELEASE).starts_with("<stdin>:3: error[not-judged]: HelmRelease db: "));
+    assert!(output("github", HELM_RELEASE).starts_with("::error file=<stdin>,line=3,title=not-judged::"));
+    assert!(output("sarif", HELM_RELEASE).contains(r#""level": "error""#));
+    assert!(output("junit", HELM_RELEASE).contains("<failure"));
     let report: Value = serde_json::from_str(&output("json", HELM_RELEASE)).unwrap();
     assert_eq!((&report["objects"][0]["judged"], &report["summary"]["notJudged"]), (&json!(false), &json!(1)));
 }
@@ -143,10 +152,10 @@ fn what_was_not_judged_is_no_pass_in_any_format() {
 fn every_format_gives_the_same_exit_code_and_under_strict_junit_fails_a_warning() {
     for format in ["text", "short", "json", "sarif", "junit", "github"] {
         let code = |yaml: &str, flags: &[&str]| run(&[&["check", "-", "--format", format], flags].concat(), yaml).code;
-        let codes = [code(&deployment(""), &[]), code(&fixed_uid(), &[]), code(HELM_RELEASE, &[])];
-        assert_eq!((codes, code(HELM_RELEASE, &["--strict"])), ([0, 1, 0], 1), "{format}");
+        let codes = [code(&deployment(""), &[]), code(&fixed_uid(), &[]), code(HELM_RELEASE, &[]), code(UNKNOWN, &[])];
+        assert_eq!((codes, code(UNKNOWN, &["--strict"])), ([0, 1, 2, 0], 1), "{format}");
     }
-    let strict = run(&["check", "-", "--format", "junit", "--strict"], HELM_RELEASE).stdout;
+    let strict = run(&["check", "-", "--format", "junit", "--strict"], UNKNOWN).stdout;
     assert!(strict.contains(r#"<failure message="#) && strict.contains(r#"type="not-judged""#), "{strict}");
 }
 
@@ -165,4 +174,44 @@ fn json_says_what_is_allowed_once_the_range_is_known() {
     let checked = check(fixed_uid() + namespace, &["-n", "shop"]);
     let allowed = &checked.findings().next().unwrap()["allowed"];
     assert_eq!(*allowed, json!({ "type": "ids", "ranges": [{ "min": 5000, "max": 5999 }] }));
+}
+
+#[test]
+fn a_file_that_could_not_be_read_is_in_every_format_even_if_it_is_the_only_one() {
+    let (broken, invalid) = (fixed_uid().replace("65534", "a: b"), fixed_uid().replace("65534", "nobody"));
+    for (text, has_neighbour) in [(&broken, true), (&broken, false), (&invalid, true), (&invalid, false)] {
+        let folder = Folder::new();
+        let file = folder.file("bad.yaml", text);
+        folder.file("other.yaml", if has_neighbour { deployment("") } else { String::new() });
+        let output = |format| {
+            let run = run(&["check", folder.path(), "--format", format], "");
+            assert!(run.code == 2 && run.stderr.contains("bad.yaml:10: "), "{run:?}");
+            run.stdout
+        };
+        let unread = &as_json(&output("json"))["unread"][0];
+        assert_eq!((&unread["file"], &unread["line"]), (&json!(file), &json!(10)));
+        let sarif = &as_json(&output("sarif"))["runs"][0];
+        assert_eq!(sarif["invocations"][0]["executionSuccessful"], false);
+        assert_eq!(sarif["results"][0]["locations"][0]["physicalLocation"]["region"]["startLine"], 10);
+        assert!(output("junit").contains(r#"errors="1""#) && output("junit").contains("<error message="));
+        assert!(output("github").starts_with(&format!("::error file={file},line=10,")));
+    }
+    assert_eq!(as_json(&output("sarif", &fixed_uid()))["runs"][0]["invocations"][0]["executionSuccessful"], true);
+}
+
+#[test]
+fn nothing_that_stands_beside_a_fault_is_quoted() {
+    let env = "env: [{name: PASSWORD, value: hunter2}]";
+    for yaml in [
+        deployment(&format!("initContainers: [{{name: a, securityContext: {{runAsUser: 7}}, {env}}}]")),
+        deployment(&format!("initContainers: [{{name: a, {env}, securityContext: {{runAsUser: 7}}}}]")),
+        deployment("securityContext:\n  runAsUser: 7 # the password is hunter2"),
+        deployment("volumes:\n- {name: a, flexVolume: {driver: a, options: {password: hunter2}}}"),
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: *hunter2\n".into(),
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: @hunter2\n".into(),
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: !hunter2!\n".into(),
+    ] {
+        let run = run(&["check", "-"], &yaml);
+        assert!(run.code != 0 && !format!("{run:?}").contains("hunter2"), "{run:?}");
+    }
 }

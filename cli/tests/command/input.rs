@@ -252,7 +252,7 @@ fn a_template_is_processed_with_its_defaults() {
         (checked.summary(), &checked.objects[0]["name"]),
         (vec![REPAIRABLE.to_owned()], &json!("shop-${GENERATED}"))
     );
-    assert_eq!(check(template(""), &[]).summary(), [format!("{ADMITTED} warning:not-judged")]);
+    assert_eq!(check(template(""), &[]).summary(), ["not-judged restricted-v2 warning:not-judged"]);
 }
 
 #[test]

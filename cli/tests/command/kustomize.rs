@@ -1,6 +1,5 @@
 //! `fix --format kustomize`: patches that add to a kustomization, and never replace what it has.
 
-use std::fs::File;
 use std::process::Command;
 
 use serde_json::json;
@@ -35,6 +34,7 @@ fn fix_into(folder: &Folder, input: &str) -> Run {
 }
 
 #[test]
+#[ignore = "needs kubectl"]
 fn into_adds_to_the_patches_once_and_keeps_every_other_byte() {
     for (before, after) in kustomizations() {
         let folder = Folder::new();
@@ -48,45 +48,65 @@ fn into_adds_to_the_patches_once_and_keeps_every_other_byte() {
 }
 
 #[test]
-fn into_changes_nothing_that_is_not_a_sound_kustomization() {
+#[ignore = "needs kubectl"]
+fn into_changes_nothing_unless_the_result_builds_and_is_repaired() {
+    let adds_uid = "- {op: add, path: /spec/template/spec/securityContext/runAsUser, value: 7}";
     let refusals = [
-        (format!("patches:\n{OWN_PATCH}patches: []\n"), "kustomization.yaml:5: this is a second `patches:`"),
-        ("patches: {path: a.yaml}\n".into(), "patches must be a list"),
-        (fixed_uid(), "this is not a kustomization"),
-        ("resources: []\n---\nresources: []\n".into(), "one document"),
+        (format!("patches:\n{OWN_PATCH}patches: []\n"), "kustomization.yaml:6: this is a second `patches:`"),
+        ("patches: {path: a.yaml}\n".into(), "kustomize cannot build"),
+        ("spec: {}\n".into(), "is not a kustomization"),
+        ("---\nresources: []\n".into(), "one document"),
+        ("components: ['https://example.invalid/a']\n".into(), "would download"),
+        (
+            format!("patchesJson6902: [{{target: {{kind: Deployment, name: web}}, patch: '{adds_uid}'}}]\n"),
+            "undoes them",
+        ),
     ];
-    for (text, problem) in refusals {
-        let folder = Folder::new();
-        let file = folder.file("kustomization.yaml", &text);
-        assert_refused(&["fix", "--format", "kustomize", "-", "--into", &file], fixed_uid(), problem);
+    for (rest, problem) in refusals {
+        let (folder, text) = (Folder::new(), format!("resources: [web.yaml]\n{rest}"));
+        let (_, file) = (folder.file("web.yaml", fixed_uid()), folder.file("kustomization.yaml", &text));
+        let run = fix_into(&folder, folder.path());
+        assert!(run.code == 2 && run.stderr.contains(problem) && !run.stderr.contains("repaired:"), "{run:?}");
         assert_eq!(read(&file), text);
     }
-    assert_refused(
-        &["fix", "--format", "kustomize", "-", "--into", Folder::new().path()],
-        fixed_uid(),
-        "no kustomization in",
-    );
+    assert!(fix_into(&Folder::new(), "-").stderr.contains("no kustomization in"));
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn appending_works_until_it_would_replace_patches() {
-    let folder = Folder::new();
-    let (manifest, file) =
-        (folder.file("web.yaml", fixed_uid()), folder.file("kustomization.yaml", "resources: [web.yaml]"));
-    for (code, said) in [(0, ""), (2, "already has patches")] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_clusterfit"));
-        command
-            .args(["fix", "--format", "kustomize", &manifest])
-            .stdout(File::options().append(true).open(&file).unwrap());
-        let output = command.output().unwrap();
-        assert!(
-            output.status.code() == Some(code) && String::from_utf8_lossy(&output.stderr).contains(said),
-            "{output:?}"
-        );
-        assert_eq!(read(&file), format!("resources: [web.yaml]\npatches:\n{NEW_PATCH}"));
+#[ignore = "needs kubectl"]
+fn a_patch_spares_a_renamed_copy_of_its_object() {
+    let removes_uid = "- {op: remove, path: /spec/template/spec/securityContext/runAsUser}";
+    let is_repaired = format!("patches: [{{target: {{kind: Deployment}}, patch: '{removes_uid}'}}]");
+    for (canary, added) in
+        [("nameSuffix: -canary".into(), "2 patches"), (format!("namePrefix: a-\n{is_repaired}"), "1 patch")]
+    {
+        let folder = Folder::new();
+        folder.file("base/web.yaml", fixed_uid());
+        folder.file("base/kustomization.yaml", "resources: [web.yaml]");
+        folder.file("canary/kustomization.yaml", format!("resources: [../base]\n{canary}"));
+        let file =
+            folder.file("overlays/prod/kustomization.yaml", "resources: [../../base, ../../canary]\nnamePrefix: p-");
+        let fixed = run(&["fix", "--strict", "--format", "kustomize", &file, "--into", &file], "");
+        assert!(fixed.code == 0 && fixed.stderr.contains(added), "{fixed:?}");
+        assert_eq!(run(&["check", &file], "").code, 0);
     }
-    assert!(run(&["fix", "--format", "kustomize", &manifest], "").stderr.contains("use --into"));
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn appending_what_is_printed_never_replaces_patches() {
+    for (input, is_repaired) in [(".", true), ("web.yaml", true), ("elsewhere/copy.yaml", false)] {
+        let (folder, own) = (Folder::new(), format!("resources: [web.yaml]\npatches:\n{}", OWN_PATCH.trim_end()));
+        folder.file("web.yaml", fixed_uid());
+        folder.file("elsewhere/copy.yaml", fixed_uid());
+        folder.file("kustomization.yaml", &own);
+        let printed = run(&["fix", "--format", "kustomize", &format!("{}/{input}", folder.path())], "");
+        folder.file("kustomization.yaml", own + &printed.stdout);
+        let result = built(&folder);
+        assert!(result.contains("replicas: 3"), "{input}: {printed:?}");
+        assert_eq!(!result.contains("65534"), is_repaired, "{input}: {printed:?}");
+        assert_eq!(printed.stderr.contains("use --into"), !is_repaired, "{input}: {printed:?}");
+    }
 }
 
 /// What the real kustomize makes of the folder.

@@ -8,11 +8,14 @@ mod charts;
 mod check;
 mod corpus;
 mod custom;
+mod encrypted;
 mod faults;
 #[cfg(unix)]
 mod files;
 mod finalizers;
 mod fix;
+#[cfg(unix)]
+mod foreign;
 mod formats;
 mod gate;
 mod grant;
@@ -28,3 +31,5 @@ mod programs;
 mod rbac_vectors;
 mod spellings;
 mod support;
+#[cfg(unix)]
+mod walk;

@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use clusterfit::charts::{Assignment, HelmFlags};
 use clusterfit::options::Options;
+use clusterfit::source::Patterns;
 use clusterfit::sources::Sources;
 use clusterfit::terminal::say;
 
@@ -47,8 +48,8 @@ impl ChartFlags {
         self.values.iter()
     }
 
-    pub fn gather(&self, paths: &[PathBuf], options: &Options) -> Result<Sources> {
-        let sources = Sources::gather_with(paths, &self.for_helm(), options)?;
+    pub fn gather(&self, paths: &[PathBuf], excluded: &Patterns, options: &Options) -> Result<Sources> {
+        let sources = Sources::gather(paths, excluded, &self.for_helm(), options)?;
         sources.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok(sources)
     }

@@ -1,13 +1,18 @@
 //! The flags that decide which findings fail the command.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clusterfit::config::{self, Config};
 use clusterfit::judged::Judged;
 use clusterfit::report::{Diagnostic, Severity};
+use clusterfit::source::Patterns;
 use clusterfit::terminal::say;
+use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::rule::Rule;
 
 use crate::commands::exit::Exit;
 
@@ -33,11 +38,24 @@ impl Gate {
         self.config.as_ref().map(|config| config.name.clone())
     }
 
+    /// The patterns of the command line, with those of the project.
+    pub fn excluded(&self, lines: &[String]) -> Result<Patterns> {
+        let own = Patterns::new(Path::new("."), lines.iter().map(String::as_str))?;
+        Ok(self.config.iter().fold(own, |own, config| own.and(&config.excluded)))
+    }
+
     /// Passes over the findings that the project has accepted: they are not reported, repaired or granted.
     /// Returns a sentence for each exception that matched nothing.
     pub fn accept(&self, objects: &mut [Judged<'_>]) -> Vec<String> {
         let unused = self.config.iter().flat_map(|config| config::accept(config, objects));
         unused.map(|exception| format!("{exception} matches nothing")).collect()
+    }
+
+    /// A chart may hold an Application or a HelmRelease, which must not keep a post-renderer from installing it.
+    pub fn let_releases_through(&self, objects: &mut [Judged<'_>]) {
+        let is_not_judged = |report: &&mut Report| report.findings.iter().all(|found| found.rule == Rule::NotJudged);
+        let reports = objects.iter_mut().flat_map(|object| &mut object.reports).filter(is_not_judged);
+        reports.filter(|_| !self.strict).for_each(|report| report.outcome = Outcome::Warned);
     }
 
     /// Helm stops at a post-renderer that fails, so what is left fails the command only under `--strict`.

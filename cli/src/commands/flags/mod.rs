@@ -24,6 +24,9 @@ pub struct Common {
     /// Manifests, charts, kustomizations, folders of them, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Pass over what matches in a folder, as a line of .gitignore would; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
     /// The repairs that may be made, in order [default: drop-ids, and user-namespace for an image that needs its UID]
     #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
     repairs: Option<Vec<Repair>>,
@@ -69,9 +72,13 @@ pub struct Loaded {
 
 impl Common {
     pub fn load(&self) -> Result<Loaded> {
+        self.load_from(&self.paths)
+    }
+
+    pub fn load_from(&self, paths: &[PathBuf]) -> Result<Loaded> {
         let read = self.target.paths().chain(self.owners.paths()).chain(self.charts.paths());
         let is_stdin = |path: &&PathBuf| path.as_os_str() == "-";
-        let readers = read.chain(self.paths.iter().find(is_stdin)).filter(is_stdin).count();
+        let readers = read.chain(paths.iter().find(is_stdin)).filter(is_stdin).count();
         ensure!(readers <= 1, "standard input (-) can be used only once");
 
         let mut options = self.target.options()?;
@@ -83,7 +90,7 @@ impl Common {
         // A chart is rendered for the live cluster's release, and then tells which of its facts are needed.
         #[cfg(feature = "network")]
         let live = self.live.connect(&mut options)?;
-        let sources = self.charts.gather(&self.paths, &options)?;
+        let sources = self.charts.gather(paths, &self.gate.excluded(&self.exclude)?, &options)?;
         #[cfg(feature = "network")]
         live.iter().try_for_each(|cluster| clusterfit::live::add_facts(cluster, &sources.input, &mut options))?;
         Ok(Loaded { sources, options })
@@ -103,7 +110,8 @@ impl Loaded {
             exit = Exit::CouldNotRun;
         }
         self.options.images.unused().iter().for_each(|unused| say(format_args!("warning: {unused}")));
-        self.sources.all_failures().for_each(|error| say(format_args!("error: {error:#}")));
-        if self.sources.all_failures().next().is_none() { exit } else { Exit::CouldNotRun }
+        let failures = self.sources.failures();
+        failures.iter().for_each(|failure| say(format_args!("error: {failure}")));
+        if failures.is_empty() { exit } else { Exit::CouldNotRun }
     }
 }

@@ -76,3 +76,38 @@ fn the_printed_patches_repair_an_overlay_that_renames_its_objects() {
     let project = project.file("prod/kustomization.yaml", format!("{overlay}{patches}"));
     assert_says(&project.run("", "check prod"), 0, &["1 admitted"]);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_file_that_no_kustomization_uses_is_judged_and_grants_nothing_to_the_overlay() {
+    let project = Project::new()
+        .file("kustomization.yaml", "resources: [web.yaml]")
+        .file("web.yaml", fixed_uid())
+        .file("forgotten.yaml", binding("nonroot-v2"))
+        .file("jobs/job.json", as_json(&workload("job", "hostPID: true")).to_string())
+        .file("option/kustomization.yaml", "{kind: Component, resources: [extra.yaml], patches: [{path: patch.yaml}]}")
+        .file("option/extra.yaml", workload("extra", "hostIPC: true"))
+        .file("option/patch.yaml", workload("web", "hostNetwork: true"));
+    assert_eq!(
+        project.places("", "."),
+        ["host-access ./jobs/job.json:1 -", "run-as-user ./web.yaml:10 -", "host-access ./option/extra.yaml:8 -"]
+    );
+    let fixed = project.run("", "fix --strict .");
+    assert!(fixed.code == 1 && !fixed.stdout.contains("hostPID") && fixed.stderr.contains("job.json"), "{fixed:?}");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_exception_for_a_file_of_a_base_holds_in_every_command() {
+    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: db}}";
+    let project = Project::new()
+        .file("base/kustomization.yaml", "resources: [web.yaml, db.yaml]")
+        .file("base/web.yaml", fixed_uid())
+        .file("base/db.yaml", release)
+        .file("prod/kustomization.yaml", "resources: [../base]");
+    let commands = ["fix prod", "fix --grant prod", "fix --format kustomize prod", "grant prod"];
+    assert_eq!(commands.map(|command| project.run("", command).code), [2; 4]);
+    let exception = "version: 1\nexceptions: [{rule: not-judged, file: base/db.yaml, reason: Checked elsewhere.}]";
+    let project = project.file(".clusterfit.yaml", exception);
+    assert_eq!(commands.map(|command| project.run("", command).code), [0; 4]);
+}

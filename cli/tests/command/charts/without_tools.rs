@@ -28,29 +28,38 @@ fn values_need_a_chart() {
 }
 
 #[test]
-fn a_kustomization_that_is_not_built_is_read_with_a_warning_that_fails_strict() {
+fn a_kustomization_that_is_not_built_is_no_pass_until_it_is_accepted() {
     let project = Project::new().file("web.yaml", deployment("")).file("kustomization.yaml", "resources: [web.yaml]");
-    assert_says(&run_bare(&project, "check ."), 0, &["neither kustomize nor kubectl", "not-judged"]);
-    assert_eq!(run_bare(&project, "check . --strict").code, 1);
-    let remote = project.file("kustomization.yaml", "resources: [web.yaml, 'https://example.invalid/a.yaml']");
-    assert_says(&run_bare(&remote, "check ."), 0, &["would download", "example.invalid"]);
+    assert_says(&run_bare(&project, "check ."), 2, &["neither kustomize nor kubectl", "1 not judged"]);
+    // Its files are not what it builds, and so must not be printed for kubectl to apply.
+    assert_eq!((run_bare(&project, "fix .").code, run_bare(&project, "fix .").stdout), (2, String::new()));
+    let remote = project.file("remote/kustomization.yaml", "resources: ['https://example.invalid/a.yaml']");
+    assert_says(&run_bare(&remote, "check remote web.yaml"), 2, &["would download", "example.invalid"]);
+    let exception = "version: 1\nexceptions: [{rule: not-judged, file: remote, reason: It is checked upstream.}]";
+    assert_says(&run_bare(&remote.file(".clusterfit.yaml", exception), "check remote"), 0, &["1 accepted"]);
+}
+
+#[test]
+fn a_base_outside_the_repository_is_not_read() {
+    let project = Project::new()
+        .file("repo/.git/HEAD", "")
+        .file("repo/kustomization.yaml", "resources: [../private]")
+        .file("private/kustomization.yaml", "hunter2: [");
+    let run = run_bare(&project, "check repo");
+    assert_says(&run, 2, &["../private is outside the repository"]);
+    assert_eq!(run.stderr, "");
 }
 
 #[test]
 fn one_bad_file_is_reported_and_the_rest_is_judged() {
     let wrong_type = workload("bad", "securityContext: {runAsUser: nobody}");
-    for bad in ["a: [1".as_bytes(), b"a: \xff", wrong_type.as_bytes(), b"kind: Pod\nmetadata: {}\nspec: {}"] {
+    for bad in [
+        "kind: Pod\nspec: [1".as_bytes(),
+        b"kind: Pod\nspec: \xff",
+        wrong_type.as_bytes(),
+        b"kind: Pod\nmetadata: {}\nspec: {}",
+    ] {
         let project = Project::new().file("bad.yaml", bad).file("web.yaml", fixed_uid());
         assert_says(&run_bare(&project, "check ."), 2, &["bad.yaml:", "1 object judged", "1 repairable"]);
-    }
-}
-
-#[test]
-fn what_flux_or_argo_would_render_is_not_judged() {
-    for (api_version, kind) in [("helm.toolkit.fluxcd.io/v2", "HelmRelease"), ("argoproj.io/v1alpha1", "Application")] {
-        let object = format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a}}, spec: {{}}}}");
-        let project = Project::new().file("a.yaml", object);
-        assert_says(&run_bare(&project, "check ."), 0, &["not-judged", "1 not judged"]);
-        assert_eq!(run_bare(&project, "check . --strict").code, 1);
     }
 }

@@ -26,7 +26,7 @@ fn a_pod_found_by_its_shape_gets_a_warning_and_no_repair() {
         let yaml = widget(spec);
         let checked = check(&yaml, &[]);
         assert_eq!((checked.code, findings(&checked)), (0, vec![format!("warning:{expected}")]), "{spec}");
-        assert_eq!(check(&yaml, &["--strict"]).code, 1);
+        assert_eq!((check(&yaml, &["--strict"]).code, &checked.objects[0]["verdict"]), (1, &"likely-refused".into()));
         assert_eq!(run(&["fix", "-"], &yaml).stdout, yaml);
         assert!(run(&["check", "-"], &yaml).stdout.contains("0 admitted, 0 repairable, 0 refused, 1 likely refused;"));
     }
@@ -37,7 +37,7 @@ fn a_shape_is_judged_with_the_account_that_is_named_near_it_and_no_other_gets_a_
     let named = widget("{serviceAccountName: web, db: {securityContext: {runAsUser: 7}}}");
     assert_eq!(
         check(named.clone() + &binding("nonroot-v2"), &["-n", "shop", "--strict"]).summary(),
-        ["admitted nonroot-v2"]
+        ["not-judged nonroot-v2 warning:not-judged"]
     );
     assert!(run(&["grant", "--strict", "-"], &named).stdout.contains("nonroot-v2"));
     assert_eq!(run(&["grant", "--strict", "-"], widget("{securityContext: {runAsUser: 7}}")).stdout, "");
@@ -58,22 +58,41 @@ fn whatever_may_make_pods_unseen_is_said_and_counted() {
                spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, \
                schema: {openAPIV3Schema: {properties: {securityContext: {properties: {runAsUser: {type: integer}}}}}}}]}\n";
     for yaml in [
-        resource("helm.toolkit.fluxcd.io", "HelmRelease", "{values: {securityContext: {runAsUser: 0}}}"),
-        resource("kustomize.toolkit.fluxcd.io", "Kustomization", "{path: ./apps}"),
-        resource("argoproj.io", "Application", "{source: {path: apps}}"),
-        resource("operators.coreos.com", "Subscription", "{name: a}"),
         resource("rabbitmq.com", "RabbitmqCluster", "{}"),
         widget("{server: {image: a}}"),
         widget("{resources: {limits: {memory: 1Gi}}}"),
         widget("{securityContext: {runAsUser: nobody}}"),
         widget("{}") + crd,
+        widget("{podTemplate: {spec: {containers: [{name: a, image: a}]}}}"),
     ] {
         let checked = check(&yaml, &["--strict"]);
-        assert_eq!((checked.code, checked.summary()), (1, vec!["admitted - warning:not-judged".to_owned()]), "{yaml}");
+        assert_eq!((checked.code, &checked.objects[0]["verdict"]), (1, &"not-judged".into()), "{yaml}");
         assert_eq!(checked.objects[0]["judged"], false);
         let text = run(&["check", "-"], &yaml);
         let summary = "0 objects judged: 0 admitted, 0 repairable, 0 refused; 0 errors, 1 warning; 1 not judged\n";
         assert!(text.code == 0 && text.stdout.ends_with(summary), "{text:?}");
+    }
+}
+
+#[test]
+fn what_is_known_to_bring_pods_is_no_pass_until_it_is_accepted() {
+    let folder = Folder::new();
+    let config = folder.file("c.yaml", "version: 1\nexceptions: [{rule: not-judged, object: app, reason: Elsewhere.}]");
+    for yaml in [
+        resource("helm.toolkit.fluxcd.io", "HelmRelease", "{values: {securityContext: {runAsUser: 0}}}"),
+        resource("kustomize.toolkit.fluxcd.io", "Kustomization", "{path: ./apps}"),
+        resource("argoproj.io", "Application", "{source: {path: apps}}"),
+        resource("operators.coreos.com", "Subscription", "{name: a}"),
+    ] {
+        let checked = check(&yaml, &[]);
+        assert_eq!((checked.code, checked.summary()), (2, vec!["not-judged - error:not-judged".to_owned()]), "{yaml}");
+        let accepted = check(&yaml, &["--strict", "--config", &config]);
+        assert_eq!((accepted.code, accepted.summary()), (0, vec!["not-judged -".to_owned()]), "{yaml}");
+        let file = folder.file("release.yaml", &yaml);
+        assert_eq!([run(&["fix", &file], "").code, run(&["grant", &file], "").code], [2, 2]);
+        // Helm's post-renderer must let a chart with such an object be installed.
+        let passed = run(&["fix", "-"], &yaml);
+        assert_eq!((passed.code, passed.stdout, run(&["fix", "--strict", "-"], &yaml).code), (0, yaml, 2));
     }
 }
 

@@ -1,0 +1,72 @@
+//! `clusterfit fix --format kustomize`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit::fix::kustomize::{Patched, component};
+use clusterfit::fix::{drop_unwritable, write};
+use clusterfit::input::{File, Input};
+use clusterfit::judged::Judged;
+use clusterfit::source::{Source, real_path, shown_path};
+use clusterfit::sources::kustomization_using;
+use clusterfit::terminal::{print, say};
+
+use super::flags::Loaded;
+use super::flags::gate::Gate;
+
+/// Patches meet what a kustomization builds and not the files that it starts from, so `into` is always an input.
+pub fn input(paths: &[PathBuf], into: Option<&Path>) -> Vec<PathBuf> {
+    let Some(folder) = into else { return paths.to_vec() };
+    let is_around = |path: &PathBuf| real_path(folder).starts_with(real_path(path));
+    if paths.iter().any(is_around) {
+        return [paths, &[folder.to_owned()]].concat();
+    }
+    say(format_args!("note: the patches are for all that {} builds", shown_path(folder)));
+    vec![folder.to_owned()]
+}
+
+/// Prints the patches, or adds them to the kustomization in `into`. What they do not cover loses its repairs.
+pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut [Judged<'_>]) -> Result<()> {
+    let overlay = match into {
+        Some(folder) => Some(loaded.sources.overlay_in(folder)?),
+        None => loaded.sources.overlay_to_patch(objects)?,
+    };
+    let Some(overlay) = overlay else { return print(for_files(objects)?) };
+    objects.iter_mut().filter(|object| !object.is_from(&overlay.file)).for_each(|other| other.repairs.clear());
+
+    let patched = Patched::proven(overlay, objects, |built: File| {
+        let anew = |file: &File| if Arc::ptr_eq(&file.source, &overlay.file.source) { &built } else { file }.clone();
+        let sources = loaded.sources.with_input(Input::new(loaded.sources.input.files.iter().map(anew).collect()));
+        let mut left = sources.check_to_cure(&loaded.options)?;
+        sources.ensure_complete()?;
+        gate.accept(&mut left);
+        drop_unwritable(&mut left);
+        Ok(left.iter().all(|object| object.repairs.is_empty() || !object.is_from(&built)))
+    })?;
+    if into.is_some() { save(overlay.source(), &patched) } else { print(patched.entry()) }
+}
+
+fn for_files(objects: &[Judged<'_>]) -> Result<String> {
+    let file = objects.iter().find_map(|object| object.manifest.source().path.as_deref());
+    if let Some(kustomization) = file.and_then(kustomization_using) {
+        return Ok(Patched::unproven(&kustomization, objects)?.entry());
+    }
+    say("note: no kustomization is known to use this input, so the patches come as a Component. Appended to a \
+         kustomization it has no effect; to add to one, use --into");
+    Ok(component(objects))
+}
+
+fn save(old: &Source, patched: &Patched) -> Result<()> {
+    let name = &old.name;
+    if patched.added == 0 {
+        say(format_args!("{name} needs no new patch"));
+        return Ok(());
+    }
+    write(&[(old, &patched.source)])?;
+    if !patched.keeps_layout {
+        say(format_args!("warning: {name} could not be edited in place, so it is written anew, below its comments"));
+    }
+    say(format_args!("added {} patch{} to {name}", patched.added, if patched.added == 1 { "" } else { "es" }));
+    Ok(())
+}
