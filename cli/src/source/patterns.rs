@@ -1,31 +1,12 @@
-//! Patterns for paths in Git's syntax: those of Git itself, and the user's `exclude`.
+//! Patterns for paths in Git's syntax, such as the user's `exclude`.
 
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use clusterfit_policy::text::Shown;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use ignore::{IncrementalIgnore, WalkBuilder};
 
-use super::repository::{Repository, real_path};
-
-/// Git's ignore rules, as they hold below one folder.
-pub struct IgnoreRules(IncrementalIgnore);
-
-impl IgnoreRules {
-    pub fn below(folder: &Path) -> Self {
-        // An unpacked archive has its own `.gitignore` files, but nothing tells which of those above it are its own.
-        let is_in_git = Repository::checkout_around(folder).is_some();
-        let mut rules = WalkBuilder::new(real_path(folder));
-        rules.hidden(false).ignore(false).require_git(is_in_git).parents(is_in_git).git_global(is_in_git);
-        Self(rules.build_matchers().swap_remove(0))
-    }
-
-    /// `path` starts at the folder.
-    pub fn ignore(&mut self, path: &Path, is_folder: bool) -> bool {
-        self.0.matched(path, is_folder).is_ignore()
-    }
-}
+use super::repository::real_path;
 
 /// Lines as a `.gitignore` has them, each list with the folder that it starts at.
 #[derive(Clone, Debug, Default)]

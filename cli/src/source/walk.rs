@@ -8,9 +8,10 @@ use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use super::failure::{Failure, Failures};
+use super::ignored::IgnoreRules;
 use super::name::shown_path;
 use super::passed_over::{PassedOver, Reason};
-use super::patterns::{IgnoreRules, Patterns};
+use super::patterns::Patterns;
 use super::repository::{Repository, real_path};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];

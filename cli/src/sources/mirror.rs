@@ -4,18 +4,20 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use anyhow::Result;
+
+use crate::tools::PrivateFolder;
 
 pub struct Mirror {
     /// What stands for the folder of the changed file.
     pub folder: PathBuf,
-    _root: TempDir,
+    _root: PrivateFolder,
 }
 
 impl Mirror {
     /// `file` is a real path. From its folder, `..` leads to the same things as before, for so many levels.
-    pub fn new(file: &Path, content: &[u8], levels: usize) -> io::Result<Self> {
-        let root = tempfile::tempdir()?;
+    pub fn new(file: &Path, content: &[u8], levels: usize) -> Result<Self> {
+        let root = PrivateFolder::new()?;
         let mut steps = Vec::from_iter(file.ancestors().filter_map(|path| path.parent().zip(path.file_name())));
         steps.truncate(levels + 1);
         let mut path = root.path().to_owned();

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Command;
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -156,4 +157,18 @@ fn a_link_out_of_the_repository_is_reported_and_not_read() {
     assert_eq!((code, found["unread"].as_array().unwrap().len(), &found["summary"]["judged"]), (2, 2, &1.into()));
     let (code, found) = report(&[&repository, &format!("{}/private", folder.path())]);
     assert_eq!((code, &found["summary"]["judged"]), (1, &2.into()));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_file_that_git_tracks_is_not_ignored() {
+    let folder = Folder::new();
+    folder.file(".gitignore", "build");
+    let files =
+        ["app/web.yaml", "app/build/tracked.yaml", "app/build/new.yaml"].map(|name| folder.file(name, fixed_uid()));
+    for arguments in [&["init", "--quiet"][..], &["add", "--force", &files[1]]] {
+        assert_eq!(run_command(Command::new("git").args(arguments).current_dir(folder.path()), "").code, 0);
+    }
+    let (_, report) = report(&[&format!("{}/app", folder.path())]);
+    assert_eq!(files.map(|file| fates(&report, &file)), [["judged"], ["judged"], ["ignored"]]);
 }
