@@ -137,6 +137,7 @@ mod tests {
             ("key § is bad", "-----BEGIN EC PRIVATE KEY-----\nabc\n-----END EC PRIVATE KEY-----"),
             ("patch: |\n  kind: Secret\n  stringData:§", "\n    db: tulips"),
             ("data:§\nkind: Secret\npermission denied", "\n  db: dHVsaXBz"),
+            (r"a: b\nkind: Secret\ndata:§", " {db: dHVsaXBz}"),
             ("password=§", "invalid"),
         ];
         for (line, secret) in whole {

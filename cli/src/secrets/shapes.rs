@@ -103,8 +103,8 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
 });
 
 fn pattern(source: &str) -> Regex {
-    // With Unicode's classes the patterns take ten times as long to compile.
-    let source = source.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?-u:\b)");
+    // Unicode's classes are slow to compile. In a quoted string, a word also starts after the escape `\n`.
+    let source = source.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?:(?-u:\b)|\\[nt])");
     Regex::new(&format!("(?im){source}")).expect("the patterns are valid")
 }
 
