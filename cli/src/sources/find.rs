@@ -18,6 +18,8 @@ pub enum Unit {
     Met(PathBuf),
     /// It was met in the folder of a kustomization, or below it, and none uses it.
     Stray(PathBuf),
+    /// Only a kustomization that is not built uses it.
+    Unpatched(PathBuf),
     Chart(PathBuf),
     Overlay(Kustomization),
     /// With what keeps it from being built.
@@ -32,7 +34,7 @@ pub struct Found {
     pub failures: Vec<Failure>,
 }
 
-/// `obstacle` tells what keeps a kustomization from being built. The files of such a one are read like any others.
+/// `obstacle` tells what keeps a kustomization from being built.
 pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomization) -> Option<String>) -> Found {
     let paths = &Vec::from_iter(paths.iter().map(|path| folder_meant(path, paths)));
     let named = HashSet::from_iter(paths.iter().map(|path| real_path(path)));
@@ -42,18 +44,20 @@ pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomiza
     let mut found = Found { units: Vec::new(), passed_over, failures };
     let (kustomizations, broken) = found.read_kustomizations(&entries, &named);
     let (installed, idle) = overlays_among(kustomizations, &named);
-    let mut overlays = Vec::new();
+    let (mut overlays, mut unbuilt) = (Vec::new(), Vec::new());
     for kustomization in installed {
         match obstacle(&kustomization) {
-            Some(obstacle) => found.units.push(Unit::Unbuilt(kustomization, obstacle)),
+            Some(obstacle) => unbuilt.push((kustomization, obstacle)),
             None => overlays.push(kustomization),
         }
     }
 
-    let layers = || overlays.iter().flat_map(Kustomization::layers);
-    let used = HashSet::<_>::from_iter(layers().flat_map(|layer| &layer.files).map(|file| real_path(file)));
+    let (used, unpatched) = (files_of(&overlays), files_of(unbuilt.iter().map(|(kustomization, _)| kustomization)));
+    found.units.extend(unbuilt.into_iter().map(|(kustomization, obstacle)| Unit::Unbuilt(kustomization, obstacle)));
     let fragments = HashSet::<_>::from_iter(idle.iter().flat_map(Kustomization::fragments));
-    let taken = Vec::from_iter(layers().chain(&idle).map(|layer| layer.real_folder.clone()));
+    let taken = Vec::from_iter(
+        overlays.iter().flat_map(Kustomization::layers).chain(&idle).map(|layer| layer.real_folder.clone()),
+    );
     for entry in entries {
         let real = real_path(&entry);
         let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
@@ -70,7 +74,9 @@ pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomiza
             found.units.extend(position.map(|position| Unit::Overlay(overlays.remove(position))));
         } else if is_in(&broken) || fragments.contains(&real) {
             found.passed_over.push(PassedOver { path: entry, reason: Reason::Fragment });
-        } else if !found.is_unbuilt(&real) {
+        } else if unpatched.contains(&real) {
+            found.units.extend((!kustomization::is_named_as_one(&entry)).then_some(Unit::Unpatched(entry)));
+        } else {
             found.units.push(if is_in(&taken) { Unit::Stray(entry) } else { Unit::Met(entry) });
         }
     }
@@ -94,15 +100,16 @@ impl Found {
         }
         (kustomizations, broken)
     }
+}
 
-    /// Whether this is the own file of a kustomization that is not built.
-    fn is_unbuilt(&self, real: &Path) -> bool {
-        kustomization::is_named_as_one(real)
-            && self
-                .units
-                .iter()
-                .any(|unit| matches!(unit, Unit::Unbuilt(it, _) if real.parent() == Some(&it.real_folder)))
-    }
+/// The real paths of all the files that they use.
+fn files_of<'k>(overlays: impl IntoIterator<Item = &'k Kustomization>) -> HashSet<PathBuf> {
+    overlays
+        .into_iter()
+        .flat_map(Kustomization::layers)
+        .flat_map(|layer| &layer.files)
+        .map(|file| real_path(file))
+        .collect()
 }
 
 /// The kustomizations that are installed, and the components that none of them uses.

@@ -10,7 +10,7 @@ use super::find::Unit;
 use super::kustomization::Kustomization;
 use super::overlay::{Builder, Overlay};
 use crate::charts::{Chart, Helm, HelmFlags};
-use crate::input::{File, Role, looks_like_manifest};
+use crate::input::{File, Remark, Role, looks_like_manifest};
 use crate::options::Options;
 use crate::source::{Failure, PassedOver, Reason, Source, shown_path};
 
@@ -56,8 +56,9 @@ impl<'l> Loader<'l> {
     pub fn load(&self, unit: Unit) -> Loaded {
         let (path, loaded) = match unit {
             Unit::Named(path) => (path.clone(), read(&path).map(Loaded::File)),
-            Unit::Met(path) => (path.clone(), sift(&path, Role::Plain)),
-            Unit::Stray(path) => (path.clone(), sift(&path, Role::Stray)),
+            Unit::Met(path) => (path.clone(), sift(&path, |file| file)),
+            Unit::Stray(path) => (path.clone(), sift(&path, |file| File { role: Role::Stray, ..file })),
+            Unit::Unpatched(path) => (path.clone(), sift(&path, doubted)),
             Unit::Chart(path) => (path.clone(), self.render(&path)),
             Unit::Overlay(overlay) => {
                 let builder = self.builder().expect("without one, every kustomization has an obstacle");
@@ -84,10 +85,18 @@ fn read(path: &Path) -> Result<File> {
 }
 
 /// A file that nobody has named fails only if it is meant to be a manifest.
-fn sift(path: &Path, role: Role) -> Result<Loaded> {
+fn sift(path: &Path, mark: fn(File) -> File) -> Result<Loaded> {
     match read(path) {
-        Ok(file) if !file.manifests.is_empty() => Ok(Loaded::File(File { role, ..file })),
+        Ok(file) if !file.manifests.is_empty() => Ok(Loaded::File(mark(file))),
         Err(error) if looks_like_manifest(path) => Err(error),
         _ => Ok(Loaded::PassedOver(PassedOver { path: path.to_owned(), reason: Reason::NoManifest })),
     }
+}
+
+fn doubted(mut file: File) -> File {
+    let message = "this is judged as it is written, but a kustomization that was not built may change it";
+    for manifest in file.manifests.iter_mut().filter(|manifest| manifest.json.contains("\"containers\"")) {
+        manifest.remarks.push(Remark { path: Default::default(), message: message.into() });
+    }
+    file
 }

@@ -30,7 +30,7 @@ fn values_need_a_chart() {
 #[test]
 fn a_kustomization_that_is_not_built_is_no_pass_until_it_is_accepted() {
     let project = Project::new().file("web.yaml", deployment("")).file("kustomization.yaml", "resources: [web.yaml]");
-    assert_says(&run_bare(&project, "check ."), 2, &["neither kustomize nor kubectl", "1 not judged"]);
+    assert_says(&run_bare(&project, "check ."), 2, &["neither kustomize nor kubectl", "0 admitted", "2 not judged"]);
     // Its files are not what it builds, and so must not be printed for kubectl to apply.
     assert_eq!((run_bare(&project, "fix .").code, run_bare(&project, "fix .").stdout), (2, String::new()));
     let remote = project.file("remote/kustomization.yaml", "resources: ['https://example.invalid/a.yaml']");
