@@ -7,7 +7,6 @@ use clap::{Args, ValueEnum};
 use clusterfit::batches::BATCH;
 use clusterfit::check::{Judged, Verdict};
 use clusterfit::fix::{self, Foreign, Repaired, RepairedTexts};
-use clusterfit::grant::grants;
 use clusterfit::input::{File, Input, Role};
 use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
@@ -124,13 +123,10 @@ impl Arguments {
         }
         repairs.iter().for_each(say);
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        let gate = &self.common.gate;
         if !self.grant {
             return Ok(self.report_leftovers(&mut left, "not repaired"));
         }
-        gate.accept(&mut left);
-        let grants = grants(&left, gate.failing());
-        drop(left);
+        let grants = grant::plan(left, input, &self.common.gate);
         let grants = grant::apply(grants, &mut loaded.options)?;
         let manifests = input.files.iter().filter(|_| !self.write);
         print(fix::stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;

@@ -3,13 +3,15 @@
 use anyhow::Result;
 use clap::Args;
 use clusterfit::grant::{self, Grants};
-use clusterfit::input::{File, Input};
+use clusterfit::input::{File, Input, Role};
+use clusterfit::judged::Judged;
 use clusterfit::options::Options;
 use clusterfit::source::Source;
 use clusterfit::terminal::{print, say};
 
 use super::exit::Exit;
 use super::flags::Common;
+use super::flags::gate::Gate;
 
 #[derive(Args)]
 #[group(skip)]
@@ -21,10 +23,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let mut loaded = self.common.load()?;
-        let mut objects = loaded.sources.check_to_cure(&loaded.options)?;
-        self.common.gate.accept(&mut objects);
-        let grants = grant::grants(&objects, self.common.gate.failing());
-        drop(objects);
+        let objects = loaded.sources.check_to_cure(&loaded.options)?;
+        let grants = plan(objects, &loaded.sources.input, &self.common.gate);
         print(&grants.yaml)?;
         apply(grants, &mut loaded.options)?;
         let exit =
@@ -32,6 +32,21 @@ impl Arguments {
         loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }
+}
+
+/// A stray file may never be installed, and a grant for it could reach the pods that are.
+pub(super) fn plan(mut objects: Vec<Judged<'_>>, input: &Input, gate: &Gate) -> Grants {
+    gate.accept(&mut objects);
+    for stray in input.files.iter().filter(|file| file.role == Role::Stray) {
+        let own = Vec::from_iter(objects.extract_if(.., |object| object.is_from(stray)));
+        if !grant::grants(&own, gate.failing()).yaml.is_empty() {
+            let name = &stray.source.name;
+            say(format_args!(
+                "note: the kustomization beside {name} does not use it; to get its grants, name the file"
+            ));
+        }
+    }
+    grant::grants(&objects, gate.failing())
 }
 
 /// Says what to know about the grants, and puts them into the cluster as its admin would. Returns them as a file.

@@ -94,6 +94,8 @@ fn a_file_that_no_kustomization_uses_is_judged_and_grants_nothing_to_the_overlay
     );
     let fixed = project.run("", "fix --strict .");
     assert!(fixed.code == 1 && !fixed.stdout.contains("hostPID") && fixed.stderr.contains("job.json"), "{fixed:?}");
+    let granted = project.run("", "grant .").stdout;
+    assert!(granted.contains("nonroot-v2") && !granted.contains("allowHostPID"), "{granted}");
 }
 
 #[test]
