@@ -10,7 +10,7 @@ questions:
     label: OpenShift release
     group: General
     type: enum
-    options: ["4.16", "4.17", "4.18", "4.19", "4.20", "4.21", "4.22", "5.0"]
+    options: ["4.16", "4.17", "4.18", "4.19", "4.20", "4.21", "4.22", "4.23", "5.0"]
     default: "4.21"
     description: "The release whose built-in SCCs, safe sysctls and admission rules the policy follows."
   - variable: phase

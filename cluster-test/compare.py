@@ -5,6 +5,7 @@ controller would send it, as a dry run. The two must agree on whether there is a
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -12,6 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from api import Connection, Server, new, path_of
+
+# The test's control plane has no FeatureGate, so the command is shown one where Pod Security enforces by default.
+FEATURE_GATES = [Path(__file__).with_name("enforcing.json")] if os.environ.get("POD_SECURITY") == "restricted" else []
 
 NAMESPACE = "compared"
 AUTHOR = "author"
@@ -78,6 +82,7 @@ def key_of(kind, metadata):
 
 def predictions(file, release):
     check = ["clusterfit", "check", "--format", "json", "--openshift", release, "--namespace", NAMESPACE, file]
+    check += [f"--cluster={gate}" for gate in FEATURE_GATES]
     result = subprocess.run(check, capture_output=True, text=True)
     if result.returncode not in (0, 1):
         print(result.stderr.strip())

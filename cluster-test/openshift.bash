@@ -5,9 +5,10 @@
 #   OPENSHIFT_SOURCES
 #       A folder with checkouts of microshift, cluster-kube-apiserver-operator and openshift-apiserver.
 #   POD_SECURITY
-#       The level that Pod Security enforces by default: privileged as in OpenShift 4, or restricted as in 5.0.
+#       The level that Pod Security enforces by default: privileged as in every release, or restricted as under the
+#       feature gate OpenShiftPodSecurityAdmission.
 
-POD_SECURITY=${POD_SECURITY:-privileged}
+export POD_SECURITY=${POD_SECURITY:-privileged}
 MICROSHIFT_ASSETS=${OPENSHIFT_SOURCES:-}/microshift/assets
 SCC_MANIFESTS=${OPENSHIFT_SOURCES:-}/cluster-kube-apiserver-operator/bindata/bootkube/scc-manifests
 BOOTSTRAP_POLICY=${OPENSHIFT_SOURCES:-}/openshift-apiserver/test/testdata/bootstrappolicy

@@ -7,8 +7,7 @@ load openshift
 load helpers
 
 PLATFORM=openshift
-RELEASE=4.22
-if [ "$POD_SECURITY" = restricted ]; then RELEASE=5.0; fi
+RELEASE=5.0
 
 setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR

@@ -8,7 +8,7 @@ import sys
 import time
 
 from api import Connection, Server, path_of
-from compare import CONTROLLERS, pod_of
+from compare import CONTROLLERS, FEATURE_GATES, pod_of
 from scenarios import CLUSTER_ADMIN, POD_SECURITY, Scenario, drivers
 
 # A part of the server's message for each cause that clusterfit predicts.
@@ -60,10 +60,11 @@ def record(api, release, scenarios):
         if not (reply := api.create(item)).ok:
             sys.exit(reply.message)
     namespaces = settle(api)
+    gates = [json.loads(gate.read_text()) for gate in FEATURE_GATES]
     for scenario in scenarios:
         labels = {key: value for key, value in namespaces[scenario.name]["labels"].items() if key.startswith(POD_SECURITY)}
         cases = [case | {"expect": expect} for case in scenario.cases if (expect := answer(api, case))]
-        line = {"id": scenario.name, "release": release, "objects": scenario.objects + drivers()}
+        line = {"id": scenario.name, "release": release, "objects": scenario.objects + drivers() + gates}
         print(json.dumps(line | {"synced_labels": labels, "cases": cases}, separators=(",", ":")))
     for scc in sccs:
         api.send("DELETE", path_of(scc))

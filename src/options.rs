@@ -18,6 +18,8 @@ pub struct Options {
     pub defers_to_openshift: bool,
     /// A namespace with no range and an unknown CRD may only be missing from what the host can see.
     pub sees_part_of_cluster: bool,
+    /// The host knows every kind that the cluster serves, whatever else it cannot see.
+    pub knows_every_kind: bool,
     /// The question is whether the pods will run, and not only whether this request goes through. So unchanged
     /// templates are judged, a Pod gets what the API server adds to it, and the kubelet's refusals count.
     pub follows_pods_to_the_node: bool,
@@ -52,6 +54,7 @@ impl Options {
         confirms_cached_refusals: false,
         defers_to_openshift: false,
         sees_part_of_cluster: false,
+        knows_every_kind: false,
         follows_pods_to_the_node: false,
         reports_choices: false,
         proposes_repairs: false,

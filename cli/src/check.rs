@@ -40,7 +40,9 @@ pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m
     for reports in [about_grants, admission::check_namespaces(&world), unknowns(&world)] {
         judged.add(reports, admitted);
     }
-    judged.add(lints::run(&world, options, &judged)?, admitted);
+    // A role of a removed version is reported as such. That is no reason to ask for rules that it has.
+    let as_written = world.has_unserved().then(|| World::new(&options.existing, input, options)).transpose()?;
+    judged.add(lints::run(&world, as_written.as_ref().unwrap_or(&world), options, &judged)?, admitted);
     let mut objects = judged.into_objects();
     objects.iter_mut().for_each(custom::finish);
     Ok(objects)

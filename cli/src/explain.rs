@@ -74,7 +74,7 @@ impl Page {
             Rule::Volumes => (
                 "A volume's type or flex driver is not one that the profile allows.",
                 "The default SCCs allow neither `hostPath` nor network file systems mounted directly. A pod's token \
-                 is a volume too, and needs `projected` or `secret`.",
+                 is a volume too, and needs `projected` or `secret`. Before 4.20 OpenShift has no `image` volumes, under any SCC.",
                 "Use a PersistentVolumeClaim or an `emptyDir`, or apply what `clusterfit grant` prints.",
             ),
             Rule::ReadOnlyRoot => (
@@ -209,10 +209,17 @@ impl Page {
                 "Correct the field that the message names.",
             ),
             Rule::NeedsAdmin => (
-                "The person who is logged in may not apply this object.",
-                "With `--live`, the cluster is asked whether the sender may create each object of the input, or patch it if it \
-                 exists. Only the command reports it.",
+                "The sender may not apply this object.",
+                "The sender must be allowed to create each object of the input, or to patch it if it exists. Only the command \
+                 reports it: with `--live`, or with `--as` and the sender's bindings in `--cluster`.",
                 "Have a cluster admin apply these objects once, and switch them off in the chart's values.",
+            ),
+            Rule::RemovedApi => (
+                "The cluster does not serve this version of the kind.",
+                "The object is never stored, so it makes no pods and grants nothing. Only the command reports it, and only \
+                 for workloads, RBAC, SCCs, PodSecurityPolicies and the other kinds that decide admission. OpenShift's kinds \
+                 at `apiVersion: v1` work only through `oc`, which is a warning, and an error in a chart.",
+                "Write the object for the version that the message names, and leave a PodSecurityPolicy out. It is not repaired.",
             ),
             Rule::NotJudged => (
                 "The object may make pods, and clusterfit cannot tell what they look like.",

@@ -34,8 +34,16 @@ pub struct Options {
     pub baseline: Option<Input>,
     /// The `apiVersion` and the kind of all that a live cluster serves.
     pub served_kinds: Option<Vec<(String, String)>>,
+    pub seen_in_full: SeenInFull,
     /// What had to be assumed about the cluster, as sentences for the report.
     pub assumptions: Vec<String>,
+}
+
+/// What a live cluster has listed, so that one which is not among the existing objects does not exist.
+#[derive(Clone, Copy, Default)]
+pub struct SeenInFull {
+    pub csi_drivers: bool,
+    pub roles: bool,
 }
 
 impl Default for Options {
@@ -54,6 +62,7 @@ impl Default for Options {
             added_owners: BTreeMap::new(),
             baseline: None,
             served_kinds: None,
+            seen_in_full: SeenInFull::default(),
             assumptions: Vec::new(),
         }
     }

@@ -29,6 +29,10 @@ pub(crate) fn for_prediction(mut settings: Settings, platform: Platform) -> Sett
     settings.platform = platform;
     settings.phase = Phase::Mutating;
     (settings.pods.action, settings.owners.action) = (Action::Deny, Action::Deny);
+    // OpenShift applies its SCCs to those whom our policy leaves alone too.
+    if platform == Platform::OpenShift {
+        settings.exempt = Default::default();
+    }
     let pods = &mut settings.pods;
     pods.images.lookup = false;
     // On OpenShift, the SCCs in the files count as installed beside the built-in ones.

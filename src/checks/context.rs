@@ -42,6 +42,16 @@ impl<'c> Context<'c> {
         !self.options.is_object_stored && self.settings.exempt.covers_requester(self.request)
     }
 
+    pub fn is_namespace_exempt(&self) -> bool {
+        self.settings.exempt.covers_namespace(self.request, self.options.exempt_by_default)
+    }
+
+    /// Whether no profile judges the pods, and the host still wants to know if a node will start them.
+    pub fn asks_only_the_node(&self) -> bool {
+        self.options.follows_pods_to_the_node
+            && (self.settings.pods.action == Action::Ignore || self.is_namespace_exempt() || self.is_requester_exempt())
+    }
+
     /// Whether the cluster will judge this request itself, so that we only predict.
     pub fn cluster_enforces(&self) -> bool {
         self.settings.platform == Platform::OpenShift && self.options.defers_to_openshift

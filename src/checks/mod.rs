@@ -13,18 +13,21 @@ use crate::model::request::Operation;
 use crate::verdict::Verdict;
 
 pub(crate) fn run(context: &Context<'_>) -> Result<Verdict, ReadError> {
-    let Context { request, settings, options, .. } = context;
     let mut verdict = Verdict::default();
-    if matches!(request.operation, Operation::Delete | Operation::Connect)
-        || settings.exempt.covers_namespace(request, options.exempt_by_default)
-    {
+    if matches!(context.request.operation, Operation::Delete | Operation::Connect) {
         return Ok(verdict);
     }
-    if !context.is_requester_exempt() {
-        for check in [pods::check, owners::check] {
-            verdict.extend(check(context).map_err(|error| error.under(Path::of(&["object"])))?);
-        }
+    let in_object = |error: ReadError| error.under(Path::of(&["object"]));
+    let is_namespace_exempt = context.is_namespace_exempt();
+    let is_exempt = is_namespace_exempt || context.is_requester_exempt();
+    if !is_exempt || context.asks_only_the_node() {
+        verdict.extend(pods::check(context).map_err(in_object)?);
     }
-    verdict.extend(namespaces::check(context));
+    if !is_exempt {
+        verdict.extend(owners::check(context).map_err(in_object)?);
+    }
+    if !is_namespace_exempt {
+        verdict.extend(namespaces::check(context));
+    }
     Ok(verdict)
 }

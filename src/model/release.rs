@@ -17,12 +17,22 @@ pub enum Release {
     #[default]
     V4_21,
     V4_22,
+    V4_23,
     V5_0,
 }
 
 impl Release {
-    pub const ALL: &[Self] =
-        &[Self::V4_16, Self::V4_17, Self::V4_18, Self::V4_19, Self::V4_20, Self::V4_21, Self::V4_22, Self::V5_0];
+    pub const ALL: &[Self] = &[
+        Self::V4_16,
+        Self::V4_17,
+        Self::V4_18,
+        Self::V4_19,
+        Self::V4_20,
+        Self::V4_21,
+        Self::V4_22,
+        Self::V4_23,
+        Self::V5_0,
+    ];
 
     fn versions(self) -> (&'static str, &'static str) {
         match self {
@@ -33,6 +43,7 @@ impl Release {
             Self::V4_20 => ("4.20", "1.33"),
             Self::V4_21 => ("4.21", "1.34"),
             Self::V4_22 => ("4.22", "1.35"),
+            Self::V4_23 => ("4.23", "1.36"),
             Self::V5_0 => ("5.0", "1.36"),
         }
     }
@@ -60,11 +71,6 @@ impl Release {
     /// Whether SCC admission passes over an update that changes only `schedulingGates`.
     pub fn ignores_scheduling_gates(self) -> bool {
         self >= Self::V4_22
-    }
-
-    /// Whether Pod Security refuses pods in a namespace that has no label of its own.
-    pub fn enforces_pod_security(self) -> bool {
-        self >= Self::V5_0
     }
 }
 

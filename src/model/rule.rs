@@ -51,6 +51,7 @@ rules! {
     RbacEscalation = "rbac-escalation",
     InvalidScc = "invalid-scc",
     NeedsAdmin = "needs-admin",
+    RemovedApi = "removed-api",
     NotJudged = "not-judged",
     LowPort = "low-port",
     ImageFiles = "image-files",

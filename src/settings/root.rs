@@ -32,6 +32,12 @@ impl Settings {
         self.pods.check(self.openshift_version).map_err(|error| error.under(Path::of(&["pods"])))
     }
 
+    /// Whether the API server takes `hostUsers`, `procMount` and `image` volumes out of a pod, since their feature
+    /// gates are off. On plain Kubernetes the release does not tell.
+    pub fn drops_gated_fields(&self) -> bool {
+        self.platform == Platform::OpenShift && self.openshift_version < Release::V4_20
+    }
+
     /// The IDs from which every namespace will get its range, if anything allocates ranges.
     pub(crate) fn allocating_pool(&self) -> Option<Pool> {
         match self.platform {

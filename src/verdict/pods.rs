@@ -6,6 +6,7 @@ use super::violations::Violation;
 use crate::json::{Edit, Path};
 use crate::lookup::LookupError;
 use crate::model::grant::Subject;
+use crate::model::image::ImageUser;
 use crate::model::ranges::RangeKey;
 use crate::model::sysctl::Reach;
 
@@ -140,6 +141,11 @@ pub(crate) enum ImageFault {
 pub(crate) enum KubeletFault {
     RootUnderNonRoot {
         container: String,
+    },
+    /// Nothing assigns a UID, and the image's user is root or a name.
+    ImageUnderNonRoot {
+        image: String,
+        user: ImageUser,
     },
     /// The sysctl would change the node itself.
     NodeSysctl(String, Reach),

@@ -4,6 +4,7 @@ use super::scc::allowances;
 use super::violations::shown;
 use crate::decision::{NewScc, Remedy, Report};
 use crate::model::pod::{REPAIR_ANNOTATION, REQUIRED_SCC_ANNOTATION};
+use crate::model::release::Release;
 use crate::model::rule::Rule;
 use crate::text::{Shown, list};
 use crate::verdict::cures::{Cure, FirstStep, Obstacle, OfferedProfile, RemovedValue};
@@ -14,8 +15,8 @@ pub const ROOT_CAPABILITIES_NOTE: &str = "A new SCC would drop every capability 
                                           root. If root runs chown or su, add CHOWN, or SETUID and SETGID, first.";
 
 /// Adds the cures to the report, with what to know before taking them.
-pub(super) fn add(report: &mut Report, cures: Vec<Cure>) {
-    report.remedies.extend(cures.into_iter().map(remedy));
+pub(super) fn add(report: &mut Report, cures: Vec<Cure>, release: Release) {
+    report.remedies.extend(cures.into_iter().map(|cure| remedy(cure, release)));
     if report.remedies.iter().flat_map(Remedy::grants).any(|grant| grant.subject.is_default_account()) {
         report.notes.push(DEFAULT_ACCOUNT_NOTE.to_owned());
     }
@@ -25,7 +26,7 @@ pub(super) fn add(report: &mut Report, cures: Vec<Cure>) {
     }
 }
 
-fn remedy(cure: Cure) -> Remedy {
+fn remedy(cure: Cure, release: Release) -> Remedy {
     Remedy::Change(match cure {
         Cure::Remove(values) => removal(&values.items).to_owned(),
         Cure::DropInitContainer(name) => format!(
@@ -55,8 +56,8 @@ fn remedy(cure: Cure) -> Remedy {
             };
             return Remedy::WiderScc(format!("have a cluster admin {change} in the SCC {}", Shown(&line.scc)), line);
         }
-        Cure::Grant { first, profile } => return granting(first, profile),
-        Cure::NewScc(new) => return Remedy::NewScc(new_scc(&new), new),
+        Cure::Grant { first, profile } => return granting(first, profile, release),
+        Cure::NewScc(new) => return Remedy::NewScc(new_scc(&new, release), new),
     })
 }
 
@@ -69,7 +70,7 @@ fn removal(values: &[RemovedValue]) -> &'static str {
     }
 }
 
-fn granting(first: Option<FirstStep>, profile: OfferedProfile) -> Remedy {
+fn granting(first: Option<FirstStep>, profile: OfferedProfile, release: Release) -> Remedy {
     let name = match &profile {
         OfferedProfile::Scc { scc, .. } => Shown(scc.name.as_ref()),
         OfferedProfile::Ids { name, .. } => Shown(name),
@@ -90,16 +91,19 @@ fn granting(first: Option<FirstStep>, profile: OfferedProfile) -> Remedy {
                 if scc.priority > 0 { ", and by its priority also takes the account's other pods" } else { "" };
             let text = format!(
                 "{lead}have a cluster admin bind the SCC {name}, which allows{excess} {}{priority}",
-                allowances(&scc)
+                allowances(&scc, release)
             );
             if first.is_some() { Remedy::ChangeAndGrant(text, vec![grant]) } else { Remedy::Grant(text, vec![grant]) }
         }
     }
 }
 
-fn new_scc(new: &NewScc) -> String {
+fn new_scc(new: &NewScc, release: Release) -> String {
     let place = if new.is_for_settings { " to pods.profiles" } else { "" };
-    format!("have a cluster admin add a new SCC{place}, which is restricted-v2 but allows {}", allowances(&new.scc))
+    format!(
+        "have a cluster admin add a new SCC{place}, which is restricted-v2 but allows {}",
+        allowances(&new.scc, release)
+    )
 }
 
 pub(super) fn no_repair(obstacles: &[Obstacle]) -> Option<String> {

@@ -3,6 +3,7 @@
 use super::occasion::Occasion;
 use crate::decision::{Finding, Outcome, Remedy, Report};
 use crate::json::{Path, Value};
+use crate::model::image::ImageUser;
 use crate::model::rule::Rule;
 use crate::model::sysctl::Reach;
 use crate::text::Shown;
@@ -24,6 +25,17 @@ fn finding((path, fault): (Path, KubeletFault)) -> Finding {
             Value::Int(0),
             format!("is 0 while runAsNonRoot is true, which the kubelet refuses (container {})", Shown(&container)),
         ),
+        KubeletFault::ImageUnderNonRoot { image, user } => {
+            let runs_as = match user {
+                ImageUser::Uid(_) => "which runs as root".to_owned(),
+                ImageUser::Name(name) => format!("whose user {} is a name that cannot be verified", Shown(&name)),
+            };
+            let problem = format!(
+                "is {}, {runs_as}; runAsNonRoot is true and nothing assigns a UID in this namespace",
+                Shown(&image)
+            );
+            (Value::Text(image), problem)
+        }
         KubeletFault::NodeSysctl(name, reach) => {
             let beside = match reach {
                 Reach::Network => " beside hostNetwork",
@@ -50,6 +62,9 @@ fn finding((path, fault): (Path, KubeletFault)) -> Finding {
 fn cure(fault: &KubeletFault) -> &'static str {
     match fault {
         KubeletFault::RootUnderNonRoot { .. } => "give that container another UID, or set runAsNonRoot: false on it",
+        KubeletFault::ImageUnderNonRoot { .. } => {
+            "give the container a numeric UID other than 0, as runAsUser or as the image's USER"
+        }
         KubeletFault::NodeSysctl(..) => "remove the sysctl, and have a cluster admin set it on the nodes",
         KubeletFault::UnsafeSysctl(_) => "have a cluster admin add the sysctl to the kubelet's allowedUnsafeSysctls",
         KubeletFault::UnmappedIds { .. } => "set runAsUser to a UID from 1000 to 65534, or remove hostUsers",

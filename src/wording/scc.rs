@@ -1,17 +1,18 @@
 //! Says in words what an SCC allows beyond `restricted-v2`, which everyone has.
 
 use crate::model::names::Names;
+use crate::model::release::Release;
 use crate::model::scc::{GroupRule, Scc, SeLinuxRule, UserNamespaceLevel, UserRule};
 use crate::model::spec::{SeLinuxOptions, VOLUME_TYPES};
 use crate::model::stock;
 use crate::text::{Shown, joined, list};
 
 /// Reads on from "which allows".
-pub(super) fn allowances(scc: &Scc) -> String {
+pub(super) fn allowances(scc: &Scc, release: Release) -> String {
     if scc.allow_privileged {
         return "privileged containers, and so control of every node that they run on".to_owned();
     }
-    let base = stock::named("restricted-v2").unwrap_or_default();
+    let base = stock::in_release("restricted-v2", release).unwrap_or_default();
     let when = |condition: bool, text: &str| condition.then(|| text.to_owned());
     let has_extra_volume = |kind: &&str| *kind != "hostPath" && scc.allows_volume(kind) && !base.allows_volume(kind);
     let volumes = Vec::from_iter(VOLUME_TYPES.iter().map(|known| known.in_scc).filter(has_extra_volume));

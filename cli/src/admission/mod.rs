@@ -2,9 +2,11 @@
 
 mod csi;
 mod escalation;
+mod gated_fields;
 mod hooks;
 mod invalid_scc;
 mod pod_security;
+mod removed_api;
 
 use std::collections::BTreeSet;
 
@@ -25,13 +27,19 @@ use crate::options::Options;
 use crate::pod::{Confinement, Pod};
 use crate::runtime::Rejudge;
 
-/// Judges the input's SCCs, roles and bindings, and takes the refused ones out of the world before any pod is judged.
+/// Judges the input's versions, SCCs, roles and bindings, and takes the refused ones out of the world before any pod is judged.
 pub(crate) fn screen_grants(world: &mut World<'_>, options: &Options) -> Reports {
+    let mut unserved = removed_api::check(world, options);
+    world.forget(&refused(&unserved));
     let mut reports = if options.platform == Platform::OpenShift { invalid_scc::check(world) } else { Reports::new() };
     reports.extend(escalation::check(world, options));
-    let refused = reports.iter().filter(|(_, report)| report.outcome == Outcome::Refused);
-    world.leave_out(&BTreeSet::from_iter(refused.map(|(position, _)| *position)));
-    reports
+    world.leave_out(&refused(&reports));
+    unserved.extend(reports);
+    unserved
+}
+
+fn refused(reports: &Reports) -> BTreeSet<usize> {
+    reports.iter().filter(|(_, report)| report.outcome == Outcome::Refused).map(|(position, _)| *position).collect()
 }
 
 /// Puts each pod through the checks that follow SCC admission.
@@ -45,11 +53,15 @@ pub(crate) fn review_pods<'m>(
     let (pod_security, hooks) = (PodSecurity::new(world, options), Hooks::of(world));
     judged.par_iter_mut().try_for_each(|(position, judged)| {
         let object = &world.inventory.objects[*position];
-        let mut reports = Vec::new();
+        let mut reports =
+            Vec::from_iter(judged.pods.first().and_then(|_| removed_api::check_custom(world, object.manifest)));
         for (index, pod) in judged.pods.iter().enumerate() {
             let levels = namespaces.levels_for(object, pod);
             if options.platform == Platform::OpenShift {
-                reports.extend(csi::check(world, object, pod, &levels));
+                reports.extend(csi::check(world, options, object, pod, &levels));
+            }
+            if world.settings.drops_gated_fields() {
+                reports.extend(gated_fields::check(options.release(), object, pod, &mut judged.reports));
             }
             if let Some(mut report) = pod_security.check(object, pod, &levels) {
                 // `anyuid` wins by its priority and fills in little. The SCC that everyone has may satisfy both.
@@ -65,7 +77,7 @@ pub(crate) fn review_pods<'m>(
             pod_security.qualify_cures(object, pod, &levels, &mut judged.reports);
             hooks.iter().for_each(|hooks| hooks.explain(object, pod, &mut judged.reports));
         }
-        if reports.iter().any(|report| report.outcome == Outcome::Refused) {
+        if !world.is_served(*position) || reports.iter().any(|report| report.outcome == Outcome::Refused) {
             judged.choice = None;
         }
         reports.into_iter().for_each(|report| judged.add(report));

@@ -5,6 +5,7 @@ mod exit;
 mod fix;
 mod flags;
 mod grant;
+mod helm_plugin;
 mod image;
 mod parse;
 mod patches;

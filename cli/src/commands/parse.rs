@@ -8,6 +8,8 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ArgMatches, Command, Parser};
 use clusterfit::config::{CONFIG_FLAG, Config, with_defaults};
 
+use super::helm_plugin::{is_run_by_helm, with_helms_flags};
+
 pub fn arguments<Cli: Parser>() -> Result<Cli> {
     let mut command = named_as_typed(Cli::command());
     // This first reading only finds the file. It overlooks mistakes, since the file may supply what is missing.
@@ -20,9 +22,10 @@ pub fn arguments<Cli: Parser>() -> Result<Cli> {
         command = with_defaults(command, name, given, &config)?;
         command = command.mut_subcommand(name, |subcommand| with_config_as(subcommand, Some((path, config))));
     }
-    if is_run_by_helm() {
-        command = command.mut_subcommands(with_helms_flags);
-    }
+    let is_live = given.as_ref().ok().and_then(ArgMatches::subcommand).is_some_and(|(name, given)| {
+        name == "why" || given.try_get_one::<bool>("live").is_ok_and(|flag| flag == Some(&true))
+    });
+    command = command.mut_subcommands(|subcommand| with_helms_flags(subcommand, is_live));
     Ok(Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()))
 }
 
@@ -41,26 +44,6 @@ fn with_config_as(subcommand: Command, read: Option<(PathBuf, Arc<Config>)>) -> 
         Some((path, config)) => argument
             .default_value(path.into_os_string())
             .value_parser(PathBufValueParser::new().map(move |_| config.clone())),
-    })
-}
-
-fn is_run_by_helm() -> bool {
-    std::env::var("HELM_PLUGIN_NAME").is_ok_and(|name| name.starts_with("clusterfit"))
-}
-
-/// Helm takes `--namespace` and `--kube-context` off a plugin's command line, and hands them on in the environment.
-fn with_helms_flags(subcommand: Command) -> Command {
-    subcommand.mut_args(|argument| {
-        let value = match argument.get_long() {
-            // Helm says `default` where nobody has chosen one.
-            Some("namespace") => std::env::var("HELM_NAMESPACE").ok().filter(|name| name != "default"),
-            Some("context") => std::env::var("HELM_KUBECONTEXT").ok(),
-            _ => None,
-        };
-        match value.filter(|value| !value.is_empty()) {
-            Some(value) => argument.default_value(value),
-            None => argument,
-        }
     })
 }
 

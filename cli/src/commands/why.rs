@@ -55,7 +55,7 @@ impl Arguments {
         let settings = self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
         let mut options = Options { settings, ..Options::default() };
         self.images.apply(&mut options)?;
-        let login = self.login.login();
+        let login = self.login.login()?;
         let cluster = Cluster::connect(&login)?;
         let namespace = self.namespace.as_deref().unwrap_or(cluster.namespace());
         let namespace = (!self.all_namespaces).then(|| namespace.to_owned());

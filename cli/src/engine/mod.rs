@@ -69,8 +69,9 @@ impl<'c> Engine<'c> {
         let request = self.request(object, json)?;
         let mut settings = hints.applied_to(&self.world.settings);
         let has_pods = request.kind.is_pod() || !template_locations(&request.kind, &settings.pods).is_empty();
+        let options = clusterfit_policy::Options { knows_every_kind: self.options.served_kinds.is_some(), ..OPTIONS };
         let decide = |settings: &Settings| {
-            judge(&request, settings, &self.world.cluster.at(object.stage, json), &OPTIONS).map_err(|error| {
+            judge(&request, settings, &self.world.cluster.at(object.stage, json), &options).map_err(|error| {
                 let within_object = error.path().steps().iter().skip(1).cloned().collect();
                 object.manifest.error(&ReadError::at(within_object, error.problem()))
             })

@@ -15,10 +15,16 @@ use crate::offline::World;
 use crate::options::Options;
 pub use crate::owners::OwnerName;
 
-pub(crate) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+/// `as_written` also has the objects whose version is not served.
+pub(crate) fn run(
+    world: &World<'_>,
+    as_written: &World<'_>,
+    options: &Options,
+    judged: &JudgedObjects<'_>,
+) -> Result<Reports> {
     let mut reports = injection::run(judged);
     reports.extend(owner_home::run(world, judged)?);
-    reports.extend(finalizers::run(world, options, judged)?);
+    reports.extend(finalizers::run(as_written, options, judged)?);
     reports.extend(added_owners::run(world, options)?);
     reports.extend(needs_admin::run(world, options)?);
     Ok(reports)

@@ -1,4 +1,4 @@
-//! `needs-admin`: objects that the person who is logged in may not apply.
+//! `needs-admin`: objects that their sender may not apply.
 
 use std::collections::HashMap;
 
@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::grant::Subject;
 use clusterfit_policy::json::Path;
+use clusterfit_policy::owners::built_in_kinds;
 use clusterfit_policy::request::User;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
@@ -14,14 +15,52 @@ use serde_json::Value;
 use crate::access::Question;
 use crate::input::{Manifest, Stage};
 use crate::judged::Reports;
-use crate::offline::{ClusterObject, Fact, World};
+use crate::offline::{ClusterObject, Fact, RoleName, World};
 use crate::options::Options;
 
-pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
-    if options.authority.is_none() || options.user.is_none() {
-        return Ok(Reports::new());
+/// How much is known of what the sender may do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Knowledge {
+    Whole,
+    /// A binding names one of our stock roles, to which operators add rules for their namespaced kinds.
+    OfStockRoles,
+    /// A binding names a role that is in no file.
+    Partial,
+}
+
+impl Knowledge {
+    /// None if nothing tells what the sender holds.
+    fn of(world: &World<'_>, options: &Options, sender: &User) -> Option<Self> {
+        if options.authority.is_some() {
+            return Some(Self::Whole);
+        }
+        let roles = Vec::from_iter(world.stored_bindings_of(sender).flat_map(|binding| &binding.role));
+        let is_in_files = |role: &&RoleName| {
+            world.inventory.each_fact().any(|(_, object, fact)| {
+                matches!(fact, Fact::Role(_))
+                    && object.namespace == role.namespace
+                    && object.manifest.identity.name == role.name
+            })
+        };
+        match roles.iter().all(|role| world.cluster.rbac.rules_of_role(role).is_some()) {
+            _ if roles.is_empty() => None,
+            false => Some(Self::Partial),
+            true if roles.iter().all(is_in_files) => Some(Self::Whole),
+            true => Some(Self::OfStockRoles),
+        }
     }
+
+    fn is_enough_for(self, object: &ClusterObject<'_>) -> bool {
+        let is_built_in = || built_in_kinds().any(|known| object.manifest.identity.is(known.group, known.kind));
+        self == Self::Whole || (self == Self::OfStockRoles && (object.namespace.is_none() || is_built_in()))
+    }
+}
+
+pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
     let sender = World::sender(options);
+    let Some(knowledge) = options.user.as_ref().and_then(|_| Knowledge::of(world, options, &sender)) else {
+        return Ok(Reports::new());
+    };
     let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
     let stored = HashMap::<_, _>::from_iter(existing.map(|object| (key(object), object.manifest)));
     let mut reports = Reports::new();
@@ -31,8 +70,8 @@ pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
             matches!(world.inventory.facts.get(&position), Some(Fact::Role(_) | Fact::Binding(_) | Fact::Scc(_)));
         let is_olms = object.manifest.resource().kind == "ClusterServiceVersion"
             && object.manifest.identity.kind != "ClusterServiceVersion";
-        if !is_grant && !is_olms {
-            let report = judge(world, &sender, object, stored.get(&key(object)).copied())?;
+        if !is_grant && !is_olms && world.is_served(position) {
+            let report = judge(world, &sender, knowledge, object, stored.get(&key(object)).copied())?;
             reports.extend(report.map(|report| (position, report)));
         }
     }
@@ -47,6 +86,7 @@ fn key<'o>(object: &'o ClusterObject<'_>) -> (&'o str, &'o str, Option<&'o str>,
 fn judge(
     world: &World<'_>,
     user: &User,
+    knowledge: Knowledge,
     object: &ClusterObject<'_>,
     stored: Option<&Manifest>,
 ) -> Result<Option<Report>> {
@@ -65,11 +105,16 @@ fn judge(
         return Ok(None);
     }
     let place = namespace.map(|name| format!(" in namespace {}", Shown(name))).unwrap_or_default();
-    let problem = format!("{} may not {verb} {}{place}", Subject::of(user), Shown(resource));
-    let headline = format!("{} needs an admin", object.manifest.identity.describe());
-    let report =
-        Report::new(Outcome::Refused, headline, vec![Finding::new(Rule::NeedsAdmin, Path::default(), problem)]);
-    Ok(Some(report.advice("have a cluster admin apply this object once, and leave it out of what you install")))
+    let is_certain = knowledge.is_enough_for(object);
+    let (outcome, needs, may_not) = match is_certain {
+        true => (Outcome::Refused, "needs", "may not"),
+        false => (Outcome::Warned, "may need", "is not known to be allowed to"),
+    };
+    let problem = format!("{} {may_not} {verb} {}{place}", Subject::of(user), Shown(resource));
+    let headline = format!("{} {needs} an admin", object.manifest.identity.describe());
+    let report = Report::new(outcome, headline, vec![Finding::new(Rule::NeedsAdmin, Path::default(), problem)])
+        .advice("have a cluster admin apply this object once, and leave it out of what you install");
+    Ok(Some(if is_certain { report } else { report.advice("pass the cluster's roles with --cluster, or use --live") }))
 }
 
 /// Applying an object that adds nothing to the stored one sends no request.

@@ -14,6 +14,8 @@ use crate::owners::{Evidence, WithMetadata};
 
 pub fn add_evidence(cluster: &Cluster, input: &Input, options: &mut Options) -> Result<()> {
     let rules = creating_rules(input, options);
+    // A wildcard is left aside: it covers groups such as the one for metrics, which is often down and stores nothing.
+    rules.iter().flat_map(|rule| rule.groups()).try_for_each(|group| cluster.kinds.require_current(group))?;
     let made = |resource: &&Resource| rules.iter().any(|rule| rule.covers(&resource.group, &resource.plural));
     let searched = Vec::from_iter(cluster.kinds.all().filter(made).filter(|resource| resource.is_searchable()));
     let found = cluster.api.each(&searched, |resource| children(cluster, resource, options.namespace.as_deref()))?;

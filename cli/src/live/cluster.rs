@@ -34,14 +34,14 @@ impl Cluster {
     pub fn connect(login: &Login) -> Result<Self> {
         let api = Arc::new(Api::connect(login)?);
         let kinds = Discovery::read(&api)?;
-        ensure!(kinds.find("", "Pod").is_some(), "{} serves no pods, so it is not a Kubernetes cluster", api.server);
+        ensure!(kinds.find("", "Pod")?.is_some(), "{} serves no pods, so it is not a Kubernetes cluster", api.server);
         let review = api.review(None, &SelfSubjectReview::default()).context("cannot tell who is logged in")?;
         let info = review.status.and_then(|status| status.user_info).unwrap_or_default();
         let user = match info.username {
             Some(name) if name != "system:anonymous" => User { name, groups: info.groups.unwrap_or_default() },
             _ => bail!("you are not logged in to {}", api.server),
         };
-        let has_sccs = kinds.find("security.openshift.io", "SecurityContextConstraints").is_some();
+        let has_sccs = kinds.find("security.openshift.io", "SecurityContextConstraints")?.is_some();
         let mut cluster = Self {
             reviewer: Arc::new(Reviewer::new(api.clone(), user.clone())),
             platform: if has_sccs { Platform::OpenShift } else { Platform::Kubernetes },
@@ -56,7 +56,7 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Only an admin may read OpenShift's own version, but each release has a version of Kubernetes to itself.
+    /// Only an admin may read OpenShift's own version, but releases that share a version of Kubernetes admit alike.
     fn read_release(&mut self) -> Result<()> {
         let stated = self.object("config.openshift.io", "ClusterVersion", None, "version")?;
         if let Some(release) = stated.and_then(|it| it["status"]["desired"]["version"].as_str()?.parse().ok()) {
@@ -73,7 +73,10 @@ impl Cluster {
         let (release, shown) = (self.release, Shown(&kubernetes));
         self.version = match self.platform {
             Platform::Kubernetes => format!("Kubernetes {shown}"),
-            Platform::OpenShift if distance(&release) == Some(0) => format!("OpenShift {release}"),
+            Platform::OpenShift if distance(&release) == Some(0) => {
+                let matching = Release::ALL.iter().filter(|release| distance(release) == Some(0));
+                format!("OpenShift {}", Vec::from_iter(matching.map(|release| release.name())).join(" or "))
+            }
             Platform::OpenShift => {
                 self.assumptions.push(format!(
                     "clusterfit knows no OpenShift release with Kubernetes {shown}, so it takes this one for {release}."
@@ -102,8 +105,7 @@ impl Cluster {
             options.user = Some(self.user.name.clone());
             options.groups.extend(self.user.groups.iter().cloned());
         }
-        let served = self.kinds.all().flat_map(|it| it.api_versions().map(|version| (version, it.kind.clone())));
-        options.served_kinds = Some(served.collect());
+        options.served_kinds = Some(self.kinds.versions_and_kinds());
         options.authority = Some(Box::new(self.reviewer.clone()));
         options.assumptions.extend(self.assumptions.iter().cloned());
     }
@@ -116,12 +118,12 @@ impl Cluster {
         namespace: Option<&str>,
         name: &str,
     ) -> Result<Option<Value>, Failure> {
-        let readable = self.kinds.find(group, kind).filter(|resource| !resource.is_secret());
+        let readable = self.kinds.find(group, kind)?.filter(|resource| !resource.is_secret());
         readable.map_or(Ok(None), |resource| if_visible(self.api.get(&resource.object(namespace, name))))
     }
 
     /// One of the kinds that every cluster has.
     pub(crate) fn core(&self, kind: &str) -> Result<&Resource> {
-        self.kinds.find("", kind).with_context(|| format!("{} does not serve the kind {kind}", self.api.server))
+        self.kinds.find("", kind)?.with_context(|| format!("{} does not serve the kind {kind}", self.api.server))
     }
 }

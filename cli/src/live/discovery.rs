@@ -1,7 +1,9 @@
 //! The kinds that a cluster serves. Everyone who is logged in may ask, so nobody needs to list CRDs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::text::Shown;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
 use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery};
 use serde::Deserialize;
@@ -23,7 +25,7 @@ pub struct Resource {
 
 impl Resource {
     pub fn api_versions(&self) -> impl Iterator<Item = String> {
-        self.versions.iter().map(|version| format!("{}/{version}", self.group).trim_start_matches('/').to_owned())
+        self.versions.iter().map(|version| api_version(&self.group, version))
     }
 
     pub fn api_version(&self) -> String {
@@ -63,6 +65,10 @@ impl Resource {
     }
 }
 
+fn api_version(group: &str, version: &str) -> String {
+    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
+}
+
 fn root(group: &str, version: &str) -> String {
     if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") }
 }
@@ -79,11 +85,13 @@ struct Index {
 pub struct Discovery {
     /// By group and kind, so the core group comes first.
     resources: BTreeMap<(String, String), Resource>,
+    /// The groups and versions whose server does not answer. What they serve is unknown.
+    stale: BTreeSet<(String, String)>,
 }
 
 impl Discovery {
     pub fn read(api: &Api) -> Result<Self, Failure> {
-        let mut discovery = Self { resources: BTreeMap::new() };
+        let mut discovery = Self { resources: BTreeMap::new(), stale: BTreeSet::new() };
         for path in ["/api", "/apis"] {
             let Index { items, versions, groups } = api.get_as(ACCEPT_AGGREGATED_DISCOVERY_V2, path)?;
             items.into_iter().for_each(|group| discovery.add_aggregated(group));
@@ -91,10 +99,15 @@ impl Discovery {
             let versions = Vec::from_iter(versions.iter().map(|version| ("", &**version)).chain(named));
             let lists = api.each(&versions, |(group, version)| match api.get(&root(group, version)) {
                 // An extension's server is down, such as the one for metrics.
-                Err(failure) if failure.reason == Reason::Rejected => Ok(APIResourceList::default()),
-                result => result,
+                Err(failure) if failure.reason == Reason::Rejected => Ok(None),
+                result => result.map(Some),
             })?;
-            versions.iter().zip(lists).for_each(|((group, version), list)| discovery.add_list(group, version, list));
+            for ((group, version), list) in versions.into_iter().zip(lists) {
+                match list {
+                    Some(list) => discovery.add_list(group, version, list),
+                    None => drop(discovery.stale.insert((group.to_owned(), version.to_owned()))),
+                }
+            }
         }
         Ok(discovery)
     }
@@ -102,6 +115,10 @@ impl Discovery {
     fn add_aggregated(&mut self, APIGroupDiscovery { metadata, versions }: APIGroupDiscovery) {
         let group = metadata.and_then(|metadata| metadata.name).unwrap_or_default();
         for version in versions {
+            if version.freshness.as_deref() == Some("Stale") {
+                self.stale.insert((group.clone(), version.version.unwrap_or_default()));
+                continue;
+            }
             for served in version.resources {
                 self.add(Resource {
                     group: group.clone(),
@@ -144,8 +161,36 @@ impl Discovery {
         self.resources.values()
     }
 
-    pub fn find(&self, group: &str, kind: &str) -> Option<&Resource> {
-        self.resources.get(&(group.to_owned(), kind.to_owned()))
+    /// None if the cluster does not serve the kind. It fails if the cluster cannot tell.
+    pub fn find(&self, group: &str, kind: &str) -> Result<Option<&Resource>, Failure> {
+        match self.resources.get(&(group.to_owned(), kind.to_owned())) {
+            None => self.require_current(group).map(|()| None),
+            found => Ok(found),
+        }
+    }
+
+    pub fn require_current(&self, group: &str) -> Result<(), Failure> {
+        let Some((group, version)) = self.stale.iter().find(|(stale, _)| stale == group) else { return Ok(()) };
+        let message = format!(
+            "the cluster cannot tell what {} serves, since its discovery is stale; `kubectl get apiservices` shows \
+             which server is down",
+            Shown(&api_version(group, version))
+        );
+        Err(Failure::new(Reason::Rejected, message))
+    }
+
+    pub fn stale_groups(&self) -> BTreeSet<&str> {
+        self.stale.iter().map(|(group, _)| group.as_str()).collect()
+    }
+
+    /// Each `apiVersion` with each of its kinds. A stale one is still installed, so it has the kinds that it always has.
+    pub fn versions_and_kinds(&self) -> Vec<(String, String)> {
+        let current = self.all().flat_map(|it| it.api_versions().map(|version| (version, it.kind.clone())));
+        let stale = self.stale.iter().flat_map(|(group, version)| {
+            let kinds = built_in_kinds().filter(move |known| known.group == group && known.version == Some(version));
+            kinds.map(|known| (api_version(group, version), known.kind.to_owned()))
+        });
+        current.chain(stale).collect()
     }
 
     /// The resource that kubectl takes this for: a kind, a plural or a short name, with or without its group.

@@ -15,7 +15,7 @@ use super::cluster::Cluster;
 use super::discovery::Resource;
 use super::failure::{Reason, if_visible};
 use crate::input::File;
-use crate::options::Options;
+use crate::options::{Options, SeenInFull};
 use crate::source::Source;
 
 /// For more namespaces than this, one list of the whole cluster takes fewer requests than a list for each.
@@ -34,6 +34,7 @@ pub struct Facts<'c> {
     pub missing: BTreeSet<String>,
     /// Whether every role and binding that counts in these namespaces could be read.
     pub has_all_rbac: bool,
+    seen_in_full: SeenInFull,
     has_ranges: bool,
 }
 
@@ -44,14 +45,25 @@ pub fn file_of(json: String) -> Result<File> {
 
 impl<'c> Facts<'c> {
     pub fn read(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>) -> Result<Self> {
-        let (objects, assumptions, missing) = Default::default();
-        let mut facts =
-            Self { cluster, namespaces, objects, assumptions, missing, has_all_rbac: false, has_ranges: false };
+        let (objects, assumptions, missing, seen_in_full) = Default::default();
+        let mut facts = Self {
+            cluster,
+            namespaces,
+            objects,
+            assumptions,
+            missing,
+            has_all_rbac: false,
+            seen_in_full,
+            has_ranges: false,
+        };
         facts.add_kinds();
         facts.read_namespaces()?;
         facts.read_rbac()?;
         if cluster.platform == Platform::OpenShift {
-            facts.read_all("storage.k8s.io", "CSIDriver")?;
+            facts.seen_in_full.csi_drivers = facts.read_all("storage.k8s.io", "CSIDriver")?.is_some();
+            // It is kept whole, since its status says which gates are on.
+            let gates = cluster.object("config.openshift.io", "FeatureGate", None, "cluster")?;
+            facts.objects.extend(gates.map(|gates| gates.to_string()));
             if facts.read_all(SECURITY_GROUP, "SecurityContextConstraints")?.is_none() {
                 facts.assumptions.push(
                     "You may not list SCCs, so the cluster is taken to have its release's own, unchanged, and no others."
@@ -67,6 +79,7 @@ impl<'c> Facts<'c> {
         self.read_policy(options)?;
         let files = self.objects.into_iter().map(file_of).collect::<Result<Vec<_>>>()?;
         options.existing.files.splice(0..0, files);
+        options.seen_in_full = self.seen_in_full;
         options.assumptions.extend(self.assumptions);
         Ok(())
     }
@@ -112,7 +125,7 @@ impl<'c> Facts<'c> {
     /// The names of the objects of a cluster-scoped kind. None if they may not be listed.
     fn read_all(&mut self, group: &str, kind: &str) -> Result<Option<HashSet<String>>> {
         let cluster = self.cluster;
-        let Some(resource) = cluster.kinds.find(group, kind) else { return Ok(None) };
+        let Some(resource) = cluster.kinds.find(group, kind)? else { return Ok(None) };
         let mut names = HashSet::new();
         let listed = cluster.api.list(&resource.collection(None), Detail::Whole, "", |object: Value| {
             names.extend(object["metadata"]["name"].as_str().map(str::to_owned));
@@ -164,7 +177,8 @@ impl<'c> Facts<'c> {
         let bindings = self.read_all(RBAC_GROUP, "ClusterRoleBinding")?;
         self.withdraw_default_grants(bindings.as_ref())?;
         let mut hidden = BTreeSet::new();
-        for resource in ["Role", "RoleBinding"].into_iter().filter_map(|kind| cluster.kinds.find(RBAC_GROUP, kind)) {
+        for kind in ["Role", "RoleBinding"] {
+            let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind)? else { continue };
             if self.read_at_once(resource, "namespace")?.is_some() {
                 continue;
             }
@@ -177,7 +191,8 @@ impl<'c> Facts<'c> {
                 }
             }
         }
-        self.has_all_rbac = has_roles && bindings.is_some() && hidden.is_empty();
+        self.seen_in_full.roles = has_roles && hidden.is_empty();
+        self.has_all_rbac = self.seen_in_full.roles && bindings.is_some();
         if self.has_all_rbac || cluster.reviewer.may_ask_about_others("")? {
             return Ok(());
         }

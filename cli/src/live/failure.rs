@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::{self, Display};
 
 use clusterfit_policy::text::{clip, is_invisible};
-use kube::client::AuthError;
+use kube::client::{AuthError, RustlsTlsError};
 
 use crate::secrets::Secrets;
 
@@ -52,6 +52,12 @@ impl Failure {
             Some(AuthError::AuthExecParse(_)) => "the kubeconfig's login plugin printed no credentials".to_owned(),
             Some(AuthError::AuthExecStart(_)) => format!("cannot start the kubeconfig's login plugin: {root}"),
             Some(error) => format!("cannot log in to {server}: {error}"),
+            // This comes before any connection, so the server's certificate is not in question.
+            None if matches!(error, kube::Error::RustlsTls(RustlsTlsError::InvalidPrivateKey(_))) => format!(
+                "cannot use the kubeconfig's client certificate and key: {root}; they must belong together, and the \
+                 certificate must be of X.509 version 3. Have it issued again with an extension such as \
+                 extendedKeyUsage=clientAuth, or log in with a token"
+            ),
             None if root.contains("certificate") => {
                 format!("cannot trust {server}: {root}; check the certificate authority in your kubeconfig")
             }
@@ -76,5 +82,18 @@ pub fn if_visible<T>(result: Result<T, Failure>) -> Result<Option<T>, Failure> {
     match result {
         Err(failure) if failure.is_out_of_sight() => Ok(None),
         result => result.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_certificate_that_cannot_be_used_is_not_blamed_on_the_server() {
+        let cause = rustls::Error::InvalidCertificate(rustls::CertificateError::BadEncoding);
+        let error = kube::Error::RustlsTls(RustlsTlsError::InvalidPrivateKey(cause));
+        let message = Failure::of_client("https://api", &error).to_string();
+        assert!(message.contains("client certificate") && !message.contains("authority"), "{message}");
     }
 }

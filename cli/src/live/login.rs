@@ -1,19 +1,18 @@
 //! From the kubeconfig to a client, as kubectl would go about it.
 
-use std::io::IsTerminal;
-use std::net::IpAddr;
+use std::io::{ErrorKind, IsTerminal};
 use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clusterfit_policy::text::{Shown, list};
-use hyper_util::client::proxy::matcher::Matcher;
 use kube::config::{ExecInteractiveMode, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use super::failure::Failure;
+use super::proxy::{self, Proxy};
 
 /// Which cluster to ask, and how long to wait for each answer.
 #[derive(Clone, Debug)]
@@ -26,7 +25,8 @@ pub struct Login {
 impl Login {
     /// The client, and the address of its server.
     pub(super) fn client(&self, runtime: &Runtime) -> Result<(Client, String)> {
-        let mut config = self.config(runtime)?;
+        let (mut config, proxy) = self.config(runtime)?;
+        let proxy = proxy.map(|url| Proxy::parse(&url, &config.cluster_url)).transpose()?;
         // Its retries would outlast the time limit, and hide that the server is throttling us.
         config.default_retry = false;
         let url = &config.cluster_url;
@@ -41,7 +41,7 @@ impl Login {
         let (handle, (sender, receiver)) = (runtime.handle().clone(), mpsc::channel());
         std::thread::spawn(move || {
             let _entered = handle.enter();
-            drop(sender.send(Client::try_from(config)));
+            drop(sender.send(proxy::client(config, proxy)));
         });
         match receiver.recv_timeout(if is_attended { Duration::MAX } else { self.timeout }) {
             Ok(client) => Ok((client.map_err(|error| Failure::of_client(&server, &error))?, server)),
@@ -52,13 +52,11 @@ impl Login {
         }
     }
 
-    fn config(&self, runtime: &Runtime) -> Result<Config> {
-        let file = match self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
-            Ok(file) => file,
-            Err(error) => {
-                let in_pod = (self.kubeconfig.is_none() && self.context.is_none()).then(Config::incluster);
-                return in_pod.and_then(Result::ok).ok_or_else(|| unusable(&error));
-            }
+    /// With the proxy that it names, if any.
+    fn config(&self, runtime: &Runtime) -> Result<(Config, Option<String>)> {
+        let Some(file) = self.read_kubeconfig().map_err(|error| unusable(&error))? else {
+            let in_pod = self.context.is_none().then(Config::incluster).and_then(Result::ok);
+            return Ok((in_pod.context("there is no kubeconfig; log in, or name one with --kubeconfig")?, None));
         };
         let contexts = list(file.contexts.iter().map(|context| Shown(&context.name)));
         let Some(name) = self.context.as_ref().or(file.current_context.as_ref()).filter(|name| !name.is_empty()) else {
@@ -69,22 +67,47 @@ impl Login {
         };
         let cluster = context.context.as_ref().map(|context| &context.cluster);
         let cluster = file.clusters.iter().find(|named| Some(&named.name) == cluster);
-        let names_proxy = cluster.is_some_and(|named| named.cluster.iter().any(|it| it.proxy_url.is_some()));
+        let proxy = cluster.and_then(|named| named.cluster.as_ref()?.proxy_url.clone()).filter(|url| !url.is_empty());
 
         let options = KubeConfigOptions { context: Some(name.clone()), ..KubeConfigOptions::default() };
-        let loading = Config::from_custom_kubeconfig(file, &options);
-        let mut config = runtime.block_on(loading).map_err(|error| unusable(&error))?;
-        // The library takes HTTPS_PROXY for every server, whatever NO_PROXY says.
-        if !names_proxy && (is_local(&config) || Matcher::from_env().intercept(&config.cluster_url).is_none()) {
-            config.proxy_url = None;
+        let config =
+            runtime.block_on(Config::from_custom_kubeconfig(file, &options)).map_err(|error| unusable(&error))?;
+        ensure!(
+            matches!(config.cluster_url.scheme_str(), Some("http" | "https")),
+            "the address of the server in the kubeconfig must start with https://"
+        );
+        let proxy = proxy.or_else(|| proxy::of_environment(&config.cluster_url, |name| std::env::var(name).ok()));
+        Ok((config, proxy))
+    }
+
+    /// None if nobody has named a file, and the usual one does not exist. Only then may a pod's own cluster stand in.
+    fn read_kubeconfig(&self) -> Result<Option<Kubeconfig>, KubeconfigError> {
+        if let Some(path) = &self.kubeconfig {
+            return Kubeconfig::read_from(path).map(Some);
         }
-        Ok(config)
+        let listed = std::env::var_os("KUBECONFIG").unwrap_or_default();
+        let paths = std::env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
+        // kubectl passes over the files of the list that do not exist.
+        let (missing, found): (Vec<_>, Vec<_>) = paths.map(Kubeconfig::read_from).partition(is_missing);
+        if found.is_empty() {
+            return match missing.into_iter().next() {
+                Some(named) => named.map(Some),
+                None => Some(Kubeconfig::read()).filter(|usual| !is_missing(usual)).transpose(),
+            };
+        }
+        let merged = found.into_iter().try_fold(Kubeconfig::default(), |mut merged, next| {
+            merged.current_context.take_if(|name| name.is_empty());
+            merged.merge(next?)
+        });
+        merged.map(Some)
     }
 }
 
-fn is_local(config: &Config) -> bool {
-    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+fn is_missing(read: &Result<Kubeconfig, KubeconfigError>) -> bool {
+    match read {
+        Err(KubeconfigError::ReadConfig(error, _)) => error.kind() == ErrorKind::NotFound,
+        other => matches!(other, Err(KubeconfigError::FindPath)),
+    }
 }
 
 fn unusable(error: &KubeconfigError) -> anyhow::Error {

@@ -9,6 +9,7 @@ mod facts;
 mod failure;
 mod login;
 mod progress;
+mod proxy;
 mod stored;
 mod webhooks;
 

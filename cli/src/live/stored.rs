@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::owners::built_in_kinds;
 use serde_json::Value;
 
 use super::cluster::Cluster;
@@ -11,8 +12,8 @@ use super::discovery::Resource;
 use super::facts::Facts;
 use super::failure::Failure;
 use super::{children, webhooks};
-use crate::input::Input;
-use crate::offline::{ClusterObject, Inventory};
+use crate::input::{Identity, Input};
+use crate::offline::{ClusterObject, Inventory, owner_groups};
 use crate::options::Options;
 
 pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Result<()> {
@@ -21,6 +22,7 @@ pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Res
     let objects_of = |input| Inventory::new(&nothing, input, options.namespace.as_deref(), &[]).map(|it| it.objects);
     let files = Vec::from_iter(input.files.iter().map(|file| Input::new(vec![file.clone()])));
     let objects = objects_of(input).unwrap_or_else(|_| files.iter().flat_map(objects_of).flatten().collect());
+    objects.iter().try_for_each(|object| require_known_kinds(cluster, object))?;
 
     let namespace_of = |object: &ClusterObject<'_>| match kind_of(cluster, object) {
         Some(resource) if resource.is("", "Namespace") => Some(object.manifest.identity.name.clone()),
@@ -42,8 +44,28 @@ pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Res
     Ok(())
 }
 
+/// Fails if the cluster cannot tell whether it serves the object, or one of its owners.
+fn require_known_kinds(cluster: &Cluster, object: &ClusterObject<'_>) -> Result<()> {
+    let manifest = object.manifest;
+    cluster.kinds.find(served_group(&manifest.identity), &manifest.identity.kind)?;
+    if manifest.json.contains("\"ownerReferences\":[") {
+        let written = serde_json::from_str(&manifest.json)?;
+        owner_groups(&written).into_iter().try_for_each(|group| cluster.kinds.require_current(group))?;
+    }
+    Ok(())
+}
+
+/// Old manifests leave out the group of OpenShift's kinds, and `oc` puts it in.
+fn served_group(identity: &Identity) -> &str {
+    let mut openshifts = built_in_kinds().filter(|known| known.group.ends_with(".openshift.io"));
+    match identity.group() {
+        "" => openshifts.find(|known| known.kind == identity.kind).map_or("", |known| known.group),
+        group => group,
+    }
+}
+
 fn kind_of<'c>(cluster: &'c Cluster, object: &ClusterObject<'_>) -> Option<&'c Resource> {
-    cluster.kinds.find(object.manifest.identity.group(), &object.manifest.identity.kind)
+    cluster.kinds.find(object.manifest.identity.group(), &object.manifest.identity.kind).ok()?
 }
 
 /// The stored version of an object, where an update may be judged otherwise than a creation.

@@ -21,6 +21,8 @@ use crate::typed::Labels;
 
 pub struct OfflineCluster {
     pub rbac: Rbac,
+    /// Whether a FeatureGate has Pod Security refuse pods by default, which no release does by itself.
+    pub enforces_pod_security: bool,
     pub(super) namespaces: BTreeMap<Box<str>, Arc<DeclaredNamespace>>,
     pub(super) crds: BTreeMap<String, Crd>,
     /// By group.
@@ -58,6 +60,7 @@ impl OfflineCluster {
         let mut namespaces: BTreeMap<Box<str>, Arc<DeclaredNamespace>> = BTreeMap::new();
         let (mut crds, mut csi_drivers, mut tokenless_accounts) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());
         let mut json: BTreeMap<Source, BTreeMap<String, Arc<str>>> = BTreeMap::new();
+        let mut is_enforcing = false;
 
         for (position, object, fact) in inventory.each_fact().filter(|(position, ..)| !left_out.contains(position)) {
             let name = || object.manifest.identity.name.clone();
@@ -88,6 +91,7 @@ impl OfflineCluster {
                         tokenless_accounts.insert(account)
                     };
                 }
+                Fact::FeatureGate { enforces_pod_security } => is_enforcing = *enforces_pod_security,
                 Fact::Scc(Err(_)) => {}
             }
         }
@@ -97,6 +101,7 @@ impl OfflineCluster {
         }
         Self {
             crd_names,
+            enforces_pod_security: is_enforcing,
             rbac: Rbac::new(roles, bindings),
             namespaces,
             crds,
@@ -140,6 +145,12 @@ impl OfflineCluster {
     pub fn sccs_at(&self, stage: Stage) -> impl Iterator<Item = &Scc> {
         let exists = move |lifetime: &Lifetime| stage.moments().all(|moment| lifetime.includes(moment));
         self.sccs.iter().filter(move |(_, lifetime)| exists(lifetime)).map(|(scc, _)| scc)
+    }
+
+    /// The versions at which a CRD serves this kind. There are none if no CRD declares it.
+    pub fn versions_of(&self, group: &str, kind: &str) -> Vec<&str> {
+        let crds = self.crd_names.get(group).into_iter().flatten().map(|name| &self.crds[name]);
+        crds.filter(|crd| crd.kind() == kind).flat_map(Crd::served_versions).collect()
     }
 
     /// None if no file has this CSIDriver.

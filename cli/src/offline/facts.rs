@@ -8,6 +8,7 @@ use clusterfit_policy::json::{Keys, ReadError, Reader, Step};
 use clusterfit_policy::pods::profile::Scc;
 use serde::Deserialize;
 
+use super::feature_gate;
 use super::home::HELM_PLACEHOLDER;
 use super::namespace::DeclaredNamespace;
 use super::rbac::{self, Binding, Role, Subject};
@@ -25,6 +26,9 @@ pub enum Fact {
     CsiDriver(Box<Metadata>),
     ServiceAccount {
         mounts_token: bool,
+    },
+    FeatureGate {
+        enforces_pod_security: bool,
     },
 }
 
@@ -66,6 +70,9 @@ impl Fact {
             ("", "ServiceAccount") => {
                 let account: ServiceAccount = typed::read(manifest)?;
                 Self::ServiceAccount { mounts_token: account.automount_service_account_token != Some(false) }
+            }
+            ("config.openshift.io", "FeatureGate") if manifest.identity.name == "cluster" => {
+                Self::FeatureGate { enforces_pod_security: feature_gate::enforces_pod_security(manifest)? }
             }
             _ => return Ok(None),
         }))

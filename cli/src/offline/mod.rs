@@ -3,6 +3,7 @@
 mod authority;
 mod cluster;
 mod facts;
+mod feature_gate;
 mod home;
 mod inventory;
 mod lifetime;
@@ -17,7 +18,7 @@ pub use facts::Fact;
 pub use inventory::{ClusterObject, Inventory, UNNAMED_NAMESPACE};
 pub use namespace::DeclaredNamespace;
 pub use rbac::{Binding, BoundRule, HeldRules, PolicyRule, Rbac, Reference, Role, RoleName, service_accounts_in};
-pub use view::PredictedCluster;
+pub use view::{PredictedCluster, owner_groups};
 pub use world::World;
 
 pub use crate::access::Question;

@@ -55,6 +55,12 @@ struct View<'c> {
 }
 
 /// The API groups of the owners that a value names, at any depth.
+pub fn owner_groups(value: &Value) -> BTreeSet<&str> {
+    let mut groups = BTreeSet::new();
+    collect_owner_groups(value, &mut groups);
+    groups
+}
+
 fn collect_owner_groups<'v>(value: &'v Value, groups: &mut BTreeSet<&'v str>) {
     let owners = value["ownerReferences"].as_array().into_iter().flatten();
     groups.extend(owners.filter_map(|owner| Some(split_api_version(owner["apiVersion"].as_str()?).0)));
@@ -81,8 +87,8 @@ impl Cluster for View<'_> {
 
     /// Only those in the groups of its owners can decide a verdict. The rest serve to suggest a name, so a few will do.
     fn crds(&self) -> Lookup<Vec<Crd>> {
-        let (object, mut groups) = (serde_json::from_str(self.object).unwrap_or_default(), BTreeSet::new());
-        collect_owner_groups(&object, &mut groups);
+        let object = serde_json::from_str(self.object).unwrap_or_default();
+        let groups = owner_groups(&object);
         let names = groups.iter().filter_map(|group| self.cluster.crd_names.get(*group)).flatten();
         let others = self.cluster.crds.values().filter(|crd| !groups.contains(crd.group())).take(SUGGESTED_CRDS);
         Ok(names.map(|name| &self.cluster.crds[name]).chain(others).cloned().collect())

@@ -9,9 +9,10 @@ use clusterfit_policy::settings::{Platform, Settings};
 
 use super::authority::AskedOnce;
 use super::cluster::OfflineCluster;
+use super::facts::Fact;
 use super::home::HELM_PLACEHOLDER;
 use super::inventory::{ClusterObject, Inventory};
-use super::rbac::Rbac;
+use super::rbac::{Binding, Rbac};
 use super::view::PredictedCluster;
 use crate::access::Question;
 use crate::input::{Input, Stage};
@@ -22,6 +23,8 @@ pub struct World<'m> {
     pub inventory: Inventory<'m>,
     pub cluster: PredictedCluster<'m>,
     pub settings: Settings,
+    /// The positions of the objects whose version the cluster does not serve.
+    unserved: BTreeSet<usize>,
 }
 
 impl<'m> World<'m> {
@@ -33,7 +36,7 @@ impl<'m> World<'m> {
             settings.pods.usable_by_all.get_or_insert_with(|| usable_by_all(&offline.rbac));
         }
         let cluster = PredictedCluster { offline, live: options.authority.as_deref().map(AskedOnce::new) };
-        Ok(Self { inventory, cluster, settings })
+        Ok(Self { inventory, cluster, settings, unserved: BTreeSet::new() })
     }
 
     /// The cluster without the objects at these positions.
@@ -46,6 +49,30 @@ impl<'m> World<'m> {
         if !refused.is_empty() {
             self.cluster.offline = self.cluster_without(refused);
         }
+    }
+
+    /// Takes out objects that the cluster does not serve. They never reach admission, so nothing more is said of them
+    /// as roles, bindings or SCCs.
+    pub fn forget(&mut self, unserved: &BTreeSet<usize>) {
+        self.inventory.facts.retain(|position, _| !unserved.contains(position));
+        self.unserved.extend(unserved);
+        self.leave_out(unserved);
+    }
+
+    pub fn has_unserved(&self) -> bool {
+        !self.unserved.is_empty()
+    }
+
+    pub fn is_served(&self, position: usize) -> bool {
+        !self.unserved.contains(&position)
+    }
+
+    /// The stored bindings that name this user, or a group of theirs that is not everyone's.
+    pub fn stored_bindings_of(&self, user: &User) -> impl Iterator<Item = &Binding> {
+        self.inventory.each_fact().filter_map(|(_, object, fact)| match fact {
+            Fact::Binding(binding) if object.stage == Stage::Existing && binding.singles_out(user) => Some(&**binding),
+            _ => None,
+        })
     }
 
     /// Whether someone chose the object's namespace. Only then can it be one of the cluster's special ones.

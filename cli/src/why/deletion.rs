@@ -110,6 +110,12 @@ fn search(cluster: &Cluster, scope: &Scope, answer: &mut Answer) -> Result<Vec<O
     if !unread.is_empty() {
         answer.notes.push(format!("These kinds could not be searched for stuck deletions: {}.", list(unread)));
     }
+    let stale = Vec::from_iter(cluster.kinds.stale_groups().into_iter().map(Shown));
+    if !stale.is_empty() {
+        answer
+            .notes
+            .push(format!("The discovery of {} is stale, so it was not searched for stuck deletions.", list(stale)));
+    }
     let mut objects = Vec::from_iter(lists.into_iter().flatten().flatten());
     let mut add = |resource, metadata: ObjectMeta| {
         let is_new = objects.iter().all(|known| Some(&known.uid) != metadata.uid.as_ref());

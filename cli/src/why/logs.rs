@@ -165,7 +165,7 @@ fn accounts_with_rights(cluster: &Cluster, scope: &Scope) -> Result<Option<Accou
     }
     let mut accounts = Accounts::new();
     for kind in ["ClusterRoleBinding", "RoleBinding"] {
-        let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind) else { return Ok(None) };
+        let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind)? else { return Ok(None) };
         let add = |Binding { object, role_ref, subjects }| {
             let is_harmless = role_ref.name == "view" || role_ref.name.starts_with("system:openshift:scc:");
             for subject in subjects.into_iter().flatten().filter(|it| !is_harmless && it.kind == "ServiceAccount") {

@@ -36,7 +36,7 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
     let survey = Survey::take(cluster, &scope, &mut answer)?;
     let logs = logs::read(cluster, &scope, &survey, query.max_logs, &mut answer)?;
     let cases = cases::find(&survey, &logs, &mut answer);
-    let complaints = owners::complaints(cluster, &survey, &logs);
+    let complaints = owners::complaints(cluster, &survey, &logs, &mut answer);
 
     let of_cases = cases.iter().filter_map(|case| case.workload.name.namespace.clone());
     let namespaces = BTreeSet::from_iter(of_cases.chain(complaints.iter().filter_map(|it| it.namespace().cloned())));

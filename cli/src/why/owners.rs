@@ -45,12 +45,21 @@ impl Complaint<'_> {
     }
 }
 
-pub fn complaints<'s>(cluster: &'s Cluster, survey: &'s Survey, logs: &'s Logs) -> Vec<Complaint<'s>> {
+pub fn complaints<'s>(
+    cluster: &'s Cluster,
+    survey: &'s Survey,
+    logs: &'s Logs,
+    answer: &mut Answer,
+) -> Vec<Complaint<'s>> {
     let mut complaints = Vec::new();
     for warning in &survey.warnings {
         let about = &warning.about;
         let group = split_api_version(about.api_version.as_deref().unwrap_or_default()).0;
-        let Some(resource) = cluster.kinds.find(group, about.kind.as_deref().unwrap_or_default()) else { continue };
+        let found = cluster.kinds.find(group, about.kind.as_deref().unwrap_or_default());
+        let unchecked =
+            found.as_ref().err().map(|failure| format!("An owner-reference error was not followed up: {failure}"));
+        answer.unchecked.extend(unchecked.filter(|sentence| !answer.unchecked.contains(sentence)));
+        let Ok(Some(resource)) = found else { continue };
         let object =
             ObjectName::new(resource, about.namespace.clone().filter(|_| resource.namespaced), about.name.clone());
         let (error, text) = (&warning.error, &warning.message);
@@ -233,22 +242,19 @@ impl Rights<'_> {
         if let Refusal::UnknownKind { api_version, kind } = &complaint.error.refusal {
             let (group, version) = split_api_version(api_version);
             let owner = format!("{} in {}", Shown(kind), Shown(api_version));
-            return Ok(
-                match self
-                    .cluster
-                    .kinds
-                    .find(group, kind)
-                    .filter(|it| it.versions.iter().any(|served| served == version))
-                {
-                    Some(_) => Trace::Cured(format!("the cluster serves {owner} now")),
-                    None => Trace::Untraced(
-                        format!(
-                            "is held up by a reference to the owner kind {owner}, which the cluster does not serve"
-                        ),
-                        "install that kind's CRD, or correct the apiVersion and kind that the operator writes",
-                    ),
-                },
-            );
+            return Ok(match self.cluster.kinds.find(group, kind) {
+                Ok(Some(it)) if it.versions.iter().any(|served| served == version) => {
+                    Trace::Cured(format!("the cluster serves {owner} now"))
+                }
+                Err(failure) => Trace::Untraced(
+                    format!("is held up by a reference to the owner kind {owner}, and {failure}"),
+                    "have a cluster admin bring that server back",
+                ),
+                Ok(_) => Trace::Untraced(
+                    format!("is held up by a reference to the owner kind {owner}, which the cluster does not serve"),
+                    "install that kind's CRD, or correct the apiVersion and kind that the operator writes",
+                ),
+            });
         }
         let senders = match &complaint.source {
             Source::Log(user) => vec![user],

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use clusterfit_policy::text::Shown;
+use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::answer::ObjectName;
@@ -52,7 +52,14 @@ impl Scope {
         let Some(Target { kind, name }) = &query.target else {
             return Self::of_namespace(cluster, query.namespace.as_deref());
         };
-        let resource = cluster.kinds.named(kind).with_context(|| format!("the cluster has no kind {}", Shown(kind)))?;
+        let resource = cluster.kinds.named(kind).with_context(|| match cluster.kinds.stale_groups() {
+            stale if stale.is_empty() => format!("the cluster has no kind {}", Shown(kind)),
+            stale => format!(
+                "the cluster has no kind {}, unless it is in {}, whose discovery is stale",
+                Shown(kind),
+                list(stale.into_iter().map(Shown))
+            ),
+        })?;
         ensure!(!resource.is_secret(), "clusterfit reads no {}; ask about its owner", resource.qualified());
         if resource.is("", "Namespace") {
             return Self::of_namespace(cluster, Some(name));

@@ -79,9 +79,19 @@ impl Survey {
         let mut lister = Lister { cluster, scope, unread: Vec::new() };
         let mut workloads = Vec::new();
         let mut has_read_any = false;
-        for (kind, resource) in
-            KINDS.iter().filter_map(|(kind, group, name)| Some((*kind, cluster.kinds.find(group, name)?)))
-        {
+        // Such a workload neither owns one of a stale group, nor belongs to one.
+        let is_about_kubernetes_own = scope.object.as_ref().is_some_and(|(object, _)| {
+            cluster.kinds.named(&object.resource).is_some_and(|it| ["apps", "batch"].contains(&it.group.as_str()))
+        });
+        for (kind, group, name) in KINDS {
+            let resource = match cluster.kinds.find(group, name) {
+                Ok(Some(resource)) => resource,
+                Err(failure) if !is_about_kubernetes_own => {
+                    answer.unchecked.push(format!("The {name}s could not be listed: {failure}"));
+                    continue;
+                }
+                _ => continue,
+            };
             has_read_any |=
                 lister.list(resource, Detail::Whole, "", |it| workloads.push(Workload::new(kind, resource, it)))?;
         }

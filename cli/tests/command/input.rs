@@ -177,7 +177,6 @@ fn a_kind_that_its_group_lacks_is_refused_and_an_old_one_is_not() {
         ("v1", "Route"),
         ("v1", "BuildConfig"),
         ("v1", "ImageStream"),
-        ("policy/v1beta1", "PodSecurityPolicy"),
         ("extensions/v1beta1", "Ingress"),
         ("resource.k8s.io/v1alpha2", "ResourceClass"),
         ("skaffold/v4beta1", "Config"),

@@ -55,7 +55,8 @@ fn under(change: &ListChange<'_>, action: Action, refused: &[Refused<'_>]) -> Lo
 /// A kind that is unknown to us, but that the cluster may know.
 fn is_doubtful(change: &ListChange<'_>, refused: &Refused<'_>) -> bool {
     let ListChange { context, kinds, .. } = change;
-    let is_unseen = || context.options.sees_part_of_cluster && !kinds.knows_group_of(&refused.owner.api_version);
+    let may_miss_kinds = context.options.sees_part_of_cluster && !context.options.knows_every_kind;
+    let is_unseen = || may_miss_kinds && !kinds.knows_group_of(&refused.owner.api_version);
     refused.access().is_none() && (context.cluster_enforces() || is_unseen())
 }
 

@@ -30,7 +30,7 @@ pub(super) fn check(context: &Context<'_>, action: Action) -> Result<Verdict, Re
     let pod = Pod { annotations: &request.object.metadata.annotations, spec, paths: &paths, awaits_token: false };
     // OpenShift has admitted the Pod before any webhook sees it.
     let action = if context.cluster_enforces() && !context.options.is_object_stored { Action::Warn } else { action };
-    match &request.old_object {
+    match request.old_object.as_ref().filter(|_| !context.asks_only_the_node()) {
         Some(old) => update(context, action, pod, old),
         // Under `warn` no phase fills anything in, so missing defaults are nothing to warn of.
         None if context.may_patch() || action == Action::Warn => Ok(judge(context, action, pod, Writable::Everywhere)),

@@ -1,7 +1,9 @@
-//! What a node refuses whatever the SCC and whatever the image.
+//! What a node refuses whatever the SCC.
 
+use super::images::ImageFacts;
 use super::selection::Selection;
-use super::user_namespace::assigns_unmapped_ids;
+use super::user_namespace::has_unmapped_ids;
+use crate::checks::context::Context;
 use crate::decision::Outcome;
 use crate::json::Path;
 use crate::model::pod::{Pod, Scope};
@@ -48,15 +50,34 @@ pub(super) fn refusals(selection: &Selection<'_>, pod: Pod<'_>) -> Verdict {
 
 /// What keeps an admitted pod from starting on most nodes.
 pub(super) fn warnings(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> Verdict {
-    let release = selection.context.settings.openshift_version;
-    let unsafe_sysctls = sysctls(pod)
-        .filter(|(_, name, changes_node)| !changes_node && !is_safe(&name.replace('/', "."), release))
-        .map(|(index, name, _)| (sysctl_path(pod, index), KubeletFault::UnsafeSysctl(name.to_owned())));
-    let is_unmapped = pod.spec.host_users == Some(false) && assigns_unmapped_ids(selection, pod, profile);
-    let unmapped = is_unmapped.then(|| {
+    let unmapped = has_unmapped_ids(selection, pod, profile).then(|| {
         (pod.path(Scope::Pod).key("hostUsers"), KubeletFault::UnmappedIds { profile: profile.name.to_owned() })
     });
-    objecting(Outcome::Warned, &mut unsafe_sysctls.chain(unmapped))
+    objecting(Outcome::Warned, &mut unsafe_sysctls(selection.context, pod).chain(unmapped))
+}
+
+fn unsafe_sysctls(context: &Context<'_>, pod: Pod<'_>) -> impl Iterator<Item = (Path, KubeletFault)> {
+    let release = context.settings.openshift_version;
+    sysctls(pod)
+        .filter(move |(_, name, changes_node)| !changes_node && !is_safe(&name.replace('/', "."), release))
+        .map(move |(index, name, _)| (sysctl_path(pod, index), KubeletFault::UnsafeSysctl(name.to_owned())))
+}
+
+/// What the node says of a pod that no profile judges. Nothing assigns it a UID, so its images' users stand.
+pub(super) fn as_written(context: &Context<'_>, images: &ImageFacts<'_>, pod: Pod<'_>) -> Verdict {
+    let verified = pod.containers().filter(|(_, container)| {
+        pod.uid_of(container).is_none() && pod.effective(container, |security| security.run_as_non_root) == Some(true)
+    });
+    let refused = verified.filter_map(|(scope, container)| {
+        let user = images.known(&container.image).filter(|user| user.non_root_uid().is_none())?;
+        Some((
+            pod.path(scope).key("image"),
+            KubeletFault::ImageUnderNonRoot { image: container.image.to_string(), user },
+        ))
+    });
+    let mut verdict = objecting(Outcome::Refused, &mut certain_faults(pod).chain(refused));
+    verdict.extend(objecting(Outcome::Warned, &mut unsafe_sysctls(context, pod)));
+    verdict
 }
 
 fn objecting(outcome: Outcome, faults: &mut dyn Iterator<Item = (Path, KubeletFault)>) -> Verdict {

@@ -33,7 +33,8 @@ use crate::settings::Action;
 use crate::verdict::Verdict;
 
 pub(super) fn check(context: &Context<'_>) -> Result<Verdict, ReadError> {
-    match context.action(context.settings.pods.action) {
+    let configured = if context.asks_only_the_node() { Action::Deny } else { context.settings.pods.action };
+    match context.action(configured) {
         Action::Ignore => Ok(Verdict::default()),
         action if context.request.kind.is_pod() => bare::check(context, action),
         action => workloads::check(context, action),

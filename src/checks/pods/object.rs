@@ -4,6 +4,7 @@ use super::case::Case;
 use super::catalogue::Catalogue;
 use super::images::ImageFacts;
 use super::judge::Judge;
+use super::kubelet;
 use super::ranges::Needs;
 use crate::checks::context::Context;
 use crate::decision::Outcome;
@@ -23,6 +24,11 @@ pub(super) fn judge(context: &Context<'_>, action: Action, mut cases: Vec<Case<'
     let Some(first) = cases.first() else { return Verdict::default() };
     if cases.iter().flat_map(|case| case.pod.containers()).nth(MAX_CONTAINERS).is_some() {
         return context.past_limit(first.pod.path(Scope::Pod), Limit::Containers(MAX_CONTAINERS), action);
+    }
+    if context.asks_only_the_node() {
+        let (images, mut verdict) = (ImageFacts::new(context), Verdict::default());
+        cases.iter().for_each(|case| verdict.extend(kubelet::as_written(context, &images, case.pod)));
+        return context.settled(Ok(verdict), context.when_undecided(action));
     }
     let is_unsent = context.options.follows_pods_to_the_node && context.request.old_object.is_none();
     for case in cases.iter_mut().filter(|case| case.is_template() || is_unsent) {

@@ -103,8 +103,7 @@ fn smallest_removal<'s>(selection: &Selection<'s>, case: Case<'_>) -> Lookup<Opt
         let spec = removals.apply(case.pod.spec);
         let repaired = Pod { spec: &spec, ..case.pod };
         if let Some(winner) = selection.winner(repaired)?.filter(|winner| removals.are_assigned_by(winner.profile)) {
-            let is_unmapped = spec.host_users == Some(false)
-                && user_namespace::assigns_unmapped_ids(selection, repaired, winner.profile);
+            let is_unmapped = user_namespace::has_unmapped_ids(selection, repaired, winner.profile);
             best = Some((removals, winner, obstacle.or(is_unmapped.then_some(Obstacle::UnmappedIds))));
         }
     }

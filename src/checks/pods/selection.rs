@@ -47,8 +47,7 @@ impl<'s> Selection<'s> {
         if !self.size.affords_trial(&context.budget, profile.listed.saturating_add(namespace.group_blocks()), detail) {
             return Fit::untried();
         }
-        let release = context.settings.openshift_version;
-        rules::run(Trial { pod, profile, namespace, release, writable, detail, fit: Fit::default() })
+        rules::run(Trial { pod, profile, namespace, settings: context.settings, writable, detail, fit: Fit::default() })
     }
 
     pub fn fits(&self, pod: Pod<'_>, profile: &Profile<'_>) -> bool {

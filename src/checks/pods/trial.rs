@@ -6,8 +6,8 @@ use super::ranges::NamespaceIds;
 use crate::json::{Edit, Path, Text, Value};
 use crate::model::pod::{ContainerList, Pod, Scope};
 use crate::model::profile::Profile;
-use crate::model::release::Release;
 use crate::model::rule::Rule;
+use crate::settings::Settings;
 use crate::verdict::listed::Listed;
 use crate::verdict::violations::{Fault, Violation};
 
@@ -81,7 +81,7 @@ pub(crate) struct Trial<'t> {
     pub pod: Pod<'t>,
     pub profile: &'t Profile<'t>,
     pub namespace: &'t NamespaceIds,
-    pub release: Release,
+    pub settings: &'t Settings,
     pub writable: Writable<'t>,
     pub detail: Detail,
     pub fit: Fit,

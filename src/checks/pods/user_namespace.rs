@@ -44,8 +44,15 @@ fn is_possible(pod: Pod<'_>) -> bool {
         && pod.uids().flatten().chain(groups).all(|id| id <= LAST_MAPPED_ID)
 }
 
+/// Whether the pod has a user namespace, and gets an ID that it does not map.
+pub(super) fn has_unmapped_ids(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> bool {
+    pod.spec.host_users == Some(false)
+        && !selection.context.settings.drops_gated_fields()
+        && assigns_unmapped_ids(selection, pod, profile)
+}
+
 /// Whether the profile gives the pod an ID that a user namespace does not map, as a namespace's own range does.
-pub(super) fn assigns_unmapped_ids(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> bool {
+fn assigns_unmapped_ids(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> bool {
     let is_unmapped = |rule: IdRule<'_>| {
         let IdRule::MustRunAs(ids) = rule else { return false };
         selection.namespace.allowed(ids).assigned().is_none_or(|id| id > LAST_MAPPED_ID)

@@ -23,10 +23,7 @@ const SHOWN_PERMISSIONS: usize = 6;
 
 pub(super) fn check(world: &World<'_>, options: &Options) -> Reports {
     let sender = World::sender(options);
-    let is_known = options.authority.is_some()
-        || world.inventory.each_fact().any(|(_, object, fact)| {
-            object.stage == Stage::Existing && matches!(fact, Fact::Binding(binding) if binding.singles_out(&sender))
-        });
+    let is_known = options.authority.is_some() || world.stored_bindings_of(&sender).next().is_some();
     // A service account is mostly named for its owner references, beside the RBAC that someone else installs for it.
     let is_asked_for = options.user.is_some() && (is_known || sender.as_service_account().is_none());
     if !is_asked_for {
@@ -34,13 +31,13 @@ pub(super) fn check(world: &World<'_>, options: &Options) -> Reports {
     }
 
     let mut pending = changes(world);
-    let mut objections = round(world, &sender, &pending);
+    let mut objections = round(world, options, &sender, &pending);
     let own = own_rbac(world, &sender);
     let about_own = Vec::from_iter(objections.extract_if(.., |position, _| own.contains(position)));
     // What has passed may be the role of a binding, or give the sender more, so the rest is tried again.
     while (1..pending.len()).contains(&objections.len()) {
         pending.retain(|position, _| objections.contains_key(position));
-        objections = round(world, &sender, &pending);
+        objections = round(world, options, &sender, &pending);
     }
     let report = |(position, objection): (usize, Objection), doubt| {
         (position, objection.report(&world.inventory.objects[position], &sender, doubt))
@@ -71,11 +68,22 @@ fn role_name(role: &ClusterObject<'_>) -> RoleName {
 }
 
 /// The objections to the pending objects, in a cluster that has everything else.
-fn round(world: &World<'_>, user: &User, pending: &BTreeMap<usize, Change<'_>>) -> BTreeMap<usize, Objection> {
+fn round(
+    world: &World<'_>,
+    options: &Options,
+    user: &User,
+    pending: &BTreeMap<usize, Change<'_>>,
+) -> BTreeMap<usize, Objection> {
     let cluster = world.cluster_without(&BTreeSet::from_iter(pending.keys().copied()));
     let roles = pending.values().filter(|change| matches!(change.fact, Fact::Role(_)));
     let pending_roles = roles.map(|change| role_name(change.object));
-    let sender = Sender { world, rbac: &cluster.rbac, user, pending_roles: pending_roles.collect() };
+    let sender = Sender {
+        world,
+        rbac: &cluster.rbac,
+        user,
+        pending_roles: pending_roles.collect(),
+        knows_every_role: options.seen_in_full.roles,
+    };
     pending.par_iter().filter_map(|(position, change)| Some((*position, sender.may_apply(change).err()?))).collect()
 }
 
@@ -130,6 +138,7 @@ struct Sender<'s> {
     user: &'s User,
     /// The input's roles that have not passed.
     pending_roles: HashSet<RoleName>,
+    knows_every_role: bool,
 }
 
 impl Sender<'_> {
@@ -174,8 +183,11 @@ impl Sender<'_> {
             return Ok(());
         }
         let Some(rules) = self.rbac.rules_of_role(role) else {
-            let objection =
-                if self.pending_roles.contains(role) { Objection::RoleRefused } else { Objection::RoleUnknown };
+            let objection = match self.pending_roles.contains(role) {
+                true => Objection::RoleRefused,
+                false if self.knows_every_role => Objection::RoleMissing,
+                false => Objection::RoleUnknown,
+            };
             return Err(objection(role.name.clone()));
         };
         match self.missing(rules.into_iter(), namespace)? {

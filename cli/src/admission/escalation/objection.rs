@@ -18,6 +18,8 @@ pub(super) enum Objection {
     MayNotWrite(String),
     RoleRefused(String),
     RoleUnknown(String),
+    /// The cluster is seen not to have it.
+    RoleMissing(String),
     TooLarge,
     LookupFailed(String),
 }
@@ -54,6 +56,7 @@ impl Objection {
                 Some("have a cluster admin give the sender those permissions")
             }
             (Self::RoleUnknown(_), _) => Some("pass that role with --cluster, so that its rules are known"),
+            (Self::RoleMissing(_), _) => Some("create that role first"),
             (Self::TooLarge, _) => Some("split the role"),
             _ => None,
         };
@@ -76,6 +79,13 @@ impl Objection {
             Self::RoleUnknown(name) => {
                 (role, format!("names {}, which is not in the files; {sender} must hold all its rules", Shown(name)))
             }
+            Self::RoleMissing(name) => (
+                role,
+                format!(
+                    "names {}, which does not exist; to bind it all the same, {sender} needs the verb bind",
+                    Shown(name)
+                ),
+            ),
             Self::TooLarge => (whole, format!("the role stands for too many permissions; allowed: {MAX_PERMISSIONS}")),
             Self::LookupFailed(cause) => (whole, format!("asking what {sender} holds failed: {cause}")),
         };

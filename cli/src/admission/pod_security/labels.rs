@@ -38,16 +38,27 @@ impl<'n> NamespaceLabels<'n> {
         let stored = self.0.filter(|namespace| !namespace.written_labels.contains_key(mode.label()));
         stored.and_then(|namespace| namespace.stored.as_ref()).is_some_and(|stored| is_from_syncer(stored, mode))
     }
+
+    /// Whether the API server's own record says that the syncer has written the stored label.
+    pub fn is_recorded_as_syncers(self, mode: Mode) -> bool {
+        let stored = self.0.and_then(|namespace| namespace.stored.as_ref());
+        stored.is_some_and(|stored| managers(stored, mode).any(|manager| SYNCER_NAMES.contains(&manager)))
+    }
+}
+
+/// Those who have set the label.
+fn managers(stored: &Metadata, mode: Mode) -> impl Iterator<Item = &str> {
+    let field = format!("f:{}", mode.label());
+    let entries = stored.managed_fields.iter().filter(move |entry| {
+        entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:metadata"]["f:labels"].get(&field).is_some())
+    });
+    entries.map(|entry| entry.manager.as_deref().unwrap_or_default())
 }
 
 fn is_from_syncer(stored: &Metadata, mode: Mode) -> bool {
     let Some(level) = stored.labels.get(mode.label()) else { return false };
     if !stored.managed_fields.is_empty() {
-        let field = format!("f:{}", mode.label());
-        let mut owners = stored.managed_fields.iter().filter(|entry| {
-            entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:metadata"]["f:labels"].get(&field).is_some())
-        });
-        return owners.all(|entry| SYNCER_NAMES.contains(&entry.manager.as_deref().unwrap_or_default()));
+        return managers(stored, mode).all(|manager| SYNCER_NAMES.contains(&manager));
     }
     // kubectl hides the record of who set what, so this goes by what the syncer's work looks like.
     let computed = stored.annotations.get(COMPUTED_LEVEL).or_else(|| stored.labels.get(Mode::Audit.label()));

@@ -98,8 +98,9 @@ impl Namespace<'_> {
     fn setting(&self, mode: Mode) -> Setting {
         let settings = &self.world.settings;
         let is_openshift = settings.platform == Platform::OpenShift;
-        let is_on_by_default =
-            is_openshift && (mode != Mode::Enforce || settings.openshift_version.enforces_pod_security());
+        // Only an admin may read the FeatureGate, but the syncer writes the enforce label only where that is on.
+        let is_enforcing = || self.world.cluster.enforces_pod_security || self.labels.is_recorded_as_syncers(mode);
+        let is_on_by_default = is_openshift && (mode != Mode::Enforce || is_enforcing());
         let (label, version) = (self.labels.level(mode), self.labels.version(mode));
         let setting = |level, setter| Setting { level, version, setter };
         if is_openshift && self.is_chosen && ALWAYS_PRIVILEGED.contains(&self.name) {

@@ -49,6 +49,9 @@ impl<'w> PodSecurity<'w> {
             Err(error) => return Some(unreadable(object, pod, &error, levels.enforce.level > Level::Privileged)),
         };
         replace_claimed_volumes(object.manifest, &mut template);
+        if self.world.settings.drops_gated_fields() {
+            template.spec.iter_mut().for_each(drop_proc_mounts);
+        }
         [(Mode::Enforce, levels.enforce), (Mode::Warn, levels.warn)].into_iter().find_map(|(mode, setting)| {
             let violations = violations(self.standard(setting), pod, &template);
             (!violations.is_empty()).then(|| self.report(object, pod, mode, setting, violations))
@@ -161,6 +164,11 @@ fn replace_claimed_volumes(manifest: &Manifest, template: &mut PodTemplateSpec) 
     for volume in volumes.iter_mut().filter(|volume| claimed.contains(volume.name.as_str())) {
         *volume = Volume { persistent_volume_claim: Some(Default::default()), ..Volume::default() };
     }
+}
+
+fn drop_proc_mounts(spec: &mut PodSpec) {
+    let containers = spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten());
+    containers.flat_map(|container| &mut container.security_context).for_each(|context| context.proc_mount = None);
 }
 
 /// The strictest level that has no objection. None if there is nothing to object to.

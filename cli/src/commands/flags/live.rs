@@ -8,6 +8,8 @@ use clap::Args;
 use clusterfit::live::{Cluster, Login};
 use clusterfit::options::Options;
 
+use crate::commands::helm_plugin::refuse_other_logins;
+
 const MAX_TIMEOUT_SECONDS: u64 = 3600;
 
 #[derive(Args)]
@@ -41,8 +43,9 @@ fn duration(text: &str) -> Result<Duration> {
 }
 
 impl LoginFlags {
-    pub fn login(&self) -> Login {
-        Login { kubeconfig: self.kubeconfig.clone(), context: self.context.clone(), timeout: self.request_timeout }
+    pub fn login(&self) -> Result<Login> {
+        refuse_other_logins()?;
+        Ok(Login { kubeconfig: self.kubeconfig.clone(), context: self.context.clone(), timeout: self.request_timeout })
     }
 }
 
@@ -54,7 +57,7 @@ impl LiveFlags {
             ensure!(context.is_none() && self.login.kubeconfig.is_none(), "--context and --kubeconfig need --live");
             return Ok(None);
         }
-        let cluster = Cluster::connect(&self.login.login())?;
+        let cluster = Cluster::connect(&self.login.login()?)?;
         cluster.apply(options);
         options.assumptions.insert(0, format!("The facts come from {}.", cluster.describe()));
         Ok(Some(cluster))

@@ -15,7 +15,7 @@ use clusterfit_policy::settings::Platform;
 #[derive(Args)]
 #[command(next_help_heading = "The cluster")]
 pub struct Target {
-    /// The OpenShift release to predict, from 4.16 to 4.22, or 5.0 [default: 4.21]
+    /// The OpenShift release to predict, from 4.16 to 4.23, or 5.0 [default: 4.21]
     #[arg(long, value_name = "VERSION")]
     openshift: Option<Release>,
     #[arg(long, value_enum, default_value_t)]

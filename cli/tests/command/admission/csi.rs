@@ -31,7 +31,10 @@ fn the_drivers_label_is_compared_with_the_namespaces_levels() {
 #[test]
 fn an_scc_helps_only_where_the_syncer_writes_the_enforce_label() {
     let stored = driver("privileged") + &binding("privileged");
-    assert_eq!(["4.22", "5.0"].map(|release| objections(&stored, &["--openshift", release]).len()), [1, 0]);
+    assert_eq!(
+        ["--openshift=4.22", "--openshift=5.0", ENFORCING].map(|flag| objections(&stored, &[flag]).len()),
+        [1, 1, 0]
+    );
 }
 
 #[test]

@@ -120,3 +120,26 @@ fn what_everyone_holds_on_openshift_may_be_granted() {
     assert_eq!(["list", "watch"].map(|verb| as_dana(&project_admin(), &reading(verb)).code), [0, 1]);
     assert_eq!(as_dana(&project_admin(), &bind("name: a", "system:image-puller", DANA)).summary(), [""; 0]);
 }
+
+#[test]
+fn a_sender_whose_bindings_are_given_must_be_allowed_every_object() {
+    let needs = |stored: &str, input: &str| found(&as_dana(stored, &(deployment("") + input)), "needs-admin");
+    let crd = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: a", "");
+    let quota = object("v1", "ResourceQuota", "name: a", "");
+    for input in [&crd, &quota, &shop("")] {
+        assert_eq!(needs(&project_admin(), input), ["error "], "{input}");
+    }
+    assert_eq!(needs(&bind("name: a", "view", DANA), ""), ["error "]);
+    let cluster_admin = bind("name: a", "cluster-admin", DANA).replace("RoleBinding", "ClusterRoleBinding");
+    assert_eq!([needs(&cluster_admin, &crd), needs(&binding("anyuid"), &crd)], [[""; 0]; 2]);
+}
+
+#[test]
+fn a_permission_that_may_be_in_an_unseen_role_is_a_warning() {
+    let needs = |stored: String, input: &str| found(&as_dana(&stored, input), "needs-admin");
+    let widget = object("example.com/v1", "Widget", "name: a", "");
+    assert_eq!(needs(project_admin(), &widget), ["warning "]);
+    assert_eq!(needs(bind("name: a", "deployer", DANA), &deployment("")), ["warning "]);
+    let stored_admin = role("ClusterRole", "admin", "apiGroups: [apps], resources: ['*'], verbs: ['*']");
+    assert_eq!(needs(project_admin() + &stored_admin, &widget), ["error "]);
+}

@@ -20,7 +20,7 @@ fn grant(name: &str, hook: &str) -> String {
 }
 
 fn passes(input: String) -> bool {
-    check(input, &["--openshift", "5.0"]).code == 0
+    check(input, &[ENFORCING]).code == 0
 }
 
 #[test]

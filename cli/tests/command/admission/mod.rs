@@ -7,5 +7,7 @@ mod helm;
 pub mod objects;
 mod pod_security;
 mod releases;
+mod removed_api;
 mod sccs;
+mod unconfined;
 mod vectors;

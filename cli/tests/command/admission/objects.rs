@@ -6,6 +6,9 @@ pub const RBAC: &str = "rbac.authorization.k8s.io/v1";
 pub const ROOT: &str = "securityContext: {runAsUser: 0}";
 pub const ROOT_REFUSED: &str = "refused - error:run-as-user";
 
+/// A cluster whose FeatureGate has Pod Security refuse by default.
+pub const ENFORCING: &str = concat!("--cluster=", env!("CARGO_MANIFEST_DIR"), "/../cluster-test/enforcing.json");
+
 pub fn object(api_version: &str, kind: &str, metadata: &str, rest: &str) -> String {
     format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{{metadata}}}\n{rest}\n")
 }

@@ -3,7 +3,7 @@
 use super::objects::*;
 use crate::support::*;
 
-const V5: [&str; 4] = ["-n", "shop", "--openshift", "5.0"];
+const GATED: [&str; 3] = ["-n", "shop", ENFORCING];
 const UNCONFINED: &str = "securityContext: {appArmorProfile: {type: Unconfined}}";
 const APP_ARMOR: &str = "securityContext.appArmorProfile.type";
 
@@ -75,8 +75,10 @@ fn a_check_applies_from_its_version_on_by_label_and_by_release() {
     let unmasked = || with_container("securityContext: {procMount: Unmasked}", "hostUsers: false");
     assert_eq!(
         ["4.19", "4.20", "4.22"].map(|release| under("PS/enforce: baseline", unmasked(), release).len()),
-        [1, 0, 0]
+        [0, 0, 0]
     );
+    let on_the_node = || with_container("securityContext: {procMount: Unmasked}", "");
+    assert_eq!(["4.19", "4.20"].map(|release| under("PS/enforce: baseline", on_the_node(), release).len()), [0, 1]);
 }
 
 #[test]
@@ -86,11 +88,13 @@ fn the_defaults_of_the_scc_count() {
 }
 
 #[test]
-fn without_a_label_4_warns_and_5_refuses_and_plain_kubernetes_does_neither() {
+fn without_a_label_every_release_warns_and_the_feature_gate_refuses_and_plain_kubernetes_does_neither() {
     let workload = deployment(UNCONFINED);
-    assert_eq!(check(&workload, &[]).summary(), [format!("{ADMITTED} warning:pod-security")]);
-    assert_eq!(check(&workload, &V5).summary(), ["refused - error:pod-security"]);
-    assert_eq!(check(&workload, &["--platform", "kubernetes", "--openshift", "5.0"]).summary(), [ADMITTED]);
+    for release in ["4.21", "4.23", "5.0"] {
+        assert_eq!(check(&workload, &["--openshift", release]).summary(), [format!("{ADMITTED} warning:pod-security")]);
+    }
+    assert_eq!(check(&workload, &GATED).summary(), ["refused - error:pod-security"]);
+    assert_eq!(check(&workload, &["--platform", "kubernetes", ENFORCING]).summary(), [ADMITTED]);
     let labelled = workload + &shop("PS/enforce: baseline");
     assert_eq!(objections(&labelled, &["--platform", "kubernetes", "-n", "shop"]), [format!("error {APP_ARMOR}")]);
 }
@@ -99,17 +103,16 @@ fn without_a_label_4_warns_and_5_refuses_and_plain_kubernetes_does_neither() {
 fn the_syncer_follows_any_account_that_exists_unless_it_is_named_as_a_user() {
     let other = object("v1", "ServiceAccount", "name: other", "");
     let privileged = |subject| deployment(UNCONFINED) + &bind("name: a", "system:openshift:scc:privileged", subject);
-    assert_eq!(check(privileged("kind: ServiceAccount, name: other") + &other, &V5).code, 0);
-    assert_eq!(check(privileged("kind: ServiceAccount, name: other"), &V5).code, 1);
-    assert_eq!(check(privileged("kind: User, name: 'system:serviceaccount:shop:other'") + &other, &V5).code, 1);
+    assert_eq!(check(privileged("kind: ServiceAccount, name: other") + &other, &GATED).code, 0);
+    assert_eq!(check(privileged("kind: ServiceAccount, name: other"), &GATED).code, 1);
+    assert_eq!(check(privileged("kind: User, name: 'system:serviceaccount:shop:other'") + &other, &GATED).code, 1);
 }
 
 #[test]
 fn the_syncer_leaves_openshifts_own_namespaces_whose_labels_may_be_unknown() {
     let root = deployment(ROOT) + &binding("anyuid");
-    let severity = |input: &str, name| {
-        objections(input, &["-n", name, "--openshift", "5.0"]).pop().map(|found| found[..5].to_owned())
-    };
+    let severity =
+        |input: &str, name| objections(input, &["-n", name, ENFORCING]).pop().map(|found| found[..5].to_owned());
     assert_eq!(severity(&root, "openshift-logging").as_deref(), Some("warni"));
     let declared = root.clone() + &shop("").replace("shop", "openshift-logging");
     assert_eq!(severity(&declared, "openshift-logging").as_deref(), Some("error"));
@@ -124,7 +127,7 @@ fn stored_shop(level: &str, more: &str) -> String {
 
 #[test]
 fn stored_labels_stand_until_the_input_changes_who_may_use_an_scc() {
-    let code = |stored: &str, input: &str| check_on(stored, input, &["--openshift", "5.0"]).code;
+    let code = |stored: &str, input: &str| check_on(stored, input, &[ENFORCING]).code;
     assert_eq!(code(&stored_shop("privileged", ""), &deployment(UNCONFINED)), 0);
     assert_eq!(code(&stored_shop("restricted", ""), &(deployment(ROOT) + &binding("anyuid"))), 0);
 
@@ -138,7 +141,7 @@ fn stored_labels_stand_until_the_input_changes_who_may_use_an_scc() {
 
 #[test]
 fn a_grant_that_pod_security_would_defeat_says_so() {
-    let help_in = |labels, pod| help(&check(deployment(pod) + &shop(labels), &V5));
+    let help_in = |labels, pod| help(&check(deployment(pod) + &shop(labels), &GATED));
     let defeated = help_in("PS/enforce: restricted", ROOT);
     assert!(defeated.contains("Granting anyuid is not enough") && defeated.contains("enforce=baseline"), "{defeated}");
     assert!(!help_in("PS/enforce: baseline", ROOT).contains("is not enough"));
@@ -167,15 +170,15 @@ fn a_namespace_with_a_misspelt_label_is_refused() {
 fn a_pod_that_cannot_be_read_never_passes_in_silence() {
     let broken = with_container("env: [{name: PORT, value: 80}]", "");
     assert_eq!(found(&check(&broken, &[]), "not-judged"), ["warning containers[0].env[0].value"]);
-    assert_eq!(found(&check(&broken, &V5), "not-judged"), ["error containers[0].env[0].value"]);
+    assert_eq!(found(&check(&broken, &GATED), "not-judged"), ["error containers[0].env[0].value"]);
     let loosely_typed = with_container("resources: {limits: {cpu: 1, memory: 0.5}}, args: null", "volumes: null");
-    assert_eq!(check(loosely_typed, &V5).summary(), [ADMITTED]);
+    assert_eq!(check(loosely_typed, &GATED).summary(), [ADMITTED]);
 }
 
 #[test]
 fn the_syncer_does_not_follow_an_scc_with_a_misspelt_volume_type() {
     let own = |volume| scc("own", &format!("volumes: [projected, {volume}]\ngroups: [system:authenticated]"));
-    let code = |volume| check(deployment(ROOT) + &own(volume), &V5).code;
+    let code = |volume| check(deployment(ROOT) + &own(volume), &GATED).code;
     assert_eq!(["persistentVolumeClaim", "persistentVolumeClaims"].map(code), [0, 1]);
 }
 
@@ -191,8 +194,27 @@ fn a_stateful_sets_claim_replaces_the_volume_of_its_name() {
 #[test]
 fn a_pod_that_anyuid_takes_without_need_is_offered_the_pin_that_admits_it() {
     let cluster = binding("anyuid") + &shop("PS/enforce: restricted");
-    let offers_pin = |pod| help(&check(deployment(pod) + &cluster, &V5)).contains("required-scc: restricted-v2");
+    let offers_pin = |pod| help(&check(deployment(pod) + &cluster, &GATED)).contains("required-scc: restricted-v2");
     assert_eq!(["", ROOT].map(offers_pin), [true, false]);
     let pin = "    metadata: {annotations: {openshift.io/required-scc: restricted-v2}}\n    spec:";
-    assert_eq!(check(deployment("").replace("    spec:", pin) + &cluster, &V5).summary(), [ADMITTED]);
+    assert_eq!(check(deployment("").replace("    spec:", pin) + &cluster, &GATED).summary(), [ADMITTED]);
+}
+
+#[test]
+fn the_feature_gate_is_read_from_its_set_or_its_status() {
+    let gate = |rest| object("config.openshift.io/v1", "FeatureGate", "name: cluster", rest);
+    let gates = [
+        "spec: {}\nstatus: {featureGates: [{disabled: [{name: OpenShiftPodSecurityAdmission}], enabled: [{name: A}]}]}",
+        "spec: {featureSet: TechPreviewNoUpgrade}",
+        "status: {featureGates: [{enabled: [{name: OpenShiftPodSecurityAdmission}]}]}",
+    ];
+    assert_eq!(gates.map(|rest| check_on(&gate(rest), &deployment(UNCONFINED), &[]).code), [0, 1, 1]);
+}
+
+#[test]
+fn an_enforce_label_follows_a_new_grant_only_if_the_syncer_is_recorded_as_its_author() {
+    let by_syncer = "managedFields: [{manager: pod-security-admission-label-synchronization-controller, \
+                     fieldsV1: {'f:metadata': {'f:labels': {'f:pod-security.kubernetes.io/enforce': {}}}}}],";
+    let code = |more| check_on(&stored_shop("restricted", more), &(deployment(ROOT) + &binding("anyuid")), &[]).code;
+    assert_eq!([by_syncer, ""].map(code), [0, 1]);
 }

@@ -196,3 +196,30 @@ fn a_group_with_very_many_rules_still_lets_an_operator_finalize() {
     };
     assert_eq!(["example.com", "example.org"].map(code), [0, 1]);
 }
+
+#[test]
+fn before_4_20_host_users_is_dropped() {
+    let on = |release, pod: &str| check(deployment(&format!("hostUsers: false\n{pod}")), &["--openshift", release]);
+    for release in ["4.16", "4.19"] {
+        assert_eq!(on(release, "").summary(), [ADMITTED]);
+        let fixed = on(release, "securityContext: {runAsUser: 1000}");
+        assert_eq!(fixed.summary(), [REPAIRABLE]);
+        assert!(help(&fixed).contains("drops hostUsers"), "{fixed:?}");
+    }
+    assert_eq!(found(&on("4.20", ""), "wont-start"), ["warning hostUsers"]);
+}
+
+#[test]
+fn before_4_20_no_scc_brings_an_image_volume() {
+    let workload = deployment("volumes: [{name: a, emptyDir: {}}, {name: b, image: {reference: models}}]");
+    for (release, grant) in [("4.16", String::new()), ("4.19", String::new()), ("4.19", binding("privileged"))] {
+        let checked = check(workload.clone() + &grant, &["--openshift", release]);
+        assert_eq!(checked.summary(), ["refused - error:volumes"]);
+        assert_eq!(found(&checked, "volumes"), ["error volumes[1]"]);
+        assert!(!help(&checked).contains("SCC"), "{checked:?}");
+    }
+    assert_eq!(run(&["grant", "--openshift", "4.19", "-"], &workload).stdout, "");
+    assert_eq!(check(&workload, &["--openshift", "4.20"]).summary(), [ADMITTED]);
+    let under_our_policy = help(&check(&workload, &["--openshift", "4.19", "--platform", "kubernetes"]));
+    assert!(under_our_policy.contains("allows volumes of type image"), "{under_our_policy}");
+}

@@ -110,7 +110,6 @@ fn what_makes_no_pods_stays_silent() {
         resource("kafka.strimzi.io", "KafkaTopic", "{replicas: 3}"),
         resource("kyverno.io", "ClusterPolicy", &format!("{{rules: [{{validate: {{pattern: {{spec: {pod}}}}}}}]}}")),
         resource("constraints.gatekeeper.sh", "K8sPSPAllowedUsers", "{parameters: {runAsUser: 1}}"),
-        resource("policy", "PodSecurityPolicy", "{privileged: true, hostPID: true}"),
         format!("apiVersion: v1\nkind: PodTemplate\nmetadata: {{name: a}}\ntemplate: {{spec: {pod}}}\n"),
         widget("{colour: red}") + &format!("status: {pod}\n"),
     ] {

@@ -36,9 +36,12 @@ fn the_namespaces_range_and_the_stored_grants_count() {
 
 #[test]
 fn the_release_follows_from_the_version_of_kubernetes() {
-    for (minor, expected) in
-        [("31", "OpenShift 4.18 at"), ("34+", "OpenShift 4.21 at"), ("28", "takes this one for 4.16")]
-    {
+    for (minor, expected) in [
+        ("31", "OpenShift 4.18 at"),
+        ("34+", "OpenShift 4.21 at"),
+        ("36", "OpenShift 4.23 or 5.0 at"),
+        ("28", "takes this one for 4.16"),
+    ] {
         let version = move || Reply::Json(200, json!({ "major": "1", "minor": minor }));
         let server = Server::with(shop([]), move |request| (request.path == "/version").then(version));
         let (_, assumptions) = check_live(&server, &deployment(""));

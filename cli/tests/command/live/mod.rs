@@ -1,7 +1,9 @@
 //! Reading a live cluster, against a stand-in for the API server. `cluster-test/live.bats` uses real ones.
 
 mod check;
+mod discovery;
 mod failures;
+mod login;
 mod objects;
 mod server;
 mod why;

@@ -1,5 +1,6 @@
 //! An API server on loopback that serves a fixed list of objects, and records what it is asked.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
@@ -39,6 +40,7 @@ pub struct Request {
     pub path: String,
     pub query: String,
     pub token: String,
+    pub proxy_login: String,
     pub body: Value,
 }
 
@@ -130,6 +132,23 @@ impl Server {
     }
 }
 
+/// Aggregated discovery of the usual kinds, with this `apiVersion` stale and empty.
+pub fn with_stale(api_version: &str, request: &Request) -> Option<Reply> {
+    let group = |api_version: &str, freshness: &str| {
+        let (name, version) = api_version.split_once('/')?;
+        let kinds = KINDS.iter().filter(|(version, ..)| *version == api_version && freshness == "Current");
+        let resources = Vec::from_iter(kinds.map(|(_, kind, plural, namespaced)| {
+            let scope = if *namespaced { "Namespaced" } else { "Cluster" };
+            json!({ "resource": plural, "responseKind": { "kind": kind }, "scope": scope, "verbs": ["get", "list"] })
+        }));
+        let versions = [json!({ "version": version, "freshness": freshness, "resources": resources })];
+        Some(json!({ "metadata": { "name": name }, "versions": versions }))
+    };
+    let current = BTreeSet::from_iter(KINDS.iter().map(|(version, ..)| *version).filter(|it| *it != api_version));
+    let groups = current.into_iter().filter_map(|version| group(version, "Current")).chain(group(api_version, "Stale"));
+    (request.path == "/apis").then(|| Reply::Json(200, json!({ "items": Vec::from_iter(groups) })))
+}
+
 fn serve(mut stream: &TcpStream, answer: &dyn Fn(Request) -> Reply) -> Option<()> {
     let mut reader = BufReader::new(stream);
     loop {
@@ -146,6 +165,7 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(Request) -> Reply) -> Option<()
             path,
             query,
             token,
+            proxy_login: header("Proxy-Authorization: Basic ").to_owned(),
             body: serde_json::from_slice(&body).unwrap_or_default(),
         }) {
             Reply::Json(code, value) => (code, value.to_string()),

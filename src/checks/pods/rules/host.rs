@@ -23,7 +23,7 @@ pub(super) fn check(trial: &mut Trial<'_>, scc: &Scc) {
         check_ports(trial);
     }
     let needs_user_namespace = scc.user_namespace_level == UserNamespaceLevel::RequirePodLevel
-        && trial.release.knows_user_namespaces_and_image_volumes();
+        && trial.settings.openshift_version.knows_user_namespaces_and_image_volumes();
     if needs_user_namespace && spec.host_users != Some(false) {
         let path = |pod: Pod<'_>| pod.path(Scope::Pod).key("hostUsers");
         let fault = || Fault::HostUsers { is_written: spec.host_users.is_some() };

@@ -19,7 +19,7 @@ pub(super) fn check(trial: &mut Trial<'_>, scc: &Scc) {
         if is_in(forbidden) {
             let fault = || Fault::ForbiddenSysctl { found: name.to_owned(), forbidden: owned(forbidden.iter()) };
             trial.violate(Rule::Sysctls, field, &fault);
-        } else if !is_safe(name, trial.release) && !is_in(allowed) {
+        } else if !is_safe(name, trial.settings.openshift_version) && !is_in(allowed) {
             let fault = || Fault::UnsafeSysctl { found: name.to_owned(), allowed: owned(allowed.iter()) };
             trial.violate(Rule::Sysctls, field, &fault);
         }

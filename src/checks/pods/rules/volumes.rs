@@ -10,7 +10,7 @@ use crate::model::spec::{VOLUME_TYPES, Volume};
 use crate::verdict::violations::Fault;
 
 pub(super) fn check(trial: &mut Trial<'_>, scc: &Scc) {
-    let (pod, release) = (trial.pod, trial.release);
+    let (pod, settings, release) = (trial.pod, trial.settings, trial.settings.openshift_version);
     let allows = |kind: &str| match kind {
         // Only an SCC that allows everything lets an unknown type through.
         "image" if !release.knows_user_namespaces_and_image_volumes() => scc.allows_volume("*"),
@@ -21,6 +21,10 @@ pub(super) fn check(trial: &mut Trial<'_>, scc: &Scc) {
         allowed: owned(VOLUME_TYPES.iter().map(|known| known.in_scc).filter(|kind| allows(kind))),
     };
     for (index, volume) in pod.spec.volumes.iter().enumerate() {
+        // The stored template no longer has this volume, so no SCC sees it.
+        if volume.kind == "image" && settings.drops_gated_fields() {
+            continue;
+        }
         let path = |pod: Pod<'_>| pod.path(Scope::Pod).key("volumes").index(index);
         let passes_as_secret = || volume.kind == "projected" && allows("secret") && is_token(volume.source);
         if !allows(&volume.kind) && !passes_as_secret() {
