@@ -58,6 +58,8 @@ pub enum Remedy {
     Change(String),
     /// `hostUsers: false`, with which the pod keeps its IDs.
     UserNamespace(String),
+    /// These edits, which take away IDs that existing data may belong to.
+    RemoveDespiteData(String, Vec<Edit>),
     /// RBAC with which the object passes as it is.
     Grant(String, Vec<Grant>),
     /// RBAC that is enough only together with the change in the text.
@@ -89,6 +91,7 @@ impl Remedy {
     pub fn text(&self) -> &str {
         let (Self::Change(text)
         | Self::UserNamespace(text)
+        | Self::RemoveDespiteData(text, _)
         | Self::Grant(text, _)
         | Self::ChangeAndGrant(text, _)
         | Self::NewScc(text, _)
@@ -99,6 +102,7 @@ impl Remedy {
     pub fn text_mut(&mut self) -> &mut String {
         let (Self::Change(text)
         | Self::UserNamespace(text)
+        | Self::RemoveDespiteData(text, _)
         | Self::Grant(text, _)
         | Self::ChangeAndGrant(text, _)
         | Self::NewScc(text, _)
@@ -108,7 +112,7 @@ impl Remedy {
 
     pub fn grants(&self) -> &[Grant] {
         match self {
-            Self::Change(_) | Self::UserNamespace(_) | Self::WiderScc(..) => &[],
+            Self::Change(_) | Self::UserNamespace(_) | Self::RemoveDespiteData(..) | Self::WiderScc(..) => &[],
             Self::Grant(_, grants) | Self::ChangeAndGrant(_, grants) => grants,
             Self::NewScc(_, new) => std::slice::from_ref(&new.grant),
         }

@@ -54,6 +54,7 @@ pub use lookup::{Cause, Cluster, Freshness, Lookup, LookupError, Source};
 pub use model::access::{Access, Permission};
 pub use model::crd::Crd;
 pub use model::grant::{Grant, Subject};
+pub use model::hazard::{DataVolume, Hazard};
 pub use model::image::ImageUser;
 pub use model::namespace::{LabelledNamespace, Namespace};
 pub use model::release::Release;

@@ -38,7 +38,7 @@ pub mod ids {
 }
 
 pub mod message {
-    pub use crate::wording::cures::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE};
+    pub use crate::wording::cures::{DATA_LOSS, DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, data_at_stake};
     pub use crate::wording::message::{full, remedy, warnings};
 }
 

@@ -174,7 +174,8 @@ impl Page {
             Rule::LookupFailed => (
                 "A fact could not be read from the cluster or a registry.",
                 "A failed look-up grants nothing: the request is refused where the policy enforces, and passes untouched \
-                 with a warning where OpenShift does. An image whose user cannot be read only gives a warning.",
+                 with a warning where OpenShift does. For the policy, an image whose user cannot be read only gives a warning. \
+                 The command exits with 2 if an image that it was asked to read cannot be read, and that pod keeps its IDs.",
                 "Follow the message. Most often the PolicyServer lacks RBAC, or the policy lacks a `contextAwareResources` entry.",
             ),
             Rule::LimitExceeded => (

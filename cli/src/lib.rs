@@ -15,6 +15,7 @@ mod engine;
 pub mod explain;
 pub mod fix;
 pub mod grant;
+mod ids;
 pub mod images;
 pub mod input;
 pub mod judged;

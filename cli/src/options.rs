@@ -1,6 +1,6 @@
 //! Everything but the manifests that decides the answer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clusterfit_policy::Release;
 use clusterfit_policy::settings::{Platform, Settings};
@@ -23,6 +23,8 @@ pub struct Options {
     pub groups: Vec<String>,
     /// The objects that the cluster holds already.
     pub existing: Input,
+    /// The namespaces of a live cluster whose claims may not be listed, and so are not among the existing objects.
+    pub hidden_claims: BTreeSet<String>,
     /// A live cluster that answers access questions, for the RBAC that is not among the existing objects.
     pub authority: Option<Box<dyn Authority>>,
     pub images: Images,
@@ -55,6 +57,7 @@ impl Default for Options {
             user: None,
             groups: Vec::new(),
             existing: Input::default(),
+            hidden_claims: BTreeSet::new(),
             authority: None,
             images: Images::default(),
             owners: Vec::new(),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clusterfit_policy::json::{Edit, Keys, Path, Raw, Reader, Step};
+use clusterfit_policy::pods::spec::Volume;
 use clusterfit_policy::settings::Layout;
+use clusterfit_policy::{DataVolume, Hazard};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Map, Value, json};
 
@@ -29,6 +31,25 @@ pub struct Confinement {
     pub is_range_known: bool,
 }
 
+/// What a pod's volumes hold when it starts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Storage {
+    /// Nothing that outlasts a pod.
+    #[default]
+    Passing,
+    /// The input makes its claims empty, which holds for a first install.
+    New,
+    /// The workload is installed with these volumes and names no IDs, so its data belongs to the assigned ones.
+    OfAssignedIds,
+    MayHoldData(Box<DataVolume>),
+}
+
+impl Storage {
+    pub fn data(&self) -> Option<&DataVolume> {
+        if let Self::MayHoldData(volume) = self { Some(volume) } else { None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Pod {
     /// The JSON of the object that holds the pod. Every path here starts at its root.
@@ -46,6 +67,9 @@ pub struct PodOutline {
     pub repairs: Vec<Edit>,
     /// What becomes of the pod once it is repaired.
     pub admission: Admission,
+    pub storage: Storage,
+    /// Whether one of its images was to be read, and could not be.
+    pub has_unread_image: bool,
 }
 
 impl Deref for Pod {
@@ -95,6 +119,15 @@ impl Pod {
         let spec = self.raw_spec().map(Raw::members).unwrap_or_default();
         let name = |key: &str| spec.get(key)?.parse::<String>().ok().filter(|name| !name.is_empty());
         name("serviceAccountName").or_else(|| name("serviceAccount")).unwrap_or_else(|| "default".to_owned())
+    }
+
+    /// What stands against any change of its IDs.
+    pub fn hazard(&self) -> Option<Hazard> {
+        self.storage.data().cloned().map(Hazard::Data).or(self.has_unread_image.then_some(Hazard::UnreadImage))
+    }
+
+    pub(crate) fn volumes(&self) -> Vec<Volume<'_>> {
+        self.raw_spec().and_then(|spec| spec.members().get("volumes")?.parse().ok()).unwrap_or_default()
     }
 
     /// Found in place, since a tree of the whole object costs far more.

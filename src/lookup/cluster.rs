@@ -1,8 +1,10 @@
 //! What a host must be able to look up.
 
 use super::error::Lookup;
+use crate::json::Path;
 use crate::model::access::Access;
 use crate::model::crd::Crd;
+use crate::model::hazard::Hazard;
 use crate::model::image::ImageUser;
 use crate::model::namespace::{LabelledNamespace, Namespace};
 use crate::model::scc::Scc;
@@ -32,5 +34,10 @@ pub trait Cluster {
     /// Whether this service account is known to mount its token into the pods that leave that open.
     fn mounts_token(&self, _namespace: &str, _account: &str) -> bool {
         false
+    }
+
+    /// What stands against other IDs for the pod whose spec is at this path of the request's object.
+    fn hazard(&self, _spec: &Path) -> Option<Hazard> {
+        None
     }
 }

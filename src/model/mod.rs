@@ -5,6 +5,7 @@ pub(crate) mod annotations;
 pub(crate) mod builtin_kinds;
 pub(crate) mod crd;
 pub(crate) mod grant;
+pub(crate) mod hazard;
 pub(crate) mod id_profile;
 pub(crate) mod ids;
 pub(crate) mod image;

@@ -2,8 +2,9 @@
 
 use super::listed::Listed;
 use crate::decision::{NewScc, SccKey};
-use crate::json::{Path, Value};
+use crate::json::{Edit, Path, Value};
 use crate::model::grant::Grant;
+use crate::model::hazard::Hazard;
 use crate::model::rule::Rule;
 use crate::model::scc::Scc;
 
@@ -17,12 +18,16 @@ pub(crate) struct RemovedValue {
 /// Each cure that names a profile has been judged under it.
 pub(crate) enum Cure {
     Remove(Listed<RemovedValue>),
+    /// The same removal, beside a volume that may hold data.
+    RemoveDespiteData(Vec<Edit>),
     /// This init container is root only to set the owner of files.
     DropInitContainer(String),
     RestoreRange,
     ChangeOwnerOfData,
     /// Write allowed values into the refused fields.
     Comply,
+    /// The same, where they hold IDs that data may belong to.
+    ComplyDespiteData,
     /// The Pod lacks only defaults, which a new Pod gets.
     RecreatePod,
     /// The Pod lacks only defaults, since a container came after they were filled in.
@@ -30,6 +35,8 @@ pub(crate) enum Cure {
     UserNamespace {
         profile: String,
         has_claim: bool,
+        /// The profile fills in an `fsGroup`, beside a volume that may hold data.
+        regroups_data: bool,
     },
     WidenScc {
         line: SccKey,
@@ -70,6 +77,9 @@ pub(crate) enum Obstacle {
     PodWithClaim,
     ForeignId(Value),
     StoredWithClaim,
+    Hazard(Hazard),
+    /// The profile would fill in an `fsGroup`, beside a volume that may hold data.
+    RegroupsData,
     Immutable,
     /// The pod has a user namespace, which would not map the assigned IDs.
     UnmappedIds,

@@ -3,6 +3,7 @@
 use super::scc::allowances;
 use super::violations::shown;
 use crate::decision::{NewScc, Remedy, Report};
+use crate::model::hazard::{DataVolume, Hazard};
 use crate::model::pod::{REPAIR_ANNOTATION, REQUIRED_SCC_ANNOTATION};
 use crate::model::release::Release;
 use crate::model::rule::Rule;
@@ -13,6 +14,10 @@ pub const DEFAULT_ACCOUNT_NOTE: &str = "A grant to the service account default r
                                         that names no account. Give the workload an account of its own first.";
 pub const ROOT_CAPABILITIES_NOTE: &str = "A new SCC would drop every capability that a container does not add, also for \
                                           root. If root runs chown or su, add CHOWN, or SETUID and SETGID, first.";
+/// Reads on from a change of IDs.
+pub const DATA_LOSS: &str = "only if the volumes hold no data yet: another UID may be locked out of old files, and \
+                             another fsGroup changes their group and modes for good";
+const REGROUPING: &str = "fills in an fsGroup, which changes the group and modes of existing files for good";
 
 /// Adds the cures to the report, with what to know before taking them.
 pub(super) fn add(report: &mut Report, cures: Vec<Cure>, release: Release) {
@@ -29,6 +34,10 @@ pub(super) fn add(report: &mut Report, cures: Vec<Cure>, release: Release) {
 fn remedy(cure: Cure, release: Release) -> Remedy {
     Remedy::Change(match cure {
         Cure::Remove(values) => removal(&values.items).to_owned(),
+        Cure::RemoveDespiteData(edits) => {
+            return Remedy::RemoveDespiteData(format!("remove those IDs, but {DATA_LOSS}"), edits);
+        }
+        Cure::ComplyDespiteData => format!("change those fields to what is allowed, but change an ID {DATA_LOSS}"),
         Cure::DropInitContainer(name) => format!(
             "drop init container {}: it runs chown or chmod, and the assigned fsGroup already makes volumes writable",
             Shown(&name)
@@ -40,9 +49,10 @@ fn remedy(cure: Cure, release: Release) -> Remedy {
         Cure::WriteDefaults => {
             "write those values into the Pod, or have the webhook that adds the container write them".to_owned()
         }
-        Cure::UserNamespace { profile, has_claim } => {
+        Cure::UserNamespace { profile, has_claim, regroups_data } => {
+            let loss = if regroups_data { format!("; that SCC {REGROUPING}") } else { String::new() };
             return Remedy::UserNamespace(format!(
-                "set hostUsers: false, so that the pod keeps its IDs in a user namespace, under {} and with no grant{}",
+                "set hostUsers: false, so that the pod keeps its IDs in a user namespace, under {} and with no grant{}{loss}",
                 Shown(&profile),
                 if has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
             ));
@@ -121,6 +131,9 @@ fn reason(obstacle: &Obstacle) -> String {
         Obstacle::StoredWithClaim => "the data on the volume claim belongs to the IDs of the stored template",
         Obstacle::Immutable => "these fields cannot change once the object exists",
         Obstacle::UnmappedIds => "the pod has a user namespace, which would not map the IDs that the cluster assigns",
+        Obstacle::Hazard(Hazard::UnreadImage) => "an image of the pod could not be read, and may need its IDs",
+        Obstacle::Hazard(Hazard::Data(volume)) => return data_at_stake(volume),
+        Obstacle::RegroupsData => return format!("the SCC for a user namespace {REGROUPING}"),
         Obstacle::OptedOut => return format!("the pod has the annotation {REPAIR_ANNOTATION}: \"false\""),
         Obstacle::DifferentUids(uids) => {
             return format!("the containers have different fixed UIDs ({}), and may rely on that", list(uids));
@@ -135,4 +148,17 @@ fn reason(obstacle: &Obstacle) -> String {
         }
     }
     .to_owned()
+}
+
+/// Reads on from "because".
+pub fn data_at_stake(volume: &DataVolume) -> String {
+    let which = match volume {
+        DataVolume::ExistingClaim(name) => format!("the claim {} exists, and", Shown(name)),
+        DataVolume::ClaimsOfInstalled => "the workload is installed, and its claims".to_owned(),
+        DataVolume::OutsideClaim(name) => format!("the claim {} is not made by this input, and", Shown(name)),
+        DataVolume::FilledClaim(name) => format!("the claim {} takes a source or an existing volume, and", Shown(name)),
+        DataVolume::HiddenClaims => "you may not list the namespace's claims, and the pod's".to_owned(),
+        DataVolume::Direct { name, kind } => format!("the {} volume {}", Shown(kind), Shown(name)),
+    };
+    format!("{which} may hold data that belongs to the pod's IDs")
 }

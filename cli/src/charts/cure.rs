@@ -8,10 +8,11 @@ use clusterfit_policy::text::list;
 use super::chart::Chart;
 use super::harm::costs;
 use super::lab::Lab;
+use super::rendering::ObjectKey;
 use super::search::{Progress, Search};
 use super::switches::{self, Switch};
 use super::templates::openshift_apis;
-use super::trial::{Setting, Terms, Trial};
+use super::trial::{Setting, Terms, Trial, Workload};
 use super::values::spelled;
 use crate::options::Options;
 
@@ -71,6 +72,18 @@ fn needed_api(chart: &Chart, values: &str, cured: &Trial, setting: Setting<'_>) 
 
 fn warnings(chart: &Chart, baseline: &Trial, progress: &Progress) -> Vec<String> {
     let mut warnings = Vec::from_iter(costs(baseline, &progress.trial).into_iter().map(|(_, cost)| cost));
+    let loses_ids = |(key, old): &(&ObjectKey, &Workload)| {
+        let now = |slot| progress.trial.workloads.get(*key)?.containers.get(slot);
+        let mut with_claims = old.containers.iter().filter(|(_, was)| was.has_new_claims);
+        with_claims.any(|(slot, was)| now(slot).is_some_and(|now| !was.written_ids.are_kept_by(&now.written_ids)))
+    };
+    if let names @ [_, ..] = &Vec::from_iter(baseline.workloads.iter().filter(loses_ids).map(|(_, it)| &it.name))[..] {
+        warnings.push(format!(
+            "these values change the IDs of {}; that holds for a first install only, and \
+             --live or --cluster shows which claims exist",
+            list(names)
+        ));
+    }
     for step in progress.steps.iter().filter(|step| step.is_pinned) {
         let keys = list(step.changes.iter().map(|change| spelled(change.key())));
         warnings.push(format!("{keys} cannot be unset, so it holds an ID that fits only this namespace"));

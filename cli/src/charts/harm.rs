@@ -43,6 +43,7 @@ pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Pric
 fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
     let is_container_kept = |(key, was): (_, &Container)| match (new.containers.get(key), was.uid_need) {
         (None, _) => was.chore.is_some() || (was.is_init && suggester == Suggester::Chart),
+        (Some(now), _) if was.keeps_ids && !was.running_ids.are_kept_by(&now.running_ids) => false,
         (Some(now), _) if suggester == Suggester::Search && !now.powers.is_superset(&was.powers) => false,
         (Some(now), _) if was.uid.is_none() || now.uid == was.uid => true,
         (Some(_), UidNeed::None) => true,

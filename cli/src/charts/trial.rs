@@ -15,9 +15,10 @@ use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 use super::chart::Chart;
 use super::rendering::{Field, ObjectKey, Rendering};
 use crate::check::{Judged, Verdict, check};
+use crate::ids::Ids;
 use crate::input::{File, Input, Manifest};
 use crate::options::Options;
-use crate::pod::Pod;
+use crate::pod::{Admission, Pod, Storage};
 use crate::runtime::misses_its_uid;
 
 /// What counts as passing.
@@ -97,6 +98,12 @@ pub struct Container {
     pub chore: Option<Chore>,
     pub uid: Option<i64>,
     pub uid_need: UidNeed,
+    pub written_ids: Ids,
+    /// As it is admitted, or else as it is written.
+    pub running_ids: Ids,
+    /// Whether they must stay: a volume may hold data, or an image could not be read.
+    pub keeps_ids: bool,
+    pub has_new_claims: bool,
     /// What it asks for in order to work: capabilities, sysctls, or to be privileged.
     pub powers: BTreeSet<String>,
     pub written_hardening: BTreeSet<Hardening>,
@@ -204,8 +211,9 @@ impl Workload {
         let verdict = if is_accepted { Verdict::Admitted } else { object.verdict };
         let warnings = object.reports.iter().filter(|report| terms.is_strict && report.outcome != Outcome::Refused);
         // The engine only warns of a group that keeps the assigned UID out of group 0.
-        let groups =
-            findings().filter(|it| terms.is_strict && it.rule == Rule::RunAsGroup && verdict != Verdict::Refused);
+        let may_regroup =
+            terms.is_strict && verdict != Verdict::Refused && object.pods.iter().all(|pod| pod.hazard().is_none());
+        let groups = findings().filter(|it| may_regroup && it.rule == Rule::RunAsGroup);
         let repairs = object.repairs.iter().filter(|edit| !is_accepted && is_open(&edit.path)).cloned();
         let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
             Some(Allowed::Ids(ranges)) => Some((finding.path.clone(), ranges.first()?.min)),
@@ -243,6 +251,8 @@ impl Workload {
         let may_drop = pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds));
         let volumes = written.volumes.iter().flatten();
         self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
+        // A refused pod that names no IDs gets assigned ones under any cure.
+        let keeps_ids = pod.hazard().is_some() && !(pod.admission == Admission::Refused && Ids::are_left_open(pod));
         let versions = containers(&written).zip(containers(&repaired)).zip(containers(&admitted));
         for (((list, index, own), (.., after_repair)), (.., after_admission)) in versions {
             let is_init = list == "initContainers" && own.restart_policy.is_none();
@@ -261,6 +271,10 @@ impl Workload {
                 chore: chore(&written, own).filter(|_| is_init),
                 uid: uid(&written, own),
                 uid_need,
+                written_ids: Ids::of(&written, own),
+                running_ids: Ids::of(&admitted, after_admission),
+                keeps_ids,
+                has_new_claims: pod.storage == Storage::New,
                 powers: powers(&written, own),
                 written_hardening: hardening(&written, own),
                 admitted_hardening: hardening(&admitted, after_admission),

@@ -12,6 +12,7 @@ use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::{EmptyStream, kustomization_folder};
 use clusterfit::terminal::{print, say};
+use clusterfit_policy::Outcome;
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
 
@@ -88,7 +89,9 @@ impl Arguments {
         let mut objects = self.plan(loaded)?;
         patches::deliver(&self.common.gate, loaded, into, &mut objects)?;
         describe_all(&objects, &loaded.options).iter().for_each(say);
-        objects.retain(|object| object.verdict == Verdict::Refused || object.repairs.is_empty());
+        for object in objects.iter_mut().filter(|it| it.verdict != Verdict::Refused && !it.repairs.is_empty()) {
+            object.reports.retain(|report| report.outcome == Outcome::Unanswered);
+        }
         Ok(self.common.gate.report_leftovers(&mut objects, "not repaired"))
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clusterfit_policy::pods::profile::builtin;
 use clusterfit_policy::settings::{ProfileSource, RepairKind, TemplateLocation};
-use clusterfit_policy::{ImageUser, Settings};
+use clusterfit_policy::{ImageUser, Path, Settings};
 
 #[derive(Clone, Default)]
 pub(crate) struct Hints {
@@ -18,6 +18,8 @@ pub(crate) struct Hints {
     pub image_users: BTreeMap<String, ImageUser>,
     /// The images that are seen to need their UID in this object.
     pub need_own_uid: Vec<String>,
+    /// The path of the spec of each pod with an image that was to be read, and could not be.
+    pub with_unread_image: Vec<Path>,
     /// Whether to try only the SCCs that everyone may use.
     pub without_grants: bool,
 }

@@ -1,8 +1,10 @@
 //! Sends one manifest through the policy's engine as an admission request.
 
+mod claims;
 mod hints;
 mod pods;
 mod shared;
+mod storage;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,10 +19,12 @@ use clusterfit_policy::{
     judge,
 };
 
+use self::claims::Claims;
 pub(crate) use self::hints::Hints;
 use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
 use self::shared::Shared;
+use self::storage::Volumes;
 use crate::input::{Manifest, Stage};
 use crate::judged::{Judged, Verdict, Winner};
 use crate::offline::{ClusterObject, World};
@@ -45,6 +49,7 @@ pub(crate) struct Engine<'c> {
     sender: User,
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
+    claims: Claims<'c>,
     /// What an SCC fills in is the largest part of a verdict.
     choices: Shared<Arc<Confinement>>,
     outlines: Shared<Arc<PodOutline>>,
@@ -60,7 +65,8 @@ impl<'c> Engine<'c> {
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
         let (choices, outlines, paths, reasons) = (Shared::new(), Shared::new(), Shared::new(), Shared::new());
-        Self { world, options, sender: World::sender(options), stored, sccs, choices, outlines, paths, reasons }
+        let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, &options.hidden_claims));
+        Self { world, options, sender, stored, sccs, claims, choices, outlines, paths, reasons }
     }
 
     /// None if the object has no pods, no owners and no findings.
@@ -70,14 +76,20 @@ impl<'c> Engine<'c> {
         let mut settings = hints.applied_to(&self.world.settings);
         let has_pods = request.kind.is_pod() || !template_locations(&request.kind, &settings.pods).is_empty();
         let options = clusterfit_policy::Options { knows_every_kind: self.options.served_kinds.is_some(), ..OPTIONS };
+        let mut judged = Judged::admitted(object.manifest, object.namespace.clone());
+        judged.pods = pods_of(object.manifest, json, &settings.pods);
+        let stored = self.stored.get(&key(object)).map(|stored| pods_of(stored, &stored.json, &settings.pods));
+        for pod in &mut judged.pods {
+            pod.storage = Volumes { object, pod, stored: stored.as_deref(), claims: &self.claims }.storage();
+            pod.has_unread_image = hints.with_unread_image.contains(&pod.spec);
+        }
+        let hazards = Vec::from_iter(judged.pods.iter().filter_map(|pod| Some((pod.spec.clone(), pod.hazard()?))));
         let decide = |settings: &Settings| {
-            judge(&request, settings, &self.world.cluster.at(object.stage, json), &options).map_err(|error| {
+            judge(&request, settings, &self.world.cluster.at(object.stage, json, &hazards), &options).map_err(|error| {
                 let within_object = error.path().steps().iter().skip(1).cloned().collect();
                 object.manifest.error(&ReadError::at(within_object, error.problem()))
             })
         };
-        let mut judged = Judged::admitted(object.manifest, object.namespace.clone());
-        judged.pods = pods_of(object.manifest, json, &settings.pods);
         if has_pods && self.world.skips_scc(object, self.options) {
             let Settings { pods, owners, .. } = settings.to_mut();
             (pods.action, owners.action) = (Action::Deny, Action::Ignore);

@@ -18,7 +18,9 @@ pub(super) fn kind_of(manifest: &Manifest) -> Kind<'_> {
 pub(crate) fn pods_of(manifest: &Manifest, json: &Arc<str>, settings: &Pods) -> Vec<Pod> {
     let pod = |path, layout: Layout| {
         let (metadata, spec) = layout.metadata_and_spec(path);
-        let outline = PodOutline { layout, metadata, spec, repairs: Vec::new(), admission: Admission::Unconfined };
+        let (repairs, storage, has_unread_image) = Default::default();
+        let admission = Admission::Unconfined;
+        let outline = PodOutline { layout, metadata, spec, repairs, admission, storage, has_unread_image };
         Pod { object: json.clone(), outline: outline.into() }
     };
     let kind = kind_of(manifest);

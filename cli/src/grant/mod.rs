@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE};
 use clusterfit_policy::settings::{Platform, ProfileSource, Settings};
 use clusterfit_policy::text::{is_invisible, list};
-use clusterfit_policy::{Grant, NewScc, Remedy, Scc, Subject};
+use clusterfit_policy::{Grant, NewScc, Outcome, Remedy, Scc, Subject};
 
 use self::objects::Object;
 use crate::input::{GrantTiming, Identity};
@@ -34,11 +34,20 @@ struct Need<'n> {
 
 /// Of each report, the best way out that takes no edit.
 pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
+    let mut result = Grants::default();
     let mut needs: BTreeMap<&Grant, Need<'_>> = BTreeMap::new();
     for object in objects {
         let reports = object.reports.iter().filter(|report| Severity::of(report) >= failing);
+        // Whether a pod needs an SCC, and which, depends on its images.
+        let lacks_an_image = object.pods.iter().any(|pod| pod.has_unread_image)
+            && object.reports.iter().any(|report| report.outcome == Outcome::Unanswered);
         for remedy in reports.filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit())) {
             for grant in remedy.grants() {
+                if lacks_an_image && grant.scc().is_some() {
+                    let name = object.manifest.identity.describe();
+                    result.warnings.push(format!("{name} gets no SCC, because one of its images could not be read"));
+                    continue;
+                }
                 let timing = object.manifest.stage.grant_timing();
                 let need = needs.entry(grant).or_insert(Need { timing, remedy, objects: Vec::new() });
                 need.timing = need.timing.min(timing);
@@ -49,7 +58,6 @@ pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
     let mut by_timing: BTreeMap<GrantTiming, Vec<&Grant>> = BTreeMap::new();
     needs.iter().for_each(|(grant, need)| by_timing.entry(need.timing).or_default().push(grant));
 
-    let mut result = Grants::default();
     for (timing, grants) in by_timing {
         let by_subject = grants.chunk_by(|a, b| a.subject == b.subject);
         for grant in by_subject.flat_map(|grants| Grant::merge(grants.iter().copied().cloned())) {

@@ -1,4 +1,5 @@
 //! The objects that decide admission in some namespaces: SCCs, RBAC, the namespaces themselves, kinds and CSI drivers.
+//! The volume claims there decide which cures are safe.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -36,6 +37,7 @@ pub struct Facts<'c> {
     pub has_all_rbac: bool,
     seen_in_full: SeenInFull,
     has_ranges: bool,
+    hidden_claims: BTreeSet<String>,
 }
 
 /// An object from the cluster, as if it were read from a file.
@@ -45,7 +47,7 @@ pub fn file_of(json: String) -> Result<File> {
 
 impl<'c> Facts<'c> {
     pub fn read(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>) -> Result<Self> {
-        let (objects, assumptions, missing, seen_in_full) = Default::default();
+        let (objects, assumptions, missing, seen_in_full, hidden_claims) = Default::default();
         let mut facts = Self {
             cluster,
             namespaces,
@@ -55,10 +57,12 @@ impl<'c> Facts<'c> {
             has_all_rbac: false,
             seen_in_full,
             has_ranges: false,
+            hidden_claims,
         };
         facts.add_kinds();
         facts.read_namespaces()?;
         facts.read_rbac()?;
+        facts.read_claims()?;
         if cluster.platform == Platform::OpenShift {
             facts.seen_in_full.csi_drivers = facts.read_all("storage.k8s.io", "CSIDriver")?.is_some();
             // It is kept whole, since its status says which gates are on.
@@ -81,6 +85,7 @@ impl<'c> Facts<'c> {
         options.existing.files.splice(0..0, files);
         options.seen_in_full = self.seen_in_full;
         options.assumptions.extend(self.assumptions);
+        options.hidden_claims = self.hidden_claims;
         Ok(())
     }
 
@@ -168,6 +173,21 @@ impl<'c> Facts<'c> {
             });
         }
         self.assume_of(&self.missing.clone(), |names| format!("The namespace {names} does not exist yet."));
+        Ok(())
+    }
+
+    /// A claim that exists may hold data, so its name is all that counts.
+    fn read_claims(&mut self) -> Result<()> {
+        let cluster = self.cluster;
+        let Some(resource) = cluster.kinds.find("", "PersistentVolumeClaim")? else { return Ok(()) };
+        if self.read_at_once(resource, "namespace")?.is_some() {
+            return Ok(());
+        }
+        for name in &(self.namespaces - &self.missing) {
+            let listed =
+                cluster.api.list(&resource.collection(Some(name)), Detail::Metadata, "", |it| self.add(resource, it));
+            self.hidden_claims.extend(if_visible(listed)?.is_none().then(|| name.clone()));
+        }
         Ok(())
     }
 

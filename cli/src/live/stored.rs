@@ -79,7 +79,8 @@ fn stored<'c>(cluster: &'c Cluster, object: &ClusterObject<'_>) -> Result<Option
         return Ok(None);
     };
     let is_definition = resource.is("apiextensions.k8s.io", "CustomResourceDefinition");
-    let has_pods = !is_definition && manifest.json.contains("\"containers\"");
+    let has_pods =
+        !is_definition && ["\"containers\"", "ecurityContext\""].iter().any(|key| manifest.json.contains(key));
     let within = namespace.filter(|_| resource.namespaced).unwrap_or_default();
     if !has_pods
         && !manifest.json.contains("\"ownerReferences\":[")

@@ -7,6 +7,7 @@ use clusterfit_policy::cluster::{Access, Cause, Cluster, Crd, Freshness, Lookup,
 use clusterfit_policy::owners::split_api_version;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::pods::profile::Scc;
+use clusterfit_policy::{Hazard, Path};
 use serde_json::Value;
 
 use super::authority::AskedOnce;
@@ -31,9 +32,9 @@ impl Deref for PredictedCluster<'_> {
 }
 
 impl PredictedCluster<'_> {
-    /// The cluster that the object with this JSON finds at its stage.
-    pub fn at<'v>(&'v self, stage: Stage, object: &'v str) -> impl Cluster {
-        View { cluster: self, stage, object }
+    /// The cluster that the object with this JSON finds at its stage. Each hazard has the path of its pod's spec.
+    pub fn at<'v>(&'v self, stage: Stage, object: &'v str, hazards: &'v [(Path, Hazard)]) -> impl Cluster {
+        View { cluster: self, stage, object, hazards }
     }
 
     /// Asks `rbac`, and then the live cluster. The error says why that gave no answer.
@@ -52,6 +53,7 @@ struct View<'c> {
     cluster: &'c PredictedCluster<'c>,
     stage: Stage,
     object: &'c str,
+    hazards: &'c [(Path, Hazard)],
 }
 
 /// The API groups of the owners that a value names, at any depth.
@@ -109,6 +111,10 @@ impl Cluster for View<'_> {
 
     fn mounts_token(&self, namespace: &str, account: &str) -> bool {
         !self.cluster.tokenless_accounts.contains(&(namespace.to_owned(), account.to_owned()))
+    }
+
+    fn hazard(&self, spec: &Path) -> Option<Hazard> {
+        self.hazards.iter().find(|(own, _)| own == spec).map(|(_, hazard)| hazard.clone())
     }
 
     fn image_user(&self, image: &str) -> Lookup<ImageUser> {

@@ -4,10 +4,29 @@
 
 use std::collections::BTreeSet;
 
+use clusterfit_policy::json::Change;
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::text::{Shown, list};
 
 use super::subject::Subject;
+use crate::judged::Judged;
+use crate::pod::Storage;
+
+pub(crate) const FIRST_INSTALL: &str = "Removing the IDs holds for a first install, whose claims start empty. Data that \
+                                        they hold already needs its IDs; --live or --cluster shows which claims exist.";
+
+/// What the object's volumes mean for a repair that removes IDs.
+pub(super) fn of_storage(object: &Judged<'_>) -> Option<String> {
+    let changed = object.pods.iter().filter(|pod| pod.repairs.iter().any(|edit| edit.change == Change::Remove));
+    let mut caveats = changed.filter_map(|pod| match pod.storage {
+        Storage::New => Some(FIRST_INSTALL),
+        Storage::OfAssignedIds => {
+            Some("The installed workload names no IDs, so its data belongs to the assigned ones.")
+        }
+        Storage::Passing | Storage::MayHoldData(_) => None,
+    });
+    caveats.next().map(str::to_owned)
+}
 
 pub(super) fn of(subjects: &[Subject<'_>]) -> Vec<String> {
     let changed = || subjects.iter().filter(|subject| subject.dropped_uid().is_some());
@@ -18,8 +37,10 @@ pub(super) fn of(subjects: &[Subject<'_>]) -> Vec<String> {
     let loses_nothing = |subject: &Subject<'_>, was_root: bool| {
         subject.fit.as_ref().is_some_and(|fit| !fit.misses_its_uid() && fit.was_root() == was_root)
     };
-    let checked = images(&|subject| loses_nothing(subject, false))
-        .map(|images| format!("Removing the UID was checked against the files of {images}: no access is lost."));
+    let extent = if changed().all(|subject| *subject.storage == Storage::Passing) { "" } else { " to them" };
+    let checked = images(&|subject| loses_nothing(subject, false)).map(|images| {
+        format!("Removing the UID was checked against the files of {images}: no access{extent} is lost.")
+    });
     let of_root = images(&|subject| loses_nothing(subject, true)).map(|images| {
         format!("The files of {images} show no need of root, but cannot show every need; `clusterfit try` starts it.")
     });

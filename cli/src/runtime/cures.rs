@@ -42,7 +42,7 @@ pub fn run_line(losses: &[Loss]) -> Option<String> {
 pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> Vec<String> {
     let Some(fit) = &subject.fit else { return Vec::new() };
     let has_own_group = subject.written.run_as_group().is_some();
-    if fit.lacks_only_group_0 && has_own_group {
+    if fit.lacks_only_group_0 && has_own_group && subject.storage.data().is_none() {
         return vec!["remove runAsGroup, which takes the process out of group 0".to_owned()];
     }
     let (empty, filled): (Vec<Loss>, Vec<Loss>) = losses.iter().cloned().partition(|loss| loss.is_empty_folder(files));
@@ -54,8 +54,8 @@ pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> 
     let rebuild = containerfile(losses).filter(|_| !is_made_read_only);
     let rebuild = rebuild.map(|cure| match (fit.after.groups.contains(&0), has_own_group) {
         (true, _) => cure,
-        (false, true) => format!("remove runAsGroup, and {cure}"),
-        (false, false) => format!("set runAsGroup: 0, and {cure}"),
+        (false, true) => format!("{}, and {cure}", subject.changing_the_group("remove runAsGroup")),
+        (false, false) => format!("{}, and {cure}", subject.changing_the_group("set runAsGroup: 0")),
     });
     mounts.into_iter().chain(rebuild).collect()
 }
@@ -76,16 +76,18 @@ pub struct UidCure<'c> {
 }
 
 impl UidCure<'_> {
-    /// None where Kubernetes forbids it, or the author has written `hostUsers: true`. Admission has its say too.
+    /// None where Kubernetes forbids it, the author has written `hostUsers: true`, or the SCC would fill in an
+    /// `fsGroup` beside data. Admission has its say too.
     pub fn in_user_namespace(&self) -> Option<[Edit; 2]> {
         let (subject, pod) = (self.subject, self.subject.written.pod);
         let shares_the_node = [pod.host_users, pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true));
         let has_devices = InPod::all(pod).any(|it| it.container.volume_devices.iter().flatten().next().is_some());
+        let regroups_data = subject.storage.data().is_some() && subject.written.of_pod(|pod| pod.fs_group).is_none();
         let edits = [
             Edit::set(subject.path.clone().keys(&["securityContext", "runAsUser"]), Value::Int(self.uid.into())),
             Edit::set(subject.pod_path().key("hostUsers"), Value::Bool(false)),
         ];
-        (!shares_the_node && !has_devices).then_some(edits)
+        (!shares_the_node && !has_devices && !regroups_data).then_some(edits)
     }
 
     pub fn by_user_namespace(&self) -> String {

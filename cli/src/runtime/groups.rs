@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::json::Value;
+use clusterfit_policy::json::{Edit, Value};
 use clusterfit_policy::rule::Rule;
 
 use super::review::Review;
@@ -24,5 +24,15 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let findings = by_path.into_iter().map(finding).collect();
     let report = review.report(Outcome::Warned, "may not be able to write its image's folders", findings)?;
     let note = "An image that is made for an assigned UID gives its writable folders to group 0.";
-    Some(report.note(note).advice("remove runAsGroup, unless the image's files belong to that group"))
+    let (report, first) = (report.note(note), review.subjects.first()?);
+    if first.storage.data().is_none() {
+        return Some(report.advice("remove runAsGroup, unless the image's files belong to that group"));
+    }
+    let written = first.written.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten();
+    let groups = Value::List(written.copied().chain([0]).map(Value::Int).collect());
+    let adding =
+        (review.admits)(&[Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups)])
+            .then_some("add 0 to supplementalGroups, which keeps the group that the data on its volumes may belong to");
+    let removing = "remove runAsGroup, unless the image's files or the data on its volumes belong to that group";
+    Some(adding.into_iter().chain([removing]).fold(report, Report::advice))
 }

@@ -18,9 +18,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::rule::Rule;
 use rayon::prelude::*;
 
+pub(crate) use self::caveats::FIRST_INSTALL;
 use self::container::InPod;
 use self::image_reports::ImageReports;
 use self::recheck::Again;
@@ -29,6 +31,7 @@ use self::subject::{Stages, Subject};
 use crate::engine::Hints;
 use crate::judged::{Judged, JudgedObjects, Verdict};
 use crate::options::Options;
+use crate::pod::Admission;
 
 /// Judges the object at a position again, with what has been learnt about its images.
 pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);
@@ -49,11 +52,23 @@ pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, reju
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
 pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Vec<String> {
     let mut caveats = Vec::from_iter(stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))));
+    caveats.extend(caveats::of_storage(object));
     let keeps_a_uid = stages(object).any(|stages| stages.repaired.host_users != stages.written.host_users);
     let findings = object.reports.iter().filter_map(|report| report.findings.first());
     let needs = findings.filter(|finding| keeps_a_uid && finding.rule == Rule::ImageFiles);
     caveats.extend(needs.map(|finding| format!("The UID stays, in a user namespace. The image {}.", finding.problem)));
     caveats
+}
+
+/// Why `fix` has left the IDs that the object is refused for, if data is the reason.
+pub fn why_ids_stay(object: &Judged<'_>) -> Option<String> {
+    let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let is_an_id = |rule| matches!(rule, Rule::RunAsUser | Rule::RunAsGroup | Rule::FsGroup | Rule::SupplementalGroups);
+    refusals.flat_map(|report| &report.findings).find(|finding| is_an_id(finding.rule))?;
+    let mut refused = object.pods.iter().filter(|pod| pod.admission == Admission::Refused);
+    let (name, reason) =
+        (object.manifest.identity.describe(), data_at_stake(refused.find_map(|pod| pod.storage.data())?));
+    Some(format!("{name} keeps its IDs, because {reason}. `clusterfit grant` prints what allows them."))
 }
 
 /// Whether one of the object's images works less well as it is admitted than under its own UID.
@@ -94,6 +109,7 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
     if options.images.has_sources() {
         reports.extend(unknown::malformed_pods(object));
     }
+    notes.extend(caveats::of_storage(object));
     let is_repairable = object.verdict == Verdict::Repairable;
     if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
         refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
@@ -113,8 +129,10 @@ fn learn_from_images<'m>(
 ) -> Result<Vec<Report>> {
     let user = |name: String| options.images.image(&name).map(|image| (name, image.user_for_kubelet()));
     hints.image_users = image_references(object).into_iter().filter_map(user).collect();
+    let with_unread_image = object.pods.iter().filter(|pod| unknown::has_unread_image(pod, options));
+    hints.with_unread_image = with_unread_image.map(|pod| pod.spec.clone()).collect();
     let mut reasons = Vec::new();
-    let mut has_learnt = !hints.image_users.is_empty();
+    let mut has_learnt = !hints.image_users.is_empty() || !hints.with_unread_image.is_empty();
     while has_learnt && let Some(judged) = again(hints)? {
         *object = judged;
         let mut needy = BTreeSet::new();

@@ -11,7 +11,7 @@ use super::container::InPod;
 use super::fit::Fit;
 use crate::images::{Capabilities, Image};
 use crate::options::Options;
-use crate::pod::Pod;
+use crate::pod::{Pod, Storage};
 
 pub struct Stages {
     /// Where the spec is in its object.
@@ -20,6 +20,7 @@ pub struct Stages {
     pub repaired: PodSpec,
     /// None if the pod is refused.
     pub admitted: Option<PodSpec>,
+    storage: Storage,
 }
 
 #[derive(Clone)]
@@ -28,6 +29,7 @@ pub struct Subject<'p> {
     pub written: InPod<'p>,
     pub repaired: InPod<'p>,
     pub admitted: Option<InPod<'p>>,
+    pub storage: &'p Storage,
     pub image: Option<Arc<Image>>,
     /// Why the image is unknown, if it was to be read.
     pub why_unread: Option<String>,
@@ -39,7 +41,7 @@ impl Stages {
         let written = pod.written()?.spec.unwrap_or_default();
         let repaired = if pod.repairs.is_empty() { written.clone() } else { pod.repaired()?.spec.unwrap_or_default() };
         let admitted = pod.admitted()?.and_then(|template| template.spec);
-        Ok(Self { path: pod.spec.clone(), written, repaired, admitted })
+        Ok(Self { path: pod.spec.clone(), written, repaired, admitted, storage: pod.storage.clone() })
     }
 
     /// A Windows pod has none, since nothing that is checked here holds for it.
@@ -59,7 +61,7 @@ impl Stages {
             let (image, why_unread) = (reading.clone().and_then(Result::ok), reading.and_then(Result::err));
             let fit =
                 image.as_ref().and_then(|image| Fit::of(written, admitted.unwrap_or(written), image, options.platform));
-            Subject { path, written, repaired, admitted, image, why_unread, fit }
+            Subject { path, written, repaired, admitted, storage: &self.storage, image, why_unread, fit }
         };
         InPod::all(&self.written).zip(InPod::all(&self.repaired)).enumerate().map(subject).collect()
     }
@@ -103,6 +105,12 @@ impl<'p> Subject<'p> {
     /// The path of the pod's spec.
     pub fn pod_path(&self) -> Path {
         self.path.ancestor(2)
+    }
+
+    /// A change of `runAsGroup` in words, with its loss where data may belong to the present group.
+    pub fn changing_the_group(&self, change: &str) -> String {
+        let loss = self.storage.data().map(|_| " (which loses what its volumes give to the present group)");
+        format!("{change}{}", loss.unwrap_or_default())
     }
 
     pub fn run_as_group_path(&self) -> Path {

@@ -4,9 +4,18 @@ use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
+use super::container::InPod;
 use super::review::Review;
 use super::subject::Subject;
 use crate::judged::Judged;
+use crate::options::Options;
+use crate::pod::Pod;
+
+/// The images of a malformed pod are not even known by name.
+pub(super) fn has_unread_image(pod: &Pod, options: &Options) -> bool {
+    let is_unread = |container: InPod<'_>| matches!(options.images.reading(container.image()), Some(Err(_)));
+    pod.written().map_or(true, |template| template.spec.iter().flat_map(InPod::all).any(is_unread))
+}
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let finding = |subject: &Subject<'_>| {
@@ -15,7 +24,7 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
         Some(Finding::new(Rule::LookupFailed, subject.path.clone().key("image"), problem))
     };
     let findings = review.subjects.iter().filter_map(finding).collect();
-    review.report(Outcome::Warned, "was judged without knowing its image", findings)
+    review.report(Outcome::Unanswered, "was judged without knowing its image", findings)
 }
 
 pub(super) fn malformed_pods(object: &Judged<'_>) -> impl Iterator<Item = Report> {
@@ -23,6 +32,10 @@ pub(super) fn malformed_pods(object: &Judged<'_>) -> impl Iterator<Item = Report
         let problem =
             format!("has a field of the wrong type: {}", Shown(&pod.written().err()?.root_cause().to_string()));
         let headline = format!("{} was judged without its images", object.manifest.identity.describe());
-        Some(Report::new(Outcome::Warned, headline, vec![Finding::new(Rule::NotJudged, pod.spec.clone(), problem)]))
+        Some(Report::new(
+            Outcome::Unanswered,
+            headline,
+            vec![Finding::new(Rule::LookupFailed, pod.spec.clone(), problem)],
+        ))
     })
 }

@@ -198,10 +198,10 @@ impl Patient<'_> {
         let (subject, mut changes) = (self.subject, Vec::new());
         let needs_group_0 = way == Way::Rebuild && !cure.places.is_empty() && !self.fit.after.groups.contains(&0);
         if cure.removes_group || needs_group_0 && subject.repaired.run_as_group().is_some() {
-            changes.push((Edit::remove(subject.run_as_group_path()), "remove runAsGroup".to_owned()));
+            changes.push((Edit::remove(subject.run_as_group_path()), subject.changing_the_group("remove runAsGroup")));
         } else if needs_group_0 {
             let path = subject.path.clone().keys(&["securityContext", "runAsGroup"]);
-            changes.push((Edit::set(path, Value::Int(0)), "set runAsGroup: 0".to_owned()));
+            changes.push((Edit::set(path, Value::Int(0)), subject.changing_the_group("set runAsGroup: 0")));
         }
         if let Some(port) = cure.first_port {
             let clause = format!("set the sysctl {LOW_PORT_SYSCTL} to \"{port}\" in the pod's securityContext.sysctls");

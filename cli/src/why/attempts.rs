@@ -22,6 +22,16 @@ pub struct Attempt {
     /// Empty if the workload stays as it is.
     pub summary: String,
     pub edits: Vec<Edit>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It writes down the UID that the image has anyway.
+    OwnUid,
+    /// Its summary is the engine's, which names the loss.
+    UserNamespace,
+    Other,
 }
 
 /// The workload's pod template, and where it is.
@@ -136,22 +146,30 @@ impl Template {
 pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
     let template = Template::of(case);
     let mut attempts = Vec::new();
-    let mut add =
-        |summary: String, edits: Vec<Edit>| attempts.extend((!edits.is_empty()).then_some(Attempt { summary, edits }));
+    let mut add = |kind: Kind, summary: String, edits: Vec<Edit>| {
+        attempts.extend((!edits.is_empty()).then_some(Attempt { summary, edits, kind }));
+    };
     match &case.symptom {
         Symptom::NoPods { .. } => {
             let findings = || as_written.refusals.iter().flat_map(|report| &report.findings);
             let remedies = || as_written.refusals.iter().flat_map(|report| &report.remedies);
-            add(described(&as_written.repairs), as_written.repairs.clone());
+            add(Kind::Other, described(&as_written.repairs), as_written.repairs.clone());
             let offered = remedies().find(|remedy| matches!(remedy, Remedy::UserNamespace(_))).map(Remedy::text);
             if let Some(text) = offered.filter(|_| !as_written.repairs.iter().any(is_user_namespace)) {
                 add(
+                    Kind::UserNamespace,
                     text.into(),
                     vec![Edit::set(template.path.clone().keys(&["spec", "hostUsers"]), Value::Bool(false))],
                 );
             }
+            for remedy in remedies() {
+                if let Remedy::RemoveDespiteData(_, edits) = remedy {
+                    add(Kind::Other, described(edits), edits.clone());
+                }
+            }
             if template.is_pinned && !as_written.refusals.is_empty() {
                 add(
+                    Kind::Other,
                     format!("remove the annotation {REQUIRED_SCC_ANNOTATION}"),
                     vec![Edit::remove(template.pin_path())],
                 );
@@ -161,45 +179,56 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
                     |it: &&Finding| matches!(it.rule, Rule::RunAsUser | Rule::FsGroup | Rule::SupplementalGroups);
                 let removals =
                     Vec::from_iter(findings().filter(is_id).map(|finding| Edit::remove(finding.path.clone())));
-                add(described(&removals), removals);
+                add(Kind::Other, described(&removals), removals);
             }
             if findings().any(|finding| finding.rule == Rule::PodSecurity) {
                 add(
+                    Kind::Other,
                     "set what Pod Security asks for, which needs an image that does not run as root".into(),
                     template.hardened(),
                 );
             }
-            attempts
-                .extend(as_written.granting.is_some().then(|| Attempt { summary: String::new(), edits: Vec::new() }));
+            attempts.extend(as_written.granting.is_some().then(|| Attempt {
+                summary: String::new(),
+                edits: Vec::new(),
+                kind: Kind::Other,
+            }));
         }
         Symptom::WontStart(pod, trouble, user) => {
-            add(described(&as_written.repairs), as_written.repairs.clone());
+            add(Kind::Other, described(&as_written.repairs), as_written.repairs.clone());
             let name = if let Some(ImageUser::Name(name)) = user { name.as_str() } else { "" };
             for (name, uid) in KNOWN_USERS.into_iter().filter(|(known, _)| *known == name) {
-                add(format!("set runAsUser to {uid}, the usual UID of {name}"), template.with_uid(trouble, uid));
+                add(
+                    Kind::OwnUid,
+                    format!("set runAsUser to {uid}, the usual UID of {name}"),
+                    template.with_uid(trouble, uid),
+                );
             }
             let assigned = Vec::from_iter(pod.scc.as_ref().map(|_| template.pin("restricted-v2")));
             let as_assigned = ("run it under an assigned UID, if the image works as any user", assigned);
             let as_its_own = ("let it run as its own user, even if that is root", template.allowing_root(pod));
             let in_order = if name.is_empty() { [as_its_own, as_assigned] } else { [as_assigned, as_its_own] };
-            in_order.into_iter().for_each(|(summary, edits)| add(summary.into(), edits));
+            in_order.into_iter().for_each(|(summary, edits)| add(Kind::Other, summary.into(), edits));
         }
         Symptom::Denied(pod, trouble, line) => match template.low_port(line) {
-            Some(port) => add(format!("let it bind ports from {port} up"), template.opening(port)),
+            Some(port) => add(Kind::Other, format!("let it bind ports from {port} up"), template.opening(port)),
             None if template.assigned_uid(trouble).is_some() => {
                 if !ROOTS_WORK.iter().any(|words| line.to_ascii_lowercase().contains(words)) {
                     add(
+                        Kind::Other,
                         "run it as the image's USER, if that is a number other than 0".into(),
                         vec![template.pin("nonroot-v2")],
                     );
                 }
                 add(
+                    Kind::Other,
                     "run it as the image's USER under anyuid, which allows root too".into(),
                     template.allowing_root(pod),
                 );
             }
             None if template.unasked_scc(pod).is_some() => {
                 add(
+                    Kind::Other,
                     "ask for restricted-v2, which assigns a UID and a group for its volumes".into(),
                     vec![template.pin("restricted-v2")],
                 );

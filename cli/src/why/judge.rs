@@ -11,10 +11,12 @@ use clusterfit_policy::json::{Edit, Keys, Reader, splice};
 use super::workload::Workload;
 use crate::check::{Judged, Verdict, check};
 use crate::grant::{Grants, grants};
+use crate::ids::Ids;
 use crate::input::Input;
 use crate::judged::Winner;
 use crate::live::file_of;
 use crate::options::Options;
+use crate::pod::{Pod, Storage};
 use crate::report::Severity;
 
 /// Each batch builds the cluster's RBAC anew, and holds its workloads in memory.
@@ -42,6 +44,13 @@ pub struct Ruling {
     pub repairs: Vec<Edit>,
     pub choice: Option<Winner>,
     pub granting: Option<Granting>,
+    pub storage: Storage,
+    /// Of each container as it is admitted, or else as it is written.
+    pub ids: Vec<Ids>,
+    pub written_ids: Vec<Ids>,
+    pub leaves_ids_open: bool,
+    /// A sentence for each piece of evidence that was asked for and could not be had.
+    pub unanswered: Vec<String>,
 }
 
 /// The best RBAC and SCCs with which a workload passes as it is.
@@ -67,6 +76,8 @@ pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Opti
 }
 
 fn ruling(mut judged: Judged<'_>) -> Ruling {
+    let unanswered = judged.reports.iter().filter(|report| report.outcome == Outcome::Unanswered);
+    let unanswered = unanswered.flat_map(|report| &report.findings).map(|it| format!("{}.", it.message())).collect();
     judged.reports.retain(|report| report.outcome == Outcome::Refused);
     let best = judged.reports.iter().filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit()));
     let needed = Vec::from_iter(best.clone().flat_map(Remedy::grants).cloned());
@@ -74,7 +85,14 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
     let steps = Vec::from_iter(best.map(|remedy| remedy.text().trim_start_matches("have a cluster admin ")));
     let warnings: String = warnings.iter().map(|warning| format!(" ({})", warning.trim_end_matches('.'))).collect();
     let summary = steps.join(", and ") + &warnings;
+    let pod = judged.pods.first();
+    let running = |pod: &Pod| pod.admitted().ok()?.or_else(|| pod.written().ok())?.spec;
     Ruling {
+        storage: pod.map(|pod| pod.storage.clone()).unwrap_or_default(),
+        ids: pod.and_then(running).iter().flat_map(Ids::all).collect(),
+        written_ids: pod.and_then(|pod| pod.written().ok()?.spec).iter().flat_map(Ids::all).collect(),
+        unanswered,
+        leaves_ids_open: pod.is_some_and(Ids::are_left_open),
         // A profile for the policy's settings is nothing that kubectl could apply.
         granting: (!needed.is_empty() && profiles.is_empty()).then_some(Granting { summary, grants: needed, yaml }),
         repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },

@@ -4,18 +4,22 @@ use anyhow::Result;
 use clusterfit_policy::decision::{Remedy, Report};
 use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::Change;
+use clusterfit_policy::message::{DATA_LOSS, data_at_stake};
 use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
 
 use super::answer::{Cure, Diagnosis, ObjectName, Problem};
-use super::attempts::{Attempt, Template, attempts};
+use super::attempts::{self, Attempt, Template, attempts};
 use super::cases::{Case, Symptom};
 use super::judge::{Granting, Ruling, Variant, judge};
 use super::shell::{Shell, difference};
 use super::workload::Kind;
+use crate::ids::Ids;
 use crate::live::Cluster;
 use crate::options::Options;
+use crate::pod::Storage;
+use crate::runtime::FIRST_INSTALL;
 
 const SHOWN_FINDINGS: usize = 6;
 
@@ -26,6 +30,33 @@ struct Proof {
     variant: Variant,
     granting: Option<Granting>,
     refusals: Vec<Report>,
+    /// Of each container, once the attempt is made and granted.
+    ids: Vec<Ids>,
+}
+
+/// What a cure may do to existing data.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum DataRisk {
+    None,
+    UserNamespace,
+    OtherIds,
+}
+
+impl Proof {
+    fn data_risk(&self, case: &Case<'_>, as_written: &Ruling) -> DataRisk {
+        // A refused pod that names no IDs gets assigned ones under any cure.
+        let has_none_to_keep = matches!(case.symptom, Symptom::NoPods { .. }) && as_written.leaves_ids_open;
+        // Only a container that has started has used its volumes under the IDs that it was admitted with.
+        let has_started = matches!(case.symptom, Symptom::Denied(..));
+        let in_use = if has_started { &as_written.ids } else { &as_written.written_ids };
+        let are_kept = || in_use.iter().zip(&self.ids).all(|(old, new)| old.are_kept_by(new));
+        match self.attempt.kind {
+            _ if as_written.storage.data().is_none() || has_none_to_keep => DataRisk::None,
+            attempts::Kind::UserNamespace => DataRisk::UserNamespace,
+            attempts::Kind::Other if !are_kept() => DataRisk::OtherIds,
+            attempts::Kind::Other | attempts::Kind::OwnUid => DataRisk::None,
+        }
+    }
 }
 
 pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell: &Shell) -> Result<Vec<Diagnosis>> {
@@ -37,13 +68,14 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
     let mut diagnoses = Vec::new();
     for ((case, ruling), mut proofs) in cases.iter().zip(&as_written).zip(proofs) {
         // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
-        proofs.sort_by_key(|proof| matches!(case.symptom, Symptom::Denied(..)) && proof.granting.is_some());
+        let is_crash = matches!(case.symptom, Symptom::Denied(..));
+        proofs.sort_by_key(|proof| (proof.data_risk(case, ruling), is_crash && proof.granting.is_some()));
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
         let mut cures = Vec::<Cure>::new();
         for proof in &proofs {
             cures.extend(
                 wording
-                    .cure(proof)?
+                    .cure(proof, proof.data_risk(case, ruling))?
                     .filter(|new| cures.iter().all(|old| new.commands.is_empty() || old.commands != new.commands)),
             );
         }
@@ -58,17 +90,27 @@ fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result
     for (position, (case, ruling)) in cases.iter().zip(as_written).enumerate() {
         for attempt in attempts(case, ruling) {
             let variant = Variant::of(case.workload, &attempt.edits)?;
-            proofs.push(Proof { case: position, attempt, variant, granting: None, refusals: Vec::new() });
+            proofs.push(Proof {
+                case: position,
+                attempt,
+                variant,
+                granting: None,
+                refusals: Vec::new(),
+                ids: Vec::new(),
+            });
         }
     }
     let rulings = judge(proofs.iter().map(|proof| &proof.variant), options)?;
-    for (proof, Ruling { refusals, granting, .. }) in proofs.iter_mut().zip(rulings) {
+    for (proof, Ruling { refusals, granting, ids, .. }) in proofs.iter_mut().zip(rulings) {
         proof.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
-        (proof.refusals, proof.granting) = (refusals, granting);
+        (proof.refusals, proof.granting, proof.ids) = (refusals, granting, ids);
     }
     let mut granted = Vec::from_iter(proofs.iter_mut().filter(|proof| proof.granting.is_some()));
     let rulings = judge(granted.iter().map(|proof| &proof.variant), options)?;
-    granted.iter_mut().zip(rulings).for_each(|(proof, ruling)| proof.refusals = ruling.refusals);
+    granted
+        .iter_mut()
+        .zip(rulings)
+        .for_each(|(proof, ruling)| (proof.refusals, proof.ids) = (ruling.refusals, ruling.ids));
     Ok(proofs)
 }
 
@@ -103,7 +145,7 @@ impl Wording<'_> {
     }
 
     /// None if the engine still refuses the pods.
-    fn cure(&self, Proof { attempt, variant, granting, refusals, .. }: &Proof) -> Result<Option<Cure>> {
+    fn cure(&self, Proof { attempt, variant, granting, refusals, .. }: &Proof, risk: DataRisk) -> Result<Option<Cure>> {
         let (mut parts, mut commands) =
             (Vec::from_iter(Some(attempt.summary.clone()).filter(|it| !it.is_empty())), Vec::new());
         let mut needs_admin = false;
@@ -119,6 +161,13 @@ impl Wording<'_> {
             commands.extend(relabel.commands);
         }
         let mut summary = parts.join(", and ");
+        match &self.case.symptom {
+            _ if risk != DataRisk::OtherIds => {}
+            Symptom::Denied(..) => {
+                summary += "; data that it has written under its present IDs may then be out of reach"
+            }
+            _ => summary += &format!("; do this {DATA_LOSS}"),
+        }
         if self.case.workload.kind == Kind::Pod {
             summary += "; make the change where the Pod comes from, and create it again";
         } else {
@@ -200,11 +249,12 @@ impl Wording<'_> {
         };
         diagnosis.evidence.splice(0..0, self.case.evidence.iter().cloned());
         diagnosis.cures.splice(0..0, cures);
+        diagnosis.notes.extend(ruling.unanswered.iter().cloned());
         diagnosis.notes.extend(self.source_note().filter(|_| has_cures));
         Some(diagnosis)
     }
 
-    fn refused(&self, Ruling { refusals, repairs, .. }: &Ruling, has_cures: bool) -> Diagnosis {
+    fn refused(&self, Ruling { refusals, repairs, storage, .. }: &Ruling, has_cures: bool) -> Diagnosis {
         let findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
         let first = findings.first().map(|finding| finding.message()).unwrap_or_default();
         let problem = match findings.first().map(|finding| finding.rule) {
@@ -218,9 +268,13 @@ impl Wording<'_> {
             .notes
             .extend(findings.iter().skip(1).take(SHOWN_FINDINGS).map(|it| format!("Also, {}.", it.message())));
         if repairs.iter().any(|edit| edit.change == Change::Remove) {
-            diagnosis
-                .notes
-                .push("If its image or the data on a volume needs those IDs, take a cure that keeps them.".into());
+            diagnosis.notes.push("If its image needs those IDs, take a cure that keeps them.".into());
+            diagnosis.notes.extend((*storage == Storage::New).then(|| FIRST_INSTALL.to_owned()));
+        }
+        let mut remedies = refusals.iter().flat_map(|report| &report.remedies);
+        if let Some(volume) = storage.data().filter(|_| remedies.any(|it| matches!(it, Remedy::RemoveDespiteData(..))))
+        {
+            diagnosis.notes.push(format!("Its IDs should stay, because {}.", data_at_stake(volume)));
         }
         diagnosis.cures.extend(refusals.iter().filter_map(|refusal| self.relabelling(refusal)).map(|mut cure| {
             cure.commands.push(self.retry());

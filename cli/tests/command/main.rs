@@ -8,6 +8,7 @@ mod charts;
 mod check;
 mod corpus;
 mod custom;
+mod data;
 mod encrypted;
 mod faults;
 #[cfg(unix)]

@@ -101,7 +101,7 @@ impl<'a> Admitted<'a> {
             Mismatch::UidReplaced { containers, kept_by } => (containers, Outcome::Warned, Some(kept_by)),
         };
         let mut trouble = self.trouble(containers, better.map(|better| better.profile).or(kept_by));
-        trouble.obstacle = better.and_then(|better| against_move(self.case, better.profile));
+        trouble.obstacle = better.and_then(|better| against_move(self.selection, self.case, better.profile));
         match better.filter(|_| trouble.obstacle.is_none() && self.selection.action == Action::Repair) {
             Some(better) => self.move_to(better, trouble),
             None => self.verdict.object(outcome, Matter::Pod(PodMatter::Images(trouble))),

@@ -1,6 +1,8 @@
 //! Ranks the ways out of a refusal: change the manifest, keep the IDs in a user namespace, and only then grant.
+//! Beside a volume that may hold data, the cures that leave the IDs as they are come first.
 
 use super::case::Case;
+use super::guards::{data_volume, regroups_data};
 use super::kubelet::certain_faults;
 use super::least_grant::LeastGrant;
 use super::plan::{Plan, Repair};
@@ -9,10 +11,13 @@ use super::user_namespace::has_unknown_file_system;
 use super::widening::widened;
 use crate::decision::SccKey;
 use crate::lookup::Lookup;
+use crate::model::hazard::Hazard;
 use crate::model::pod::Pod;
 use crate::model::profile::Profile;
+use crate::model::rule::Rule;
 use crate::model::scc::Scc;
 use crate::verdict::cures::{Cure, Obstacle};
+use crate::verdict::violations::Violation;
 
 /// `own` are the usable SCCs that someone has written, the closest first.
 pub(super) fn ranked<'c>(
@@ -20,31 +25,61 @@ pub(super) fn ranked<'c>(
     case: Case<'c>,
     plans: &[Plan<'_>],
     own: &[&Profile<'_>],
-    has_fields_at_fault: bool,
+    violations: &[Violation],
 ) -> Lookup<Vec<Cure>> {
     let pod = case.pod;
+    let is_about_an_id = |it: &Violation| {
+        matches!(it.rule, Rule::RunAsUser | Rule::RunAsGroup | Rule::FsGroup | Rule::SupplementalGroups)
+    };
+    let risks_data = data_volume(selection, pod).is_some() && violations.iter().any(is_about_an_id);
     let mut cures = Vec::new();
     for plan in plans {
         match (&plan.repair, &plan.obstacle) {
             (Repair::DropIds(removals), None) => cures.insert(0, Cure::Remove(removals.described(pod))),
+            (Repair::DropIds(removals), Some(Obstacle::Hazard(Hazard::Data(_)))) => {
+                cures.push(Cure::RemoveDespiteData(removals.edits(pod)));
+            }
             (Repair::DropIds(_), Some(obstacle)) => cures.extend(way_around(obstacle, pod)),
             (Repair::UserNamespace, _) => cures.push(Cure::UserNamespace {
                 profile: plan.winner.profile.name.to_owned(),
                 has_claim: has_unknown_file_system(pod),
+                regroups_data: regroups_data(selection, pod, plan.winner.profile),
             }),
         }
     }
-    if cures.is_empty() && has_fields_at_fault {
-        cures.push(Cure::Comply);
+    if cures.is_empty() && !violations.is_empty() {
+        cures.push(if risks_data { Cure::ComplyDespiteData } else { Cure::Comply });
     }
     // No SCC helps a pod that no node starts.
     if selection.context.options.follows_pods_to_the_node && certain_faults(pod).next().is_some() {
         return Ok(cures);
     }
     let has_free_removal = matches!(cures.first(), Some(Cure::Remove(_)));
-    cures.extend(own.iter().find_map(|profile| one_line_of(selection, pod, profile.scc?)));
+    let mut harmless = own.iter().filter(|profile| !regroups_data(selection, pod, profile));
+    cures.extend(harmless.find_map(|profile| one_line_of(selection, pod, profile.scc?)));
     cures.extend(LeastGrant { selection, case }.cures(has_free_removal)?);
+    if risks_data {
+        cures.sort_by_key(DataRisk::of);
+    }
     Ok(cures)
+}
+
+/// What a cure may do to existing data.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum DataRisk {
+    None,
+    MayNotMount,
+    OtherIds,
+}
+
+impl DataRisk {
+    fn of(cure: &Cure) -> Self {
+        match cure {
+            Cure::UserNamespace { .. } => Self::MayNotMount,
+            Cure::RemoveDespiteData(_) | Cure::ComplyDespiteData | Cure::DropInitContainer(_) => Self::OtherIds,
+            _ => Self::None,
+        }
+    }
 }
 
 fn way_around(obstacle: &Obstacle, pod: Pod<'_>) -> Option<Cure> {

@@ -7,6 +7,7 @@ use super::drop_ids::Removals;
 use super::effort::PodSize;
 use super::selection::Selection;
 use super::trial::{Removal, Writable};
+use crate::model::hazard::{DataVolume, Hazard};
 use crate::model::pod::{Pod, REPAIR_ANNOTATION, Scope};
 use crate::model::pool::Pool;
 use crate::model::profile::Profile;
@@ -35,8 +36,34 @@ fn against_other_ids(case: Case<'_>, would_change: &dyn Fn(Pod<'_>) -> bool) -> 
     })
 }
 
-pub(super) fn against_move(case: Case<'_>, to: &Profile<'_>) -> Option<Obstacle> {
-    against_other_ids(case, &|stored| stored.required_scc() != Some(to.name))
+/// What the host knows goes before what the request suggests about a claim.
+fn with_hazard(selection: &Selection<'_>, pod: Pod<'_>, found: Option<Obstacle>) -> Option<Obstacle> {
+    match found {
+        None | Some(Obstacle::PodWithClaim | Obstacle::StoredWithClaim) => {
+            selection.context.cluster.hazard(&pod.paths.spec).map(Obstacle::Hazard).or(found)
+        }
+        Some(_) => found,
+    }
+}
+
+pub(super) fn data_volume(selection: &Selection<'_>, pod: Pod<'_>) -> Option<DataVolume> {
+    match selection.context.cluster.hazard(&pod.paths.spec)? {
+        Hazard::Data(volume) => Some(volume),
+        Hazard::UnreadImage => None,
+    }
+}
+
+/// Whether the profile fills in an `fsGroup`, for which the kubelet changes the group and the modes of existing data.
+/// A pod that names no UID gets an assigned one, which reaches a volume only through that group.
+pub(super) fn regroups_data(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> bool {
+    profile.fs_group.assigns()
+        && pod.spec.security.fs_group.is_none()
+        && data_volume(selection, pod).is_some_and(|volume| volume.takes_fs_group())
+        && pod.uids().any(|uid| uid.is_some())
+}
+
+pub(super) fn against_move(selection: &Selection<'_>, case: Case<'_>, to: &Profile<'_>) -> Option<Obstacle> {
+    with_hazard(selection, case.pod, against_other_ids(case, &|stored| stored.required_scc() != Some(to.name)))
 }
 
 pub(super) fn against_removal(selection: &Selection<'_>, case: Case<'_>, removals: &Removals) -> Option<Obstacle> {
@@ -57,9 +84,11 @@ pub(super) fn against_removal(selection: &Selection<'_>, case: Case<'_>, removal
             && selection.affords_pass()
             && shares_a_value(pod, removals, stored)
     };
-    against_uid_removal(selection, pod, removals)
+    let found = against_uid_removal(selection, pod, removals)
         .or_else(|| against_other_ids(case, &|stored| !context.budget.is_spent() && is_in_stored(stored)))
-        .or_else(|| foreign().map(|removal| Obstacle::ForeignId(removal.described(pod).value)))
+        .or_else(|| foreign().map(|removal| Obstacle::ForeignId(removal.described(pod).value)));
+    let removes_an_id = removals.iter().any(|removal| !matches!(removal, Removal::SeLinuxLevel(_)));
+    if removes_an_id { with_hazard(selection, pod, found) } else { found }
 }
 
 fn against_uid_removal(selection: &Selection<'_>, pod: Pod<'_>, removals: &Removals) -> Option<Obstacle> {

@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::catalogue::reads_cluster;
 use super::drop_ids::Removals;
-use super::guards::against_removal;
+use super::guards::{against_removal, regroups_data};
 use super::image_match::ImageMatch;
 use super::selection::Selection;
 use super::widening::widened;
@@ -14,7 +14,7 @@ use crate::model::grant::Subject;
 use crate::model::pod::Pod;
 use crate::model::powers::is_narrow_for;
 use crate::model::profile::Profile;
-use crate::model::scc::{Scc, SccName};
+use crate::model::scc::{GroupRule, GroupStrategy, Scc, SccName};
 use crate::model::stock;
 use crate::settings::Platform;
 use crate::text::{name_part, name_suffix};
@@ -55,7 +55,9 @@ impl<'g> LeastGrant<'g> {
         let (selection, pod) = (self.selection, self.case.pod);
         let is_privileged = pod.is_privileged();
         let fitting = profiles.iter().filter(|profile| {
-            (is_privileged || !profile.scc.is_some_and(|scc| scc.allow_privileged)) && self.runs_under(profile)
+            (is_privileged || !profile.scc.is_some_and(|scc| scc.allow_privileged))
+                && self.runs_under(profile)
+                && !regroups_data(selection, pod, profile)
         });
         fitting.min_by_key(|profile| (!(selection.affords_pass() && is_narrow(profile, pod)), profile.points))
     }
@@ -117,8 +119,11 @@ impl<'g> LeastGrant<'g> {
         selection.profiles.first()?.scc?;
         let base = |name| stock::in_release(name, settings.openshift_version);
         // A user namespace does not map the IDs that restricted-v2 assigns.
-        let base =
+        let mut base =
             base("restricted-v3").filter(|_| pod.spec.host_users == Some(false)).or_else(|| base("restricted-v2"))?;
+        if regroups_data(selection, pod, &Profile::of_scc(&base)) {
+            base.fs_group = GroupStrategy { rule: GroupRule::RunAsAny, ranges: Vec::new() };
+        }
         let mut scc = widened(selection, pod, &base).filter(|scc| self.runs_under(&Profile::of_scc(scc)))?;
         scc.name = SccName(self.name_for(&scc).into());
         let mut roots = pod.containers().filter(|(_, container)| pod.uid_of(container) == Some(0));

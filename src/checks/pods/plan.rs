@@ -41,8 +41,9 @@ impl<'p> Plan<'p> {
             RepairKind::DropIds => smallest_removal(selection, case)?
                 .map(|(removals, winner, obstacle)| (Repair::DropIds(removals), winner, obstacle)),
             RepairKind::UserNamespace if matches!(case.writable, Writable::Everywhere) => {
-                user_namespace::winner(selection, case.pod)?
-                    .map(|winner| (Repair::UserNamespace, winner, user_namespace::obstacle(case)))
+                user_namespace::winner(selection, case.pod)?.map(|winner| {
+                    (Repair::UserNamespace, winner, user_namespace::obstacle(selection, case, winner.profile))
+                })
             }
             RepairKind::UserNamespace | RepairKind::LowPorts => None,
         };

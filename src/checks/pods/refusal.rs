@@ -41,12 +41,12 @@ pub(super) fn explain<'r>(selection: &'r Selection<'r>, case: Case<'r>, plans: V
         let cures = vec![if exists { Cure::RecreatePod } else { Cure::WriteDefaults }];
         return Ok(Refusal { closest, others, obstacles: Vec::new(), cures, needs_new_pod: false });
     }
-    let has_fields_at_fault = match &closest {
-        Closest::Profile(_, violations) | Closest::UnusablePin { violations, .. } => !violations.is_empty(),
-        Closest::NoneUsable { .. } => false,
+    let violations = match &closest {
+        Closest::Profile(_, violations) | Closest::UnusablePin { violations, .. } => violations.items.as_slice(),
+        Closest::NoneUsable { .. } => &[],
     };
     let own: Vec<_> = usable.into_iter().filter(|profile| !profile.is_stock()).collect();
-    let cures = cures::ranked(&for_cures, case, &plans, &own, has_fields_at_fault)?;
+    let cures = cures::ranked(&for_cures, case, &plans, &own, violations)?;
     Ok(Refusal {
         closest,
         others,

@@ -1,7 +1,7 @@
 //! The repair `user-namespace`: with `hostUsers: false` the pod's IDs mean nothing on the node, so they can stay.
 
 use super::case::Case;
-use super::guards::against_any_change;
+use super::guards::{against_any_change, regroups_data};
 use super::selection::{Selection, Winner};
 use crate::lookup::{Freshness, Lookup};
 use crate::model::pod::{Pod, REPAIR_ANNOTATION};
@@ -69,8 +69,9 @@ pub(super) fn has_unknown_file_system(pod: Pod<'_>) -> bool {
     pod.has_claim() || pod.spec.volumes.iter().any(|volume| !OF_THE_NODE.contains(&volume.kind.as_ref()))
 }
 
-pub(super) fn obstacle(case: Case<'_>) -> Option<Obstacle> {
+pub(super) fn obstacle(selection: &Selection<'_>, case: Case<'_>, profile: &Profile<'_>) -> Option<Obstacle> {
     let is_vouched_for = case.pod.annotations.get(REPAIR_ANNOTATION) == Some("user-namespace");
     against_any_change(case, &|stored| stored.spec.host_users != Some(false))
         .or_else(|| (has_unknown_file_system(case.pod) && !is_vouched_for).then_some(Obstacle::UnknownFileSystem))
+        .or_else(|| regroups_data(selection, case.pod, profile).then_some(Obstacle::RegroupsData))
 }

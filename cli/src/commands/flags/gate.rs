@@ -9,6 +9,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clusterfit::config::{self, Config};
 use clusterfit::judged::Judged;
 use clusterfit::report::{Diagnostic, Severity};
+use clusterfit::runtime::why_ids_stay;
 use clusterfit::source::Patterns;
 use clusterfit::terminal::say;
 use clusterfit_policy::decision::{Outcome, Report};
@@ -63,6 +64,7 @@ impl Gate {
         self.accept(objects);
         let left = Diagnostic::all(objects).filter(|found| found.severity >= self.failing());
         left.for_each(|found| say(format_args!("{label}: {}", found.brief())));
+        objects.iter().filter_map(why_ids_stay).for_each(|reason| say(format_args!("note: {reason}")));
         match Exit::after(objects.iter().flat_map(|object| &object.reports), self.failing()) {
             Exit::Failed if !self.strict => Exit::Passed,
             exit => exit,

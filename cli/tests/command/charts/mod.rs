@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod confinement;
+mod data;
 mod keys;
 mod overlays;
 mod rendering;

@@ -69,12 +69,11 @@ fn a_bomb_is_given_up_on() {
 }
 
 #[test]
-fn an_image_that_cannot_be_read_is_unknown_and_fails_only_under_strict() {
+fn an_image_that_cannot_be_read_is_unknown_and_exits_with_2() {
     let mut image = MadeUp::needy();
     image.tars.push(raw(EntryType::Regular, "../escape", 0));
     let (desk, manifest) = (image.on_disk(), workload(NAME, json!({}), json!({})));
     let found = desk.check(&manifest, &[]);
-    assert_eq!((found.code, found.summary()), (0, vec!["admitted restricted-v2 warning:lookup-failed".to_owned()]));
+    assert_eq!((found.code, found.summary()), (2, vec!["admitted restricted-v2 error:lookup-failed".to_owned()]));
     assert_says(&found.messages("lookup-failed"), "layer 3 of 3: the path ../escape leads out of the image");
-    assert_eq!(desk.check(&manifest, &["--strict"]).code, 1);
 }

@@ -11,3 +11,4 @@ mod pods;
 mod pulling;
 mod sources;
 mod trying;
+mod unread;

@@ -101,7 +101,7 @@ fn a_passing_failure_is_tried_again() {
 fn a_registry_that_fails_leaves_the_image_unknown() {
     let said = |registry: &Registry| {
         let found = registry.check(&Desk::new(), &["--pull"]);
-        assert_eq!((found.code, found.summary()), (0, vec![format!("{ADMITTED} warning:lookup-failed")]));
+        assert_eq!((found.code, found.summary()), (2, vec![format!("{ADMITTED} error:lookup-failed")]));
         found.messages("lookup-failed")
     };
     let missing = Registry::start(|_, _| Reply::Status(404));
