@@ -58,6 +58,18 @@ struct Answer<'a> {
 }
 
 #[derive(Serialize)]
+struct Unread<'a> {
+    image: &'a str,
+    reason: String,
+}
+
+#[derive(Default, Serialize)]
+struct Answers<'a> {
+    images: Vec<Answer<'a>>,
+    unread: Vec<Unread<'a>>,
+}
+
+#[derive(Serialize)]
 struct Finding {
     rule: &'static str,
     severity: Severity,
@@ -78,23 +90,23 @@ impl Arguments {
         options.images.read_all(names())?;
         options.images.unused().iter().for_each(|unused| say(format_args!("warning: {unused}")));
 
-        let mut exit = Exit::Passed;
-        let mut answers = Vec::new();
+        let mut all = Answers::default();
         for reference in names() {
             match answer(reference, &options) {
-                Ok(answer) => answers.push(answer),
+                Ok(answer) => all.images.push(answer),
                 Err(error) => {
                     say(format_args!("error: cannot read {}: {error:#}", Shown(reference)));
-                    exit = Exit::CouldNotRun;
+                    all.unread.push(Unread { image: reference, reason: format!("{error:#}") });
                 }
             }
         }
+        let (answers, exit) = (&all.images, if all.unread.is_empty() { Exit::Passed } else { Exit::CouldNotRun });
         print(match self.format {
             Format::Text => answers.iter().map(text).collect(),
-            Format::Json => serde_json::to_string_pretty(&BTreeMap::from([("images", &answers)]))? + "\n",
+            Format::Json => serde_json::to_string_pretty(&all)? + "\n",
             // Settings that lack an image would be taken for whole.
             Format::Settings if exit == Exit::CouldNotRun => return Ok(exit),
-            Format::Settings => return print(settings(&answers)?).map(|()| exit),
+            Format::Settings => return print(settings(answers)?).map(|()| exit),
         })?;
         let failing = if self.strict { Severity::Warning } else { Severity::Error };
         let mut findings = answers.iter().flat_map(|answer| &answer.findings);

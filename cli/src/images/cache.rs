@@ -39,7 +39,18 @@ impl Cache {
 fn path_of(digest: &Digest) -> Option<PathBuf> {
     let chosen = std::env::var_os("CLUSTERFIT_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
     let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("clusterfit")))?;
-    Some(root.join(FOLDER).join(format!("{}-{}", digest.algorithm(), digest.digest())))
+    let folder = root.join(FOLDER);
+    // A cache that may only be read is still of use.
+    drop(make_private(&folder));
+    Some(folder.join(format!("{}-{}", digest.algorithm(), digest.digest())))
+}
+
+/// Its entries hold text from private images, and their names tell which images were read.
+fn make_private(folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
 }
 
 /// An entry is the layer, and then its checksum.
@@ -51,7 +62,6 @@ fn stored(path: &Path) -> Option<Layer> {
 
 fn write(path: &Path, Layer(bytes): &Layer) -> Result<()> {
     let folder = path.parent().context("the cache has no folder")?;
-    std::fs::create_dir_all(folder)?;
     uninterrupted(|| {
         let mut file = NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;

@@ -49,7 +49,7 @@ impl Images {
 
     /// Reads those that have a source and have not been read, several at a time.
     pub fn read_all<'r>(&self, references: impl IntoIterator<Item = &'r str>) -> Result<()> {
-        let names = references.into_iter().filter(|name| !name.is_empty()).map(|given| (spelled_out(given), given));
+        let names = references.into_iter().filter(|name| !name.is_empty()).map(|given| (self.key(given), given));
         let mut wanted: BTreeMap<String, &str> = names.collect();
         wanted.retain(|name, _| self.pull || self.saver.is_some() || self.local.contains_key(name));
         wanted.retain(|name, _| !self.readings().contains_key(name));
@@ -71,7 +71,7 @@ impl Images {
 
     /// None if the image has no source, or has not been asked for with [`Self::read_all`].
     pub fn reading(&self, reference: &str) -> Option<Reading> {
-        self.has_sources().then(|| self.readings().get(&spelled_out(reference)).cloned())?
+        self.has_sources().then(|| self.readings().get(&self.key(reference)).cloned())?
     }
 
     pub fn image(&self, reference: &str) -> Option<Arc<Image>> {
@@ -82,6 +82,13 @@ impl Images {
     pub fn unused(&self) -> Vec<String> {
         let unused = self.local.iter().filter(|(name, _)| !self.readings().contains_key(*name));
         unused.map(|(_, (given, _))| format!("--image names {}, which no container uses", Shown(given))).collect()
+    }
+
+    /// Only `--image` takes `nginx` for `docker.io/library/nginx`. A registry or an engine may find it elsewhere.
+    fn key(&self, reference: &str) -> String {
+        Some(spelled_out(reference))
+            .filter(|name| self.local.contains_key(name))
+            .unwrap_or_else(|| reference.to_owned())
     }
 
     fn readings(&self) -> MutexGuard<'_, BTreeMap<String, Reading>> {

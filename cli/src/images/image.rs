@@ -1,29 +1,25 @@
 //! One image that has been read: its configuration and its files.
 
 use std::io::{Read, Write};
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clusterfit_policy::pods::ImageUser;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use oci_spec::image::{Config, ImageConfiguration, Os};
 use rayon::prelude::*;
 
 use super::accounts::Accounts;
 use super::cache::Cache;
 use super::capabilities::Capabilities;
+use super::configuration::Configuration;
 use super::layer::Layer;
 use super::local::SavedImage;
-use super::store::{Blob, Parts, Store, parse};
+use super::store::{Blob, Parts, Store};
 use super::stream::Hasher;
 use super::table::FileTable;
 
-/// The waits before a second and a third attempt.
-const RETRY_WAITS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1500)];
-
 pub struct Image {
     pub files: FileTable,
-    configuration: ImageConfiguration,
+    configuration: Configuration,
     parts: Parts,
     store: Box<dyn Store>,
 }
@@ -31,8 +27,7 @@ pub struct Image {
 impl Image {
     pub(super) fn read(store: Box<dyn Store>, label: &str, cache: &Cache, progress: &MultiProgress) -> Result<Self> {
         let parts = retried(&*store, || store.parts())?;
-        let configuration: ImageConfiguration = parse(&parts.config, "configuration")?;
-        ensure!(*configuration.os() == Os::Linux, "it is not an image for Linux");
+        let configuration = Configuration::of_linux_image(&parts.config)?;
         let read = |blob: &Blob| {
             let bar = progress.add(progress_bar(label, blob.size)?);
             let layer = retried(&*store, || {
@@ -51,10 +46,6 @@ impl Image {
         Ok(Self { files, configuration, parts, store })
     }
 
-    fn config<'i, T>(&'i self, field: impl FnOnce(&'i Config) -> &'i Option<T>) -> Option<&'i T> {
-        field(self.configuration.config().as_ref()?).as_ref()
-    }
-
     /// The digest of the configuration, which podman and Docker show as the image's ID.
     pub fn id(&self) -> String {
         format!("sha256:{}", Hasher::of(&self.parts.config).hex())
@@ -67,7 +58,7 @@ impl Image {
 
     /// `USER`, as it is written.
     pub fn user(&self) -> &str {
-        self.config(Config::user).map_or("", String::as_str)
+        &self.configuration.config.user
     }
 
     pub fn user_for_kubelet(&self) -> ImageUser {
@@ -75,30 +66,28 @@ impl Image {
     }
 
     pub fn entrypoint(&self) -> &[String] {
-        self.config(Config::entrypoint).map_or(&[], Vec::as_slice)
+        &self.configuration.config.entrypoint
     }
 
     pub fn cmd(&self) -> &[String] {
-        self.config(Config::cmd).map_or(&[], Vec::as_slice)
+        &self.configuration.config.cmd
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.config(Config::env)?.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        self.configuration.config.env.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }
 
     pub fn working_folder(&self) -> Option<&str> {
-        self.config(Config::working_dir).map(String::as_str).filter(|path| !path.is_empty())
+        Some(self.configuration.config.working_dir.as_str()).filter(|path| !path.is_empty())
     }
 
     pub fn volumes(&self) -> Vec<&str> {
-        let mut paths: Vec<&str> = self.config(Config::volumes).into_iter().flatten().map(String::as_str).collect();
-        paths.sort_unstable();
-        paths
+        self.configuration.config.volumes.iter().map(String::as_str).collect()
     }
 
     /// The ports of `EXPOSE`, from the lowest. A range counts by its first.
     pub fn ports(&self) -> Vec<i32> {
-        let exposed = self.config(Config::exposed_ports).into_iter().flatten();
+        let exposed = self.configuration.config.exposed_ports.iter();
         let mut ports: Vec<i32> = exposed.filter_map(|port| port.split(['/', '-']).next()?.parse().ok()).collect();
         ports.sort_unstable();
         ports.dedup();
@@ -120,12 +109,10 @@ impl Image {
     /// `variables`, each as `NAME=VALUE`, prevail over its own.
     pub fn write_copy(&self, tag: &str, variables: &[String], out: impl Write) -> Result<()> {
         let mut configuration = self.configuration.clone();
-        let mut config = configuration.config().clone().unwrap_or_default();
-        config.set_volumes(None).labels_mut().get_or_insert_default().insert("clusterfit.copy".into(), tag.into());
-        let mut environment = config.env().clone().unwrap_or_default();
-        environment.retain(|own| variables.iter().all(|new| new.split('=').next() != own.split('=').next()));
-        config.set_env(Some([&environment, variables].concat()));
-        configuration.set_config(Some(config));
+        let config = &mut configuration.config;
+        config.labels.insert("clusterfit.copy".into(), tag.into());
+        config.env.retain(|own| variables.iter().all(|new| new.split('=').next() != own.split('=').next()));
+        config.env.extend_from_slice(variables);
         let configuration = serde_json::to_vec(&configuration)?;
 
         let mut archive = tar::Builder::new(out);
@@ -155,13 +142,15 @@ impl Image {
 }
 
 fn retried<T>(store: &dyn Store, attempt: impl Fn() -> Result<T>) -> Result<T> {
-    for wait in RETRY_WAITS {
-        match attempt() {
-            Err(error) if store.is_transient(&error) => std::thread::sleep(wait),
-            result => return result,
-        }
+    let mut retries = 0;
+    loop {
+        let result = attempt();
+        let Some(wait) = result.as_ref().err().and_then(|error| store.wait_before_retry(error, retries)) else {
+            return result;
+        };
+        std::thread::sleep(wait);
+        retries += 1;
     }
-    attempt()
 }
 
 fn progress_bar(label: &str, size: u64) -> Result<ProgressBar> {

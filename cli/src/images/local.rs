@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clusterfit_policy::text::{Shown, list};
-use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageConfiguration, ImageIndex};
+use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageIndex};
 use serde::{Deserialize, Serialize};
 
+use super::configuration::Configuration;
 use super::layer::LayerDigest;
 use super::limits::{FILES, PAST_UNPACKED_LIMIT, unpacked_limit};
-use super::location::{Location, Packaging, spelled_out};
+use super::location::{Location, Packaging, ensure_stays_in_repository, spelled_out};
 use super::store::{Blob, Parts, Store, check_layer_count, document, for_linux, parse, parts_of, verified_manifest};
 use super::stream::{Compression, unpacked};
 use crate::source::shown_path;
@@ -46,7 +47,10 @@ impl Local {
     fn file(&self, name: &str) -> Result<Box<dyn Read>> {
         let opened: Result<Box<dyn Read>> = match &self.archive {
             Some(archive) => archive.open(name).map(|member| Box::new(member) as _),
-            None => File::open(self.location.path.join(name)).map(|file| Box::new(file) as _).map_err(Into::into),
+            None => {
+                let path = self.location.path.join(name);
+                ensure_stays_in_repository(&path).and_then(|()| Ok(Box::new(File::open(path)?) as _))
+            }
         };
         opened.with_context(|| format!("cannot read {} in {}", Shown(name), shown_path(&self.location.path)))
     }
@@ -87,14 +91,13 @@ impl Local {
         let image = self.choose(&saved, |image| image.repo_tags.clone().unwrap_or_default())?[0];
         check_layer_count(image.layers.len())?;
         let config = document(self.file(&image.config)?)?;
-        let parsed: ImageConfiguration = parse(&config, "configuration")?;
-        let digests = parsed.rootfs().diff_ids();
+        let digests = Configuration::of_linux_image(&config)?.rootfs.diff_ids;
         ensure!(digests.len() == image.layers.len(), "its configuration and manifest.json list different layers");
         let blob = |(name, digest): (&String, &String)| {
             let size = self.archive.as_ref().and_then(|archive| archive.member(name)).map_or(0, |(_, size)| size);
             Ok(Blob { name: name.clone(), digest: LayerDigest::OfTar(digest.parse()?), size })
         };
-        let layers = image.layers.iter().zip(digests).map(blob).collect::<Result<_>>()?;
+        let layers = image.layers.iter().zip(&digests).map(blob).collect::<Result<_>>()?;
         Ok(Parts { name: image.repo_tags.iter().flatten().next().cloned(), config, layers })
     }
 }

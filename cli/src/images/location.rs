@@ -1,11 +1,13 @@
 //! The names of images, and of the files that hold one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Error, Result, bail, ensure};
 use clusterfit_policy::text::Shown;
 use oci_spec::distribution::Reference;
+
+use crate::source::{Repository, shown_path};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Packaging {
@@ -48,6 +50,7 @@ impl FromStr for Location {
         let splits = rest.rmatch_indices(':').map(|(at, _)| (&rest[..at], Some(rest[at + 1..].to_owned())));
         let mut splits = [(rest, None)].into_iter().chain(splits).map(|(path, tag)| (PathBuf::from(path), tag));
         let Some((path, tag)) = splits.find(|(path, _)| path.exists()) else { bail!("{} does not exist", Shown(rest)) };
+        ensure_stays_in_repository(&path)?;
         if packaging == Packaging::OciFolder {
             ensure!(path.is_dir(), "{} is not a folder; an archive is read with oci-archive:", Shown(rest));
         } else {
@@ -55,6 +58,19 @@ impl FromStr for Location {
         }
         Ok(Self { packaging, path, tag })
     }
+}
+
+/// A link in a repository is someone else's, even on a path that the user typed.
+pub(super) fn ensure_stays_in_repository(path: &Path) -> Result<()> {
+    let path = PathBuf::from_iter(std::path::absolute(path)?.components());
+    for link in path.ancestors().filter(|ancestor| ancestor.is_symlink()) {
+        ensure!(
+            link.parent().and_then(Repository::project_around).is_none_or(|repository| repository.holds(link)),
+            "the link {} leads out of its repository; name the image by its real path",
+            shown_path(link)
+        );
+    }
+    Ok(())
 }
 
 /// One spelling for `nginx`, `nginx:latest` and `docker.io/library/nginx`.

@@ -4,8 +4,7 @@ mod accounts;
 mod cache;
 mod capabilities;
 mod catalog;
-#[cfg(feature = "network")]
-mod credentials;
+mod configuration;
 mod file;
 mod image;
 mod layer;

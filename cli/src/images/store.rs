@@ -1,6 +1,7 @@
 //! A place that holds an image, and the way from an index to the parts of one image.
 
 use std::io::Read;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use oci_spec::image::{Arch, Descriptor, Digest, ImageIndex, ImageManifest, Os};
@@ -37,9 +38,9 @@ pub trait Store: Send + Sync {
         document(self.open(digest.as_ref())?)
     }
 
-    /// Whether reading again may get past this error.
-    fn is_transient(&self, _: &anyhow::Error) -> bool {
-        false
+    /// None if reading again cannot get past this error, or has been tried often enough.
+    fn wait_before_retry(&self, _: &anyhow::Error, _retries: usize) -> Option<Duration> {
+        None
     }
 }
 
@@ -90,7 +91,7 @@ pub fn parts_of(store: &dyn Store, mut top: Vec<u8>) -> Result<Parts> {
 
 /// Most nodes are amd64, and an image's owners and modes seldom differ between its architectures.
 pub fn for_linux<'d>(listed: impl IntoIterator<Item = &'d Descriptor>) -> Result<&'d Descriptor> {
-    let rank = |entry: &Descriptor| match entry.platform() {
+    let rank = |entry: &Descriptor| match entry.platform().as_ref().filter(|platform| *platform.os() != Os::from("")) {
         Some(platform) if *platform.os() != Os::Linux => None,
         Some(platform) => Some(if *platform.architecture() == Arch::Amd64 { 0 } else { 1 }),
         None => Some(2),

@@ -18,11 +18,16 @@ impl Repository {
     /// The Git work tree that holds the path. Without one it is the working folder if that holds the path, and else
     /// the path's own folder.
     pub fn around(path: &Path) -> Self {
+        Self::project_around(path).unwrap_or_else(|| Self { root: folder_of(path) })
+    }
+
+    /// None if neither a Git work tree nor the working folder holds the path.
+    pub fn project_around(path: &Path) -> Option<Self> {
         let folder = folder_of(path);
         // People start programs in these, which hold far more than a project.
         let is_project = |working: &PathBuf| dirs::home_dir().is_none_or(|home| !real_path(&home).starts_with(working));
         let working = Some(real_path(Path::new("."))).filter(|working| folder.starts_with(working)).filter(is_project);
-        Self::checkout_around(path).unwrap_or(Self { root: working.unwrap_or(folder) })
+        Self::checkout_around(path).or(working.map(|root| Self { root }))
     }
 
     /// The Git work tree that holds the path.

@@ -8,7 +8,7 @@ use clusterfit::options::Options;
 #[derive(Args)]
 #[command(next_help_heading = "Images")]
 pub struct ImageFlags {
-    /// Read the images from their registries, with the logins of podman and Docker
+    /// Read the images from their registries, with the logins, mirrors and certificates of podman and Docker
     #[arg(long)]
     pull: bool,
     /// Read the image REF from oci:DIR[:TAG], oci-archive:FILE or docker-archive:FILE; may be repeated

@@ -129,6 +129,7 @@ impl Blobs {
 
 #[derive(Clone)]
 pub struct MadeUp {
+    pub os: Value,
     pub config: Value,
     pub tars: Vec<Vec<u8>>,
     pub pack: fn(&[u8]) -> Vec<u8>,
@@ -138,7 +139,8 @@ impl MadeUp {
     /// Runs `/bin/app` as this user, with these layers on top of the base.
     pub fn new(user: &str, layers: impl IntoIterator<Item = Layer>) -> Self {
         let tars = [Layer::base()].into_iter().chain(layers).map(Layer::tar).collect();
-        Self { config: json!({ "User": user, "Cmd": ["app"], "Entrypoint": null, "Volumes": null }), tars, pack: gzip }
+        let config = json!({ "User": user, "Cmd": ["app"], "Entrypoint": null, "Volumes": null });
+        Self { os: json!("linux"), config, tars, pack: gzip }
     }
 
     /// Its user, 1001, alone may write `/data`.
@@ -154,7 +156,7 @@ impl MadeUp {
     fn configuration(&self) -> Vec<u8> {
         let architecture = oci_spec::image::Arch::default();
         let rootfs = json!({ "type": "layers", "diff_ids": Vec::from_iter(self.tars.iter().map(|tar| digest(tar))) });
-        json!({ "architecture": architecture, "os": "linux", "config": self.config, "rootfs": rootfs })
+        json!({ "architecture": architecture, "os": self.os, "config": self.config, "rootfs": rootfs })
             .to_string()
             .into()
     }
@@ -216,6 +218,7 @@ impl Desk {
         command.current_dir(self.0.path()).env("CLUSTERFIT_CACHE_DIR", "cache").env("NO_PROXY", "127.0.0.1");
         command.env("REGISTRY_AUTH_FILE", "auth.json").env("DOCKER_CONFIG", "docker");
         command.env("XDG_CONFIG_HOME", self.0.path()).env_remove("XDG_RUNTIME_DIR");
+        command.env("HOME", self.0.path()).env_remove("CONTAINERS_REGISTRIES_CONF");
         command
     }
 

@@ -8,7 +8,7 @@ pub mod made_up;
 mod manifest_alone;
 mod pods;
 #[cfg(feature = "network")]
-mod pulling;
+mod registries;
 mod sources;
 mod trying;
 mod unread;

@@ -141,3 +141,73 @@ fn an_image_alone_is_reported_as_text_json_and_settings() {
         "does not tell the image's name",
     );
 }
+
+#[test]
+fn a_configuration_is_read_as_leniently_as_podman_reads_it() {
+    let loose = json!({
+        "User": "1001", "Cmd": "app", "Env": ["A=b", null], "WorkingDir": null, "Labels": { "empty": null },
+        "Volumes": { "/data": null }, "ExposedPorts": { "8080/tcp": null },
+    });
+    let said = |os: Value| {
+        let image = MadeUp { config: loose.clone(), os, ..MadeUp::needy() };
+        let desk = image.on_disk();
+        desk.0.file("saved.tar", archive(image.saved(NAME)));
+        ["oci:image", "docker-archive:saved.tar"].map(|source| desk.run(&["image", source], ""))
+    };
+    for run in [json!("linux"), json!(""), Value::Null].into_iter().flat_map(said) {
+        assert!(run.code == 0 && run.stdout.contains(LOSES_DATA), "{run:?}");
+    }
+    said(json!("windows")).iter().for_each(|run| assert_says(&run.stderr, "it is not an image for Linux"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_cache_is_private_even_if_its_folder_was_not() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let desk = MadeUp::needy().on_disk();
+    let entries =
+        || walkdir::WalkDir::new(format!("{}/cache", desk.0.path())).min_depth(1).into_iter().map(Result::unwrap);
+    for _ in 0..2 {
+        assert_eq!(desk.run(&["image", "oci:image"], "").code, 0);
+        let modes = Vec::from_iter(entries().map(|entry| entry.metadata().unwrap().permissions().mode() & 0o777));
+        assert_eq!(modes, [0o700, 0o600, 0o600]);
+        std::fs::set_permissions(entries().next().unwrap().path(), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_a_repository_does_not_lead_out_of_it() {
+    let (needy, desk) = (MadeUp::needy(), MadeUp::needy().on_disk());
+    let outside = desk.0.path();
+    for (name, content) in needy.layout() {
+        desk.0.file(&format!("repo/whole/{name}"), content);
+    }
+    desk.0.file("repo/.git/HEAD", "");
+    desk.0.file("repo/part/index.json", read(&format!("{outside}/image/index.json")));
+    desk.0.file("saved.tar", archive(needy.saved(NAME)));
+    for (link, target) in [
+        ("repo/saved.tar", "../saved.tar"),
+        ("repo/folder", "../image"),
+        ("repo/up", ".."),
+        ("repo/part/blobs", "../../image/blobs"),
+        ("repo/inner", "whole"),
+        ("own", "image"),
+    ] {
+        std::os::unix::fs::symlink(target, format!("{outside}/{link}")).unwrap();
+    }
+    let run = |source: &str| {
+        let mut command = desk.command();
+        command.current_dir(format!("{outside}/repo")).args(["image", NAME, "--image", &format!("{NAME}={source}")]);
+        run_command(&mut command, "")
+    };
+    for source in ["docker-archive:saved.tar", "oci:folder", "oci:folder/", "oci:folder/.", "oci:up/image", "oci:part"]
+    {
+        let run = run(source);
+        assert!(run.code == 2 && run.stderr.contains("leads out of its repository"), "{source}: {run:?}");
+    }
+    for source in ["oci:inner", "oci:../image", "oci:../own", "docker-archive:../saved.tar"] {
+        assert_says(&run(source).stdout, LOSES_DATA);
+    }
+}
