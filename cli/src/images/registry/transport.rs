@@ -81,9 +81,9 @@ impl Transport {
         let (host, folder) = (host_of(url), format!("~/.config/containers/certs.d/{}", self.registry));
         let message = match tls_error(&error) {
             Some(rustls::Error::InvalidCertificate(
-                cause @ (CertificateError::UnknownIssuer | CertificateError::BadSignature | CertificateError::Other(_)),
+                CertificateError::UnknownIssuer | CertificateError::BadSignature | CertificateError::Other(_),
             )) => format!(
-                "the certificate of {host} is not trusted ({cause}); save it, or that of its authority, as {folder}/ca.crt"
+                "the certificate of {host} is not trusted; save it, or that of its authority, as {folder}/ca.crt"
             ),
             Some(rustls::Error::InvalidCertificate(cause)) => {
                 format!("the certificate of {host} is not valid: {cause}")
