@@ -64,8 +64,8 @@ impl<'m> JudgedObjects<'m> {
 /// Each report with the position of the object that it is about.
 pub(crate) type Reports = Vec<(usize, Report)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+/// The worst comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Admitted,
     Repairable,

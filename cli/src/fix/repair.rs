@@ -87,7 +87,7 @@ impl<'i> RepairedTexts<'i> {
 
     pub fn parse(self) -> Result<Repaired> {
         let files = self.files.into_iter().map(|(file, new)| match new {
-            Some(source) => Ok(File { role: file.role, ..File::parse(source)? }),
+            Some(source) => Ok(File { role: file.role.clone(), ..File::parse(source)? }),
             None => Ok(file.clone()),
         });
         Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings: self.warnings })

@@ -1,5 +1,6 @@
 //! The objects of one file.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,12 +24,12 @@ pub struct File {
 }
 
 /// How a file's objects reach the cluster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     /// As they are written.
     Plain,
-    /// They are what a chart or an overlay comes to.
-    Rendered,
+    /// They are what the chart or the overlay at this path comes to.
+    Rendered(PathBuf),
     /// It lies beside a kustomization that does not use it, so they may never get there.
     Stray,
     /// It is a kustomization that could not be built, and its one object stands for all that it would make.
@@ -56,6 +57,10 @@ impl File {
             }
         }
         Ok(Self { source, manifests, role: Role::Plain })
+    }
+
+    pub fn is_installed(&self) -> bool {
+        matches!(self.role, Role::Plain | Role::Rendered(_))
     }
 
     /// Whether any edit would keep `sops -d` from opening it.

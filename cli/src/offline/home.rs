@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::rbac::service_accounts_in;
-use crate::input::{Input, Manifest};
+use crate::input::{File, Input, Manifest, Role};
 
 /// Stands for the namespace of objects that name none, where nothing hints at one.
 pub const UNNAMED_NAMESPACE: &str = "my-namespace";
@@ -46,11 +46,14 @@ impl<'m> Homes<'m> {
         let home = |(key, manifests): (Rendered<'m>, Vec<&Manifest>)| {
             Some((key, expected_by_bindings(manifests.iter().copied()).or_else(|| of_release(&manifests))?))
         };
-        Self {
-            general: general.unwrap_or(UNNAMED_NAMESPACE.into()),
-            of_releases: releases.into_iter().filter_map(home).collect(),
-            is_placeholder_replaced: false,
+        let mut of_releases = HashMap::from_iter(releases.into_iter().filter_map(home));
+        // What one chart or overlay hints at says nothing about another.
+        let plain = input.files.iter().filter(|file| file.role == Role::Plain).flat_map(|file| &file.manifests);
+        for File { source, manifests, .. } in input.files.iter().filter(|file| matches!(file.role, Role::Rendered(_))) {
+            let hinted = || expected_by_bindings(manifests.iter().chain(plain.clone()));
+            of_releases.entry((&source.name, None)).or_insert_with(|| hinted().unwrap_or(UNNAMED_NAMESPACE.into()));
         }
+        Self { general: general.unwrap_or(UNNAMED_NAMESPACE.into()), of_releases, is_placeholder_replaced: false }
     }
 
     /// Where the object goes if it names no namespace.

@@ -12,7 +12,8 @@ use super::errors::{EmptyStream, no_manifests};
 use super::find::{Found, find};
 use super::load::{Loaded, Loader};
 use super::overlay::Overlay;
-use super::{overlay_trace, rounds};
+use super::overlay_trace;
+use super::rounds::{Round, check_all, rounds};
 use crate::charts::{self, Chart, HelmFlags};
 use crate::check::check;
 use crate::input::{File, Input, Manifest, Role};
@@ -30,13 +31,14 @@ pub struct Sources {
     pub warnings: Vec<String>,
     charts: Vec<Chart>,
     overlays: Vec<Overlay>,
-    rounds: OnceLock<Vec<Input>>,
+    rounds: OnceLock<Vec<Round>>,
     screened: OnceLock<Screened>,
 }
 
 /// The input without the files that turned out to be invalid when they were judged.
 struct Screened {
-    rounds: Vec<Input>,
+    input: Input,
+    rounds: Vec<Round>,
     failures: Vec<Failure>,
 }
 
@@ -117,11 +119,11 @@ impl Sources {
     /// Judges the input. Alternatives, such as two overlays of one base, are judged apart, and a file with an invalid
     /// object does not keep the others from being judged.
     pub fn check<'s>(&'s self, options: &'s Options) -> Result<Vec<Judged<'s>>> {
-        let whole = if rounds::are_needed(&self.input.files) {
-            self.check_rounds(self.rounds.get_or_init(|| rounds::rounds(&self.input.files)), options)
-        } else {
-            check(&self.input, options)
+        let judge = |input, rounds: &'s [Round]| match rounds {
+            [] => check(input, options),
+            rounds => check_all(rounds, options),
         };
+        let whole = judge(&self.input, self.rounds.get_or_init(|| rounds(&self.input.files, options)));
         let error = match whole {
             // A fault in the existing objects or in the options is no file's fault.
             Err(error) if check(&Input::default(), options).is_ok() => error,
@@ -139,33 +141,20 @@ impl Sources {
         }
         let is_any_left = valid.iter().any(|file| !file.manifests.is_empty());
         ensure!(is_any_left, Failures([&self.failures[..], &failures].concat()));
-        let screened = self.screened.get_or_init(|| Screened { rounds: rounds::rounds(&valid), failures });
-        self.check_rounds(&screened.rounds, options)
+        let screened = self.screened.get_or_init(|| Screened {
+            rounds: rounds(&valid, options),
+            input: Input::new(valid),
+            failures,
+        });
+        judge(&screened.input, &screened.rounds)
     }
 
     /// The files with which an object has been judged.
     pub fn input_with(&self, manifest: &Manifest) -> &Input {
-        let rounds = self.screened.get().map(|screened| &screened.rounds).or(self.rounds.get());
-        let holds_it = |input: &&Input| input.manifests().any(|own| std::ptr::eq(own, manifest));
-        rounds.into_iter().flatten().find(holds_it).unwrap_or(&self.input)
-    }
-
-    /// Each file is reported from the first round that it is in.
-    fn check_rounds<'s>(&self, rounds: &'s [Input], options: &'s Options) -> Result<Vec<Judged<'s>>> {
-        let mut by_file: HashMap<*const Source, (usize, Vec<Judged<'s>>)> = HashMap::new();
-        for (round, input) in rounds.iter().enumerate() {
-            for file in &input.files {
-                by_file.entry(Arc::as_ptr(&file.source)).or_insert((round, Vec::new()));
-            }
-            for object in check(input, options)? {
-                let entry = by_file.get_mut(&std::ptr::from_ref(object.manifest.source()));
-                if let Some((_, objects)) = entry.filter(|(first, _)| *first == round) {
-                    objects.push(object);
-                }
-            }
-        }
-        let files = self.input.files.iter().filter_map(|file| by_file.remove(&Arc::as_ptr(&file.source)));
-        Ok(files.flat_map(|(_, objects)| objects).collect())
+        let screened = self.screened.get();
+        let rounds = screened.map(|screened| &screened.rounds).or(self.rounds.get()).into_iter().flatten();
+        let mut inputs = rounds.map(|round| &round.input).chain(screened.map(|screened| &screened.input));
+        inputs.find(|input| input.manifests().any(|own| std::ptr::eq(own, manifest))).unwrap_or(&self.input)
     }
 
     /// Leads each finding in rendered output back to the user's own files.
@@ -278,7 +267,7 @@ impl Sources {
 }
 
 fn rendered(chart: &Chart) -> File {
-    File { role: Role::Rendered, ..chart.file().clone() }
+    File { role: Role::Rendered(chart.name.clone().into()), ..chart.file().clone() }
 }
 
 fn needs_repair(file: &File, objects: &[Judged<'_>]) -> bool {

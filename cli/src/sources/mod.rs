@@ -1,5 +1,6 @@
 //! Turns the paths on the command line into manifests: files, charts and kustomizations.
 
+mod alternatives;
 mod errors;
 mod find;
 mod gathered;

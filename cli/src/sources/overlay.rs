@@ -44,7 +44,7 @@ impl Builder {
             .map_err(|cause| anyhow!("kustomize cannot build {name}: {cause:#}{}", next_step(&cause)))?;
         let mut file = File::parse(Source::new(&format!("{name} (built)"), text))?;
         file.manifests.iter_mut().for_each(|manifest| as_patches_see_it(manifest.resource_mut(), kustomization));
-        Ok(File { role: Role::Rendered, ..file })
+        Ok(File { role: Role::Rendered(kustomization.folder.clone()), ..file })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod additions;
 mod admission;
+mod alternatives;
 mod broad_grant;
 mod cases;
 mod charts;
