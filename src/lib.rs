@@ -13,18 +13,16 @@
 //! }
 //! ```
 //!
-//! The items on this page are the API. The hidden modules serve the `clusterfit` command, and keep the paths of 0.1.0.
+//! The crate serves the module and the `clusterfit` command, and its API changes with them.
 
 #![deny(unsafe_code)]
 
 // From the bottom up: each module imports only those before it.
-#[doc(hidden)]
 pub mod text;
 
-#[doc(hidden)]
 pub mod json;
 
-mod model;
+pub mod model;
 
 pub mod settings;
 
@@ -32,8 +30,7 @@ mod lookup;
 
 mod options;
 
-#[doc(hidden)]
-pub mod decision;
+mod decision;
 
 mod verdict;
 
@@ -43,9 +40,7 @@ mod wording;
 
 mod engine;
 
-mod kubewarden;
-
-mod paths;
+pub mod kubewarden;
 
 pub use decision::{Allowed, Choice, Decision, Finding, NewScc, Outcome, Remedy, Report, SccKey};
 pub use engine::judge;
@@ -62,9 +57,8 @@ pub use model::request::{Request, User};
 pub use model::rule::Rule;
 pub use model::scc::Scc;
 pub use options::{Limits, Options};
-#[doc(hidden)]
-pub use paths::*;
 pub use settings::Settings;
+pub use wording::message;
 
 #[cfg(target_arch = "wasm32")]
 #[expect(unsafe_code, reason = "the host finds this function by its name")]

@@ -1,7 +1,7 @@
 //! Access questions, and who may answer them besides the RBAC in files.
 
 use anyhow::Result;
-use clusterfit_policy::request::User;
+use clusterfit_policy::User;
 
 /// One access question. Empty text stands for no namespace and for no name.
 #[derive(Clone, Copy)]

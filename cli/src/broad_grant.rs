@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use clusterfit_policy::pods::profile::scc::{UserNamespaceLevel, UserRule};
-use clusterfit_policy::pods::profile::{Scc, builtin};
-use clusterfit_policy::request::User;
+use clusterfit_policy::model::scc::{UserNamespaceLevel, UserRule};
+use clusterfit_policy::model::stock;
+use clusterfit_policy::{Scc, User};
 use rayon::prelude::*;
 
 use crate::access::Question;
@@ -31,7 +31,7 @@ pub(crate) fn mark<'m>(world: &World<'_>, judged: &mut JudgedObjects<'m>, rejudg
 
 /// The grant through which the pod's service account has the pod's SCC, if it is a broad one.
 fn behind(world: &World<'_>, object: &ClusterObject<'_>, pod: &Pod) -> Option<BroadGrant> {
-    let name = pod.choice().map(|choice| choice.profile.as_str()).filter(|name| !builtin::FOR_ALL.contains(name))?;
+    let name = pod.choice().map(|choice| choice.profile.as_str()).filter(|name| !stock::FOR_ALL.contains(name))?;
     let scc = scc_named(world, name, object.stage)?;
     let (namespace, service_account) =
         (object.namespace.as_ref().unwrap_or(&world.inventory.home), pod.service_account());
@@ -51,7 +51,7 @@ fn behind(world: &World<'_>, object: &ClusterObject<'_>, pod: &Pod) -> Option<Br
 /// On plain Kubernetes the built-in SCCs are in the policy, and not in the cluster.
 fn scc_named<'w>(world: &'w World<'_>, name: &str, stage: Stage) -> Option<Cow<'w, Scc>> {
     let stored = world.cluster.sccs_at(stage).find(|scc| scc.name.as_ref() == name).map(Cow::Borrowed);
-    let built_in = || builtin::of_release(world.settings.openshift_version).find(|scc| scc.name.as_ref() == name);
+    let built_in = || stock::of_release(world.settings.openshift_version).find(|scc| scc.name.as_ref() == name);
     stored.or_else(|| built_in().map(Cow::Owned))
 }
 

@@ -1,8 +1,7 @@
 //! The steps of `check`, in their order.
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 use memchr::memmem;
 
 use crate::batches::{BATCH, map_in_batches};

@@ -1,6 +1,6 @@
 //! Each rule's page. `clusterfit explain`, SARIF and `docs/rules.md` all come from here.
 
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 
 pub struct Page {
     pub summary: &'static str,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::pods::REQUIRED_SCC_ANNOTATION;
+use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use crate::pod::Pod;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::{Finding, Outcome, Report};
 use rayon::prelude::*;
 use serde::Serialize;
 

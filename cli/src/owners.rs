@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use clusterfit_policy::cluster::Crd;
-use clusterfit_policy::owners::split_api_version;
+use clusterfit_policy::Crd;
+use clusterfit_policy::model::kinds::split_api_version;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference};
 use serde::Deserialize;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clusterfit_policy::json::{Edit, Keys, Path, Raw, Reader, Step};
-use clusterfit_policy::pods::spec::Volume;
+use clusterfit_policy::model::spec::Volume;
 use clusterfit_policy::settings::Layout;
 use clusterfit_policy::{DataVolume, Hazard};
 use k8s_openapi::api::core::v1::PodTemplateSpec;

@@ -1,7 +1,7 @@
 #![no_main]
 
-use clusterfit_policy::ids::IdRange;
-use clusterfit_policy::namespaces::{Block, Pool};
+use clusterfit_policy::model::ids::{IdRange};
+use clusterfit_policy::model::pool::{Block, Pool};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let used = IdRange::parse_blocks(text).unwrap_or_default();

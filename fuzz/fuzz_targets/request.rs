@@ -1,8 +1,8 @@
 #![no_main]
 
-use clusterfit_policy::cluster::Kubewarden;
+use clusterfit_policy::kubewarden::cluster::{Kubewarden};
 use clusterfit_policy::json::{Keys, Raw, Reader};
-use clusterfit_policy::protocol::{validate, validate_settings};
+use clusterfit_policy::kubewarden::protocol::{validate, validate_settings};
 use serde::de::IgnoredAny;
 
 /// Reads as a namespace, as an empty list and as a refusal.

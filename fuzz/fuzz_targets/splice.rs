@@ -3,7 +3,8 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use clusterfit_policy::json::{self, Edit, Keys, Path, Reader, Step, splice};
+use clusterfit_policy::{json};
+use clusterfit_policy::json::{Edit, Keys, Path, Reader, Step, splice};
 use serde_json::{Value, json};
 
 const KEYS: [&str; 4] = ["a", "b", "c/d", "\"é\n"];

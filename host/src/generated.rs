@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clusterfit::explain;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 use clusterfit_policy::settings::Settings;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Admission requests as the API server sends them.
 
-use clusterfit_policy::owners::{regular_plural, split_api_version};
+use clusterfit_policy::model::kinds::{regular_plural, split_api_version};
 use serde_json::{Value, json};
 
 pub fn create(object: &Value, sender: &Value) -> Value {

@@ -30,7 +30,7 @@ impl<'c> Context<'c> {
         cluster: &'c dyn Cluster,
         options: &'c Options,
     ) -> Self {
-        let authorizer = Authorizer::limited(cluster, options.limits.questions);
+        let authorizer = Authorizer::new(cluster, options.limits.questions);
         Self { request, settings, cluster, options, authorizer, budget: Budget::new(options.limits.steps) }
     }
 

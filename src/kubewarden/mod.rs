@@ -1,6 +1,6 @@
 //! The engine as a Kubewarden policy.
 
 mod advice;
-pub(crate) mod cluster;
+pub mod cluster;
 pub(crate) mod options;
-pub(crate) mod protocol;
+pub mod protocol;

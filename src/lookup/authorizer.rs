@@ -14,16 +14,8 @@ pub struct Authorizer<'c> {
 }
 
 impl<'c> Authorizer<'c> {
-    pub fn new(cluster: &'c dyn Cluster) -> Self {
-        Self::limited(cluster, usize::MAX)
-    }
-
-    pub(crate) fn limited(cluster: &'c dyn Cluster, most_questions: usize) -> Self {
+    pub fn new(cluster: &'c dyn Cluster, most_questions: usize) -> Self {
         Self { cluster, most_questions, answers: RefCell::default() }
-    }
-
-    pub fn has_refused(&self) -> bool {
-        self.answers.borrow().values().any(|(_, allowed)| !allowed)
     }
 
     pub fn allows(&self, access: &Access, freshness: Freshness) -> Lookup<bool> {

@@ -17,17 +17,6 @@ pub enum Operation {
 }
 read_enum!(Operation { "CREATE" => Create, "UPDATE" => Update, "DELETE" => Delete, "CONNECT" => Connect });
 
-/// Where the object comes from. Only `admission::decide` reads this, to pick its options.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Origin {
-    #[default]
-    ApiServer,
-    /// Kubewarden's audit scanner, with a stored object and no requester.
-    Audit,
-    /// A file given to the command. No admission has seen it, and the cluster is known only in part.
-    Manifest,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Kind<'a> {
     pub group: Text<'a>,
@@ -87,7 +76,6 @@ impl User {
 /// What someone asks the API server to do with one object.
 #[derive(Clone, Debug, Default)]
 pub struct Request<'a> {
-    pub origin: Origin,
     pub uid: Text<'a>,
     pub operation: Operation,
     pub kind: Kind<'a>,

@@ -1,5 +1,6 @@
 //! Turns reports into a rejection message or into warnings, within Kubernetes' limits.
 
+pub use super::cures::{DATA_LOSS, DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, data_at_stake};
 use crate::decision::{Outcome, Remedy, Report};
 use crate::model::grant::Grant;
 use crate::text::clip;

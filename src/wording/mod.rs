@@ -1,9 +1,9 @@
 //! Puts a verdict into words. Nothing here judges or looks anything up.
 
-pub(crate) mod cures;
+mod cures;
 mod images;
 mod kubelet;
-pub(crate) mod message;
+pub mod message;
 mod namespaces;
 mod occasion;
 mod owners;

@@ -1,8 +1,7 @@
 //! `csi-volume`: an inline CSI volume needs a driver that is labelled as safe for the namespace's Pod Security level.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{Shown, is_shell_word};
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 
 use super::pod_security::{Level, Levels, Setter};
 use crate::offline::{ClusterObject, World};

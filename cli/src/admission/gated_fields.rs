@@ -1,8 +1,6 @@
 //! The fields of a pod that OpenShift drops before 4.20. An `image` volume is then missing, whatever the SCC.
 
-use clusterfit_policy::Release;
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Release, Report, Rule};
 
 use crate::offline::ClusterObject;
 use crate::pod::Pod;

@@ -1,10 +1,7 @@
 //! Explains a refusal where the input does grant an SCC, but Helm's order keeps the grant from counting.
 
-use clusterfit_policy::decision::{Remedy, Report};
-use clusterfit_policy::grant::Grant;
-use clusterfit_policy::pods::profile::Scc;
-use clusterfit_policy::request::User;
 use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::{Grant, Remedy, Report, Scc, User};
 
 use crate::access::Question;
 use crate::input::Stage;

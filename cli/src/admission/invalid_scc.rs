@@ -1,10 +1,10 @@
 //! `invalid-scc`: the SCCs that OpenShift refuses to store.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::pods::profile::{Names, Scc};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::names::Names;
 use clusterfit_policy::text::{Shown, matches_prefix_pattern};
+use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Rule, Scc};
 
 use crate::input::Stage;
 use crate::judged::Reports;

@@ -11,10 +11,10 @@ mod removed_api;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Outcome, Remedy};
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Outcome, Remedy};
 use rayon::prelude::*;
 
 use self::hooks::Hooks;
@@ -65,7 +65,7 @@ pub(crate) fn review_pods<'m>(
             }
             if let Some(mut report) = pod_security.check(object, pod, &levels) {
                 // `anyuid` wins by its priority and fills in little. The SCC that everyone has may satisfy both.
-                if pod.choice().is_some_and(|choice| !builtin::FOR_ALL.contains(&choice.profile.as_str())) {
+                if pod.choice().is_some_and(|choice| !stock::FOR_ALL.contains(&choice.profile.as_str())) {
                     let without = rejudge(*position, &Hints { without_grants: true, ..Hints::default() })?;
                     let plain = without.filter(|judged| judged.verdict == Verdict::Admitted);
                     let plain = plain.as_ref().and_then(|judged| judged.pods.get(index));

@@ -1,12 +1,12 @@
 //! `removed-api`: the cluster does not serve this version of a kind that we judge, so it never stores the object.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::owners::split_api_version;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use crate::input::{Identity, Manifest};
 use crate::judged::Reports;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use regex::bytes::Regex;

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::json::{self, Edit, Path, Step};
+use clusterfit_policy::json;
+use clusterfit_policy::json::{Edit, Path, Step};
 use serde_json::{Value, json};
 
 use super::probe::{Origin, Probe};

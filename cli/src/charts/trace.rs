@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::decision::{Outcome, Remedy};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Change, Edit, Path};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{is_shell_word, list};
+use clusterfit_policy::{Outcome, Remedy};
 use serde_json::json;
 
 use super::chart::Chart;

@@ -5,11 +5,11 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Allowed, Outcome, Report};
-use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
+use clusterfit_policy::{Allowed, Outcome, Report};
 use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 
 use super::chart::Chart;

@@ -1,7 +1,7 @@
 //! The exit codes.
 
 use clusterfit::report::Severity;
-use clusterfit_policy::decision::{Outcome, Report};
+use clusterfit_policy::{Outcome, Report};
 
 /// Of two, the greater one counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,7 +19,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use clusterfit::explain;
 use clusterfit::terminal::print;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 
 pub use self::exit::Exit;
 

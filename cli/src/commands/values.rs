@@ -7,10 +7,8 @@ use clusterfit::charts::{self, Cure, NO_VALUES, Terms};
 use clusterfit::judged::{Judged, Verdict};
 use clusterfit::report::Severity;
 use clusterfit::terminal::{print, say};
-use clusterfit_policy::decision::{Outcome, Remedy, Report};
-use clusterfit_policy::message;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
+use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};

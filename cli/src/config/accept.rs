@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::Edit;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::exception::Exception;
 use super::file::Config;

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 use clusterfit_policy::text::Shown;
 use globset::{GlobBuilder, GlobMatcher};
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::field::Field;
 use super::operators::Kind;

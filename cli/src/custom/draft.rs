@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use clusterfit_policy::json::{Keys, Path, ReadError, Reader, Step};
-use clusterfit_policy::pods::spec::PodSpec;
+use clusterfit_policy::model::spec::PodSpec;
 use serde_json::{Value, json};
 
 use super::field::Field;

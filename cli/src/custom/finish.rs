@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path, Step};
 use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Remedy, Report};
 
 use super::draft::lead_back;
 use super::reading::{CHECK_THE_PODS, not_judged};

@@ -15,7 +15,7 @@ mod signs;
 mod stand_in;
 
 use anyhow::Result;
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::Outcome;
 use clusterfit_policy::json::{Keys, Reader, Selector, splice};
 use clusterfit_policy::settings::TemplateLocation;
 use serde_json::Value;

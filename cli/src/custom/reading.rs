@@ -1,9 +1,9 @@
 //! What can be told about the pods of a custom resource before they are judged.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Path, ReadError};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::{Finding, Outcome, Report};
 use serde_json::Value;
 
 use super::draft::Draft;

@@ -1,7 +1,7 @@
 //! Whether a resource that shows no pod may make some all the same.
 
 use clusterfit_policy::json::Path;
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 
 use super::field::Field;
 use super::shape::children;

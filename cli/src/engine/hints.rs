@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{ProfileSource, RepairKind, TemplateLocation};
 use clusterfit_policy::{ImageUser, Path, Settings};
 
@@ -40,7 +40,7 @@ impl Hints {
             pods.repairs.get_or_insert_with(|| vec![RepairKind::DropIds, RepairKind::UserNamespace]);
         }
         if self.without_grants {
-            settings.to_mut().pods.profiles = Some(builtin::FOR_ALL.map(ProfileSource::Builtin).to_vec());
+            settings.to_mut().pods.profiles = Some(stock::FOR_ALL.map(ProfileSource::Builtin).to_vec());
         }
         settings
     }

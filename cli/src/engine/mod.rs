@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::object::Object;
-use clusterfit_policy::request::{Operation, Origin, Resource};
+use clusterfit_policy::model::object::Object;
+use clusterfit_policy::model::request::{Operation, Resource};
 use clusterfit_policy::settings::{Action, template_locations};
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{
@@ -153,7 +153,6 @@ impl<'c> Engine<'c> {
         }
         let namespace = if kind.is_namespace() { Some(identity.name.clone()) } else { object.namespace.clone() };
         Ok(Request {
-            origin: Origin::Manifest,
             uid: "".into(),
             operation: if old_object.is_some() { Operation::Update } else { Operation::Create },
             resource: Resource {

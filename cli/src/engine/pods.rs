@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Keys, Path, Raw, Reader};
-use clusterfit_policy::pods::template_locations;
-use clusterfit_policy::request::Kind;
+use clusterfit_policy::model::request::Kind;
+use clusterfit_policy::settings::template_locations;
 use clusterfit_policy::settings::{Layout, Pods};
 
 use crate::input::Manifest;

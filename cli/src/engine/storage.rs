@@ -1,7 +1,7 @@
 //! Whether a pod's volumes may hold data. They may, unless the input itself makes them empty.
 
 use clusterfit_policy::DataVolume;
-use clusterfit_policy::pods::spec::Volume;
+use clusterfit_policy::model::spec::Volume;
 use serde_json::Value;
 
 use super::claims::{Claims, is_exported};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Edit, Path};
-use clusterfit_policy::owners::split_api_version;
+use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::Quoted;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::{Grant, Scc, Subject};
 use k8s_openapi::api::rbac::v1 as rbac;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;

@@ -6,7 +6,7 @@ use anyhow::{Error, Result};
 use clusterfit_policy::json::Path;
 
 use super::document::Document;
-use super::encrypted::{self, Encryption};
+use super::encrypted::{self, Hidden};
 use super::identity::Identity;
 use super::manifest::Manifest;
 use super::misspelt::{Misspelling, misspelling};
@@ -18,13 +18,13 @@ pub(super) fn objects(document: Arc<Document>, root: &Node, growth: &Growth) -> 
         let problem = "YAML reads this document as one text; comments start with #, and a space follows each colon";
         return Err(document.source.error(root.span.start, problem));
     }
-    match Encryption::of(root) {
-        Encryption::HidesPods => {
+    match Hidden::by_sops(root) {
+        Hidden::Pods => {
             let manifest = Manifest::new(document, Path::default(), encrypted::identity(root), root);
             return Ok(vec![manifest.sealed(encrypted::PROBLEM.into())]);
         }
-        Encryption::HidesData => return Ok(Vec::new()),
-        Encryption::HidesNothing => {}
+        Hidden::Data => return Ok(Vec::new()),
+        Hidden::Nothing => {}
     }
     let mut collector = Collector { document, growth, found: Vec::with_capacity(1) };
     collector.visit(root, Path::default(), None)?;

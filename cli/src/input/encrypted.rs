@@ -9,26 +9,27 @@ const CIPHERTEXT: &str = "ENC[";
 /// What is below these keys decides no verdict.
 const PAYLOAD: [&str; 7] = ["sops", "data", "stringData", "binaryData", "env", "args", "command"];
 
-pub(super) enum Encryption {
+/// What the encryption hides.
+pub(super) enum Hidden {
     /// Nothing that a verdict depends on.
-    HidesNothing,
+    Nothing,
     /// Even the kind, of an object with no place for pods, such as a Secret.
-    HidesData,
-    HidesPods,
+    Data,
+    Pods,
 }
 
-impl Encryption {
-    pub fn of(root: &Node) -> Self {
+impl Hidden {
+    pub fn by_sops(root: &Node) -> Self {
         if !has_signature(root) || !hides_more_than_payload(root) {
-            return Self::HidesNothing;
+            return Self::Nothing;
         }
         let hides_kind = ["apiVersion", "kind"].iter().any(|key| root.get(key).is_some_and(hides_more_than_payload));
         let may_bring_pods = ["spec", "items", "objects"].iter().any(|key| root.get(key).is_some());
         match hides_kind {
-            true if may_bring_pods => Self::HidesPods,
-            true => Self::HidesData,
-            false if may_bring_pods && shapes_pods(root) => Self::HidesPods,
-            false => Self::HidesNothing,
+            true if may_bring_pods => Self::Pods,
+            true => Self::Data,
+            false if may_bring_pods && shapes_pods(root) => Self::Pods,
+            false => Self::Nothing,
         }
     }
 }

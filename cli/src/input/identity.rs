@@ -1,6 +1,6 @@
 //! What an object says that it is.
 
-use clusterfit_policy::owners::split_api_version;
+use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::Shown;
 
 use crate::yaml::Node;

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use encoding_rs::UTF_8;
 use regex::Regex;
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use clusterfit_policy::owners::{built_in_kinds, split_api_version};
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::Shown;
 
 use super::identity::Identity;

@@ -1,13 +1,10 @@
 //! A blocking owner that a webhook gives to a new Namespace, and that the sender may not finalize.
 
 use anyhow::{Result, anyhow};
-use clusterfit_policy::cluster::{Access, Permission};
-use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
-use clusterfit_policy::grant::{Grant, Subject};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::request::User;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
+use clusterfit_policy::{Access, Finding, Grant, Outcome, Permission, Remedy, Report, Subject};
+use clusterfit_policy::{Rule, User};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
 use crate::access::Question;

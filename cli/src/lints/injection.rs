@@ -1,7 +1,6 @@
 //! Annotations that make a webhook add a container with a fixed UID, which no manifest shows.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 
 use crate::judged::{Judged, JudgedObjects, Reports};
 use crate::pod::Pod;

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::grant::Subject;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::owners::built_in_kinds;
-use clusterfit_policy::request::User;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report, Subject};
+use clusterfit_policy::{Rule, User};
 use serde_json::Value;
 
 use crate::access::Question;

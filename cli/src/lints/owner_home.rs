@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::object::Object;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::object::Object;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use crate::judged::{Judged, JudgedObjects, Reports};
 use crate::offline::World;

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use clusterfit_policy::Release;
-use clusterfit_policy::request::User;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Release, User};
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::apimachinery::pkg::version::Info;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
 use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery};

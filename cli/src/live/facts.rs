@@ -4,9 +4,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
-use clusterfit_policy::grant::RBAC_GROUP;
-use clusterfit_policy::owners::built_in_kinds;
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{Platform, Settings};
 use clusterfit_policy::text::{Shown, list};
 use serde_json::{Value, json};
@@ -237,8 +237,8 @@ impl<'c> Facts<'c> {
 
     /// The engine starts from OpenShift's bindings of the restricted SCCs to everyone, which an admin may have removed.
     fn withdraw_default_grants(&mut self, bindings: Option<&HashSet<String>>) -> Result<()> {
-        for scc in builtin::FOR_ALL.into_iter().filter(|_| self.cluster.platform == Platform::OpenShift) {
-            let name = builtin::cluster_role(scc);
+        for scc in stock::FOR_ALL.into_iter().filter(|_| self.cluster.platform == Platform::OpenShift) {
+            let name = stock::cluster_role(scc);
             let is_bound = match bindings {
                 Some(names) => names.contains(&name),
                 None => self.cluster.reviewer.may("use", SECURITY_GROUP, "securitycontextconstraints", "", scc)?,

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::grant::RBAC_GROUP;
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use serde_json::Value;
 
 use super::cluster::Cluster;

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::Release;
-use clusterfit_policy::cluster::{Crd, Namespace, Source};
-use clusterfit_policy::pods::profile::{Scc, builtin};
-use clusterfit_policy::pods::skips_scc;
+use clusterfit_policy::model::namespace::skips_scc;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::{Crd, Namespace, Release, Scc, Source};
 
 use super::facts::Fact;
 use super::inventory::{ClusterObject, Inventory};
@@ -53,9 +52,9 @@ impl OfflineCluster {
         let scc_version = |scc: Scc, stage| Version { name: Some(scc.name.as_ref().to_owned()), stage, value: scc };
         let mut scc_versions = Vec::from_iter(preinstalled.into_iter().map(|scc| scc_version(scc, Stage::Existing)));
         let has_stock_role = |name: &&'static str| {
-            builtin::in_release(name, release).is_some() || sccs::stored_names(inventory).any(|stored| stored == *name)
+            stock::in_release(name, release).is_some() || sccs::stored_names(inventory).any(|stored| stored == *name)
         };
-        let mut roles = stock_roles(platform, &Vec::from_iter(builtin::NAMES.into_iter().filter(has_stock_role)));
+        let mut roles = stock_roles(platform, &Vec::from_iter(stock::NAMES.into_iter().filter(has_stock_role)));
         let mut bindings = stock_bindings(platform);
         let mut namespaces: BTreeMap<Box<str>, Arc<DeclaredNamespace>> = BTreeMap::new();
         let (mut crds, mut csi_drivers, mut tokenless_accounts) = (BTreeMap::new(), HashMap::new(), BTreeSet::new());

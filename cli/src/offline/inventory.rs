@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use clusterfit_policy::cluster::Crd;
-use clusterfit_policy::owners::{built_in_kinds, regular_plural};
+use clusterfit_policy::Crd;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::model::kinds::regular_plural;
 use clusterfit_policy::settings::OwnerKind;
 use rayon::prelude::*;
 

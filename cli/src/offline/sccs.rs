@@ -1,8 +1,9 @@
 //! The SCCs that a cluster has besides those in the files.
 
 use clusterfit_policy::Release;
+use clusterfit_policy::Scc;
 use clusterfit_policy::json::{Keys, Reader};
-use clusterfit_policy::pods::profile::{Scc, builtin};
+use clusterfit_policy::model::stock;
 use serde_json::json;
 
 use super::facts::Fact;
@@ -13,12 +14,10 @@ use crate::input::Stage;
 pub(super) fn preinstalled(inventory: &Inventory<'_>, release: Release) -> Vec<Scc> {
     let stored = Vec::from_iter(stored_names(inventory));
     // SCC admission does not start until the ten SCCs of the oldest release exist, so every cluster lists them.
-    if builtin::of_release(Release::V4_16).all(|scc| stored.contains(&scc.name.as_ref())) {
+    if stock::of_release(Release::V4_16).all(|scc| stored.contains(&scc.name.as_ref())) {
         return Vec::new();
     }
-    builtin::of_release(release)
-        .chain(of_operators().filter(|scc| is_asked_for(inventory, scc.name.as_ref())))
-        .collect()
+    stock::of_release(release).chain(of_operators().filter(|scc| is_asked_for(inventory, scc.name.as_ref()))).collect()
 }
 
 pub(super) fn stored_names<'i>(inventory: &'i Inventory<'_>) -> impl Iterator<Item = &'i str> {

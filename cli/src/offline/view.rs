@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use clusterfit_policy::cluster::{Access, Cause, Cluster, Crd, Freshness, Lookup, LookupError, Namespace, Source};
-use clusterfit_policy::owners::split_api_version;
-use clusterfit_policy::pods::ImageUser;
-use clusterfit_policy::pods::profile::Scc;
-use clusterfit_policy::{Hazard, Path};
+use clusterfit_policy::model::kinds::split_api_version;
+use clusterfit_policy::{
+    Access, Cause, Cluster, Crd, Freshness, Hazard, ImageUser, Lookup, LookupError, Namespace, Path, Scc, Source,
+};
 use serde_json::Value;
 
 use super::authority::AskedOnce;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::pods::profile::builtin;
-use clusterfit_policy::request::{AUTHENTICATED, User};
+use clusterfit_policy::User;
+use clusterfit_policy::model::request::AUTHENTICATED;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{Platform, Settings};
 
 use super::authority::AskedOnce;
@@ -102,5 +103,5 @@ impl<'m> World<'m> {
 fn usable_by_all(rbac: &Rbac) -> Vec<String> {
     let anyone = User::default().authenticated();
     let is_usable = |name: &&str| rbac.allows(Question::use_scc(&anyone, "", name), Stage::Install);
-    builtin::FOR_ALL.into_iter().filter(is_usable).map(str::to_owned).collect()
+    stock::FOR_ALL.into_iter().filter(is_usable).map(str::to_owned).collect()
 }

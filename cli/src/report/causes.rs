@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
-use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
-use clusterfit_policy::grant::Grant;
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Path, Step};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
+use clusterfit_policy::{Finding, Grant, Outcome, Remedy, Report};
 use indexmap::{IndexMap, IndexSet};
 
 use super::diagnostic::Severity;

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use clusterfit_policy::decision::Remedy;
-use clusterfit_policy::message;
+use clusterfit_policy::{Remedy, message};
 
 use super::causes::{CureKey, Member, Section, distinct, grouped};
 use super::diagnostic::Severity;

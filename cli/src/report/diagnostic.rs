@@ -3,10 +3,8 @@
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::message;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::is_invisible;
+use clusterfit_policy::{Finding, Outcome, Report, Rule, message};
 use serde::Serialize;
 
 use crate::judged::{Judged, Trace};

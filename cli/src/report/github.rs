@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 
 use super::causes::{distinct, grouped};
 use super::diagnostic::{Diagnostic, Severity};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::decision;
+use clusterfit_policy as engine;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -172,15 +172,15 @@ fn finding(found: Diagnostic<'_>) -> Finding<'_> {
     }
 }
 
-fn allowed(allowed: &decision::Allowed) -> Allowed {
+fn allowed(allowed: &engine::Allowed) -> Allowed {
     match allowed {
-        decision::Allowed::Ids(ranges) => {
+        engine::Allowed::Ids(ranges) => {
             Allowed::Ids { ranges: ranges.iter().map(|range| IdRange { min: range.min, max: range.max }).collect() }
         }
-        decision::Allowed::NamespaceIds => Allowed::NamespaceRange,
-        decision::Allowed::NamespaceLevel => Allowed::NamespaceLevel,
-        decision::Allowed::AnyIdButRoot => Allowed::AnyIdButRoot,
-        decision::Allowed::OneOf(values) => Allowed::OneOf { values: values.iter().map(to_json).collect() },
+        engine::Allowed::NamespaceIds => Allowed::NamespaceRange,
+        engine::Allowed::NamespaceLevel => Allowed::NamespaceLevel,
+        engine::Allowed::AnyIdButRoot => Allowed::AnyIdButRoot,
+        engine::Allowed::OneOf(values) => Allowed::OneOf { values: values.iter().map(to_json).collect() },
     }
 }
 

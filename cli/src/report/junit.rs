@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 use clusterfit_policy::text::is_invisible;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};

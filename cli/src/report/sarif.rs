@@ -1,6 +1,6 @@
 //! `--format sarif`: SARIF 2.1.0, for code scanning.
 
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 

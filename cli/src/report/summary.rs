@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::Rule;
 use serde::Serialize;
 
 use super::diagnostic::Severity;

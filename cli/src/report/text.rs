@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use clusterfit_policy::decision::Allowed;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Allowed, Rule};
 
 use super::causes::{Cause, Section, distinct, grouped, number_in};
 use super::context::Context;

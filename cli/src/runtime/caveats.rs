@@ -4,8 +4,8 @@
 
 use std::collections::BTreeSet;
 
+use clusterfit_policy::ImageUser;
 use clusterfit_policy::json::Change;
-use clusterfit_policy::pods::ImageUser;
 use clusterfit_policy::text::{Shown, list};
 
 use super::subject::Subject;

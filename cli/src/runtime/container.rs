@@ -1,6 +1,6 @@
 //! One container in its pod, with the settings that it inherits from the pod.
 
-use clusterfit_policy::pods::LOW_PORT_SYSCTL;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
 

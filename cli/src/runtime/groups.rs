@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Value};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::review::Review;
 use super::subject::Subject;

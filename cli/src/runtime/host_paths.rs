@@ -1,9 +1,8 @@
 //! `host-path-selinux`: an SCC may admit a host path that SELinux then keeps the container from reading.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 use k8s_openapi::api::core::v1::Volume;
 
 use super::container::InPod;

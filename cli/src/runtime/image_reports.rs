@@ -1,8 +1,7 @@
 //! `wont-start` and `image-files`: what reading an image has shown, in words.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 
 use super::cures;
 use super::fit::{Extent, FEW_PLACES, Fit, Loss, Obstacle, RootStep};

@@ -17,9 +17,8 @@ mod unknown;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Outcome, Report};
 use clusterfit_policy::message::data_at_stake;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Outcome, Report, Rule};
 use rayon::prelude::*;
 
 pub(crate) use self::caveats::FIRST_INSTALL;

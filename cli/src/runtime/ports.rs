@@ -1,11 +1,11 @@
 //! `low-port`: a port below 1024 needs root with `NET_BIND_SERVICE`, or the sysctl that lowers the bound.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::pods::LOW_PORT_SYSCTL;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::container::FIRST_UNPRIVILEGED_PORT;
 use super::review::Review;

@@ -1,8 +1,8 @@
 //! One pod under review, and the means to judge a cure before it is offered.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
 use clusterfit_policy::json::Edit;
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::subject::Subject;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Path, Value};
-use clusterfit_policy::pods::LOW_PORT_SYSCTL;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::container::InPod;

@@ -1,8 +1,7 @@
 //! The images that were to be read, and could not be.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
 
 use super::container::InPod;
 use super::review::Review;

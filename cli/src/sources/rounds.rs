@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::Outcome;
 
 use super::alternatives::{Alternative, Choice, choices};
 use crate::check::check;

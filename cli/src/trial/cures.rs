@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::json::{Edit, Value};
-use clusterfit_policy::pods::LOW_PORT_SYSCTL;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::list;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};

@@ -1,7 +1,7 @@
 //! The flags with which podman or Docker gives a container what a cluster's runtime would.
 
 use anyhow::Result;
-use clusterfit_policy::pods::LOW_PORT_SYSCTL;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 
 use super::container_engine::{ContainerEngine, Program};

@@ -18,9 +18,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Finding, Outcome, Report};
 use rayon::prelude::*;
 
 use self::attempt::Bench;

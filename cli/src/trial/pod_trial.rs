@@ -1,6 +1,6 @@
 //! The trial of one pod: both starts of each container, and the cures for those that fail.
 
-use clusterfit_policy::decision::Report;
+use clusterfit_policy::Report;
 use clusterfit_policy::json::Edit;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};

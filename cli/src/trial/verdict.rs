@@ -1,9 +1,9 @@
 //! Holds a container's two starts against each other, and words what follows.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::list;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::attempt::{Ending, Start, Tried};
 use super::cures::{self, Effect};

@@ -1,11 +1,12 @@
 //! The changes that may cure a case, the smallest first. None is offered before the engine has admitted its result.
 
-use clusterfit_policy::decision::{Finding, Remedy};
 use clusterfit_policy::json::{Change, Edit, Path, Value};
-use clusterfit_policy::pods::profile::builtin;
-use clusterfit_policy::pods::{ImageUser, LOW_PORT_SYSCTL, REQUIRED_SCC_ANNOTATION};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
+use clusterfit_policy::model::stock;
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::{Finding, Remedy};
+use clusterfit_policy::{ImageUser, Rule};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::cases::{Case, Symptom};
@@ -79,7 +80,7 @@ impl Template {
 
     /// The pod's SCC, if it has got that one without asking for it, in place of the usual one.
     pub fn unasked_scc<'p>(&self, pod: &'p PodState) -> Option<&'p str> {
-        pod.scc.as_deref().filter(|scc| !self.is_pinned && !builtin::FOR_ALL.contains(scc))
+        pod.scc.as_deref().filter(|scc| !self.is_pinned && !stock::FOR_ALL.contains(scc))
     }
 
     fn pin_path(&self) -> Path {

@@ -1,6 +1,6 @@
 //! Sorts the stuck workloads by what the cluster says of them. Those whose cause may be ours become cases for the engine.
 
-use clusterfit_policy::pods::ImageUser;
+use clusterfit_policy::ImageUser;
 use clusterfit_policy::text::Shown;
 
 use super::answer::{Answer, Diagnosis, evidence};

@@ -4,9 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Outcome, Remedy, Report};
-use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Edit, Keys, Reader, splice};
+use clusterfit_policy::{Grant, Outcome, Remedy, Report};
 
 use super::workload::Workload;
 use crate::check::{Judged, Verdict, check};

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use k8s_openapi::api::rbac::v1::{RoleRef, Subject};
 use serde::Deserialize;
 

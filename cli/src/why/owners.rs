@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow};
-use clusterfit_policy::cluster::{Permission, Verb};
-use clusterfit_policy::grant::{Grant, Subject};
-use clusterfit_policy::owners::{built_in_kinds, split_api_version};
-use clusterfit_policy::request::User;
+use clusterfit_policy::model::access::Verb;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::{Shown, list};
+use clusterfit_policy::{Grant, Permission, Subject, User};
 
 use super::answer::{Answer, Cure, Diagnosis, ObjectName, Problem, evidence};
 use super::logs::Logs;

@@ -1,6 +1,6 @@
 //! A stored pod, reduced to how it fares.
 
-use clusterfit_policy::pods::SCC_ANNOTATION;
+use clusterfit_policy::model::pod::SCC_ANNOTATION;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};

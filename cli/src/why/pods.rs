@@ -1,13 +1,11 @@
 //! Words each case, and proves its cures: as it is, then with each change, and then with the grants that it still needs.
 
 use anyhow::Result;
-use clusterfit_policy::decision::{Remedy, Report};
-use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::Change;
 use clusterfit_policy::message::{DATA_LOSS, data_at_stake};
-use clusterfit_policy::pods::ImageUser;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Grant, Remedy, Report};
+use clusterfit_policy::{ImageUser, Rule};
 
 use super::answer::{Cure, Diagnosis, ObjectName, Problem};
 use super::attempts::{self, Attempt, Template, attempts};

@@ -1,7 +1,7 @@
 //! Cures as commands for the user's own kubectl or oc. Whatever comes from the cluster is quoted.
 
 use anyhow::Result;
-use clusterfit_policy::grant::Grant;
+use clusterfit_policy::Grant;
 use serde_json::{Value, json};
 
 use super::answer::ObjectName;

@@ -1,8 +1,7 @@
 //! A stored object that makes pods, reduced to what a diagnosis needs.
 
 use clusterfit_policy::json::Path;
-use clusterfit_policy::pods::REQUIRED_SCC_ANNOTATION;
-use clusterfit_policy::pods::SCC_ANNOTATION;
+use clusterfit_policy::model::pod::{REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION};
 use k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
 use serde::Deserialize;

@@ -5,7 +5,7 @@ use clusterfit::grant::grants;
 use clusterfit::input::Input;
 use clusterfit::report::Severity;
 use clusterfit::source::Source;
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::model::stock;
 use proptest::sample::subsequence;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ fn is_admitted(workload: &Value, granted: &[Value]) -> bool {
 
 /// The SCC with one allowance taken back, for each that it has beyond `restricted-v2`.
 fn narrower(scc: &Value) -> Vec<Value> {
-    let fields = builtin::named("restricted-v2").unwrap().fields().into_iter();
+    let fields = stock::named("restricted-v2").unwrap().fields().into_iter();
     let base =
         Value::from_iter(fields.map(|(key, value)| (key, serde_json::from_str::<Value>(&value.to_string()).unwrap())));
     let rules =

@@ -3,7 +3,7 @@
 use clusterfit::input::{Input, Stage};
 use clusterfit::offline::{Inventory, OfflineCluster, Question};
 use clusterfit::source::Source;
-use clusterfit_policy::request::User;
+use clusterfit_policy::User;
 use serde::Deserialize;
 use serde_json::Value;
 

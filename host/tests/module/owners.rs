@@ -1,7 +1,7 @@
 //! Owner references and finalizers, beyond the vectors.
 
 use clusterfit_host::{Call, Verdict, read_documents};
-use clusterfit_policy::owners::built_in_kinds;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use serde_json::{Value, json};
 
 use crate::support::*;

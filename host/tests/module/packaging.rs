@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use clusterfit::source::Source;
 use clusterfit_host::story::{self, Story};
 use clusterfit_host::{Module, documents, generated, in_repository, read_documents};
-use clusterfit_policy::cluster::Source as Lookup;
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::Source as Lookup;
+use clusterfit_policy::model::stock;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -88,8 +88,8 @@ fn each_deployed_policy_has_valid_settings_for_its_phase_and_agrees_with_its_twi
 fn the_script_creates_a_role_for_each_built_in_scc() {
     let script = read("deploy/create-scc-roles.sh");
     let listed = script.split_once("sccs=(").unwrap().1.split_once(')').unwrap().0;
-    assert_eq!(BTreeSet::from_iter(listed.split_whitespace()), BTreeSet::from_iter(builtin::NAMES));
-    assert!(script.contains(&format!("name: {}\n", builtin::cluster_role("$scc"))));
+    assert_eq!(BTreeSet::from_iter(listed.split_whitespace()), BTreeSet::from_iter(stock::NAMES));
+    assert!(script.contains(&format!("name: {}\n", stock::cluster_role("$scc"))));
 }
 
 #[test]

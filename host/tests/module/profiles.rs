@@ -1,8 +1,9 @@
 //! The kinds of profile, and what each needs from the namespace.
 
 use clusterfit_host::{FileCluster, Verdict, read_documents};
+use clusterfit_policy::Scc;
 use clusterfit_policy::json::{Keys, Reader};
-use clusterfit_policy::pods::profile::{Scc, builtin};
+use clusterfit_policy::model::stock;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -19,10 +20,10 @@ fn rule(rule: &str) -> Value {
 #[ignore = "needs OpenShift's own SCC files, as one JSON list, in $DEFAULT_SCCS"]
 fn the_built_in_sccs_equal_openshifts() {
     let theirs = read_documents(std::env::var("DEFAULT_SCCS").unwrap()).unwrap().remove(0);
-    assert_eq!(items(&theirs).len(), builtin::NAMES.len());
+    assert_eq!(items(&theirs).len(), stock::NAMES.len());
     for object in items(&theirs) {
         let theirs: Scc = Reader::document(&object.to_string(), Keys::RefuseUnknown).unwrap();
-        assert_eq!(builtin::all().find(|ours| ours.name == theirs.name), Some(theirs));
+        assert_eq!(stock::all().find(|ours| ours.name == theirs.name), Some(theirs));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_host::{FileCluster, Verdict};
-use clusterfit_policy::pods::profile::builtin;
+use clusterfit_policy::model::stock;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -118,7 +118,7 @@ fn rejections_name_the_recorded_cause_and_fields() {
         // A further stock SCC explains nothing, so only those that someone wrote are named.
         for other in expect["violations"].as_object().unwrap().keys().filter(|name| *name != closest) {
             let is_named = message.contains(&format!("Profile {other} does not fit either"));
-            assert_eq!(is_named, !builtin::NAMES.contains(&other.as_str()), "{id}: {message}");
+            assert_eq!(is_named, !stock::NAMES.contains(&other.as_str()), "{id}: {message}");
         }
         // An annotation may be where a seccomp profile is written; the vectors always name the field.
         let is_seccomp = |path: &str| path.contains("seccomp");

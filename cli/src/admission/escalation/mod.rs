@@ -5,9 +5,9 @@ mod permission;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use clusterfit_policy::grant::RBAC_GROUP;
+use clusterfit_policy::User;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::request::User;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use rayon::prelude::*;
 
 use self::objection::{Doubt, Objection};

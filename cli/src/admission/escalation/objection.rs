@@ -1,11 +1,9 @@
 //! Why a sender may not apply an object, and how that is worded.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::grant::Subject;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::request::User;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report, Subject};
+use clusterfit_policy::{Rule, User};
 
 use super::permission::MAX_PERMISSIONS;
 use crate::offline::ClusterObject;

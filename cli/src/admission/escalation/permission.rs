@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use clusterfit_policy::request::User;
+use clusterfit_policy::User;
 use clusterfit_policy::text::Shown;
 
 use crate::access::Question;

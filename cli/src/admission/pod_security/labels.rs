@@ -1,9 +1,9 @@
 //! A namespace's Pod Security labels, and who has set them.
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::level::{Level, Mode, Version};
 use crate::judged::Reports;

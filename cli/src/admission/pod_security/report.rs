@@ -2,14 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use clusterfit_policy::Release;
-use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
-use clusterfit_policy::grant::Grant;
 use clusterfit_policy::json::{Path, Step};
-use clusterfit_policy::pods::profile::Scc;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
+use clusterfit_policy::{Finding, Grant, Outcome, Release, Remedy, Report};
+use clusterfit_policy::{Rule, Scc};
 use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec, Volume};
 use serde_json::Value;
 

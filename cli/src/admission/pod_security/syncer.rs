@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::pods::profile::scc::{Scc, SeLinuxRule, UserRule};
-use clusterfit_policy::pods::spec::VOLUME_TYPES;
-use clusterfit_policy::request::User;
+use clusterfit_policy::model::scc::{SeLinuxRule, UserRule};
+use clusterfit_policy::model::spec::VOLUME_TYPES;
+use clusterfit_policy::{Scc, User};
 use rayon::prelude::*;
 
 use super::level::Level;

@@ -12,8 +12,7 @@ use clusterfit::report::{Diagnostic, Severity};
 use clusterfit::runtime::why_ids_stay;
 use clusterfit::source::Patterns;
 use clusterfit::terminal::say;
-use clusterfit_policy::decision::{Outcome, Report};
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Outcome, Report, Rule};
 
 use crate::commands::exit::Exit;
 

@@ -4,14 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use clusterfit_policy::cluster::Permission;
-use clusterfit_policy::decision::{Finding, Outcome, Remedy, Report};
-use clusterfit_policy::grant::{Grant, Subject};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::owners::built_in_kinds;
-use clusterfit_policy::request::User;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Grant, Outcome, Permission, Remedy, Report, Subject};
+use clusterfit_policy::{Rule, User};
 
 use crate::access::Question;
 use crate::engine::pods_of;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::Outcome;
 
 use super::account::{Account, Resource, update_on};
 use super::guess::reconciled;

@@ -1,6 +1,6 @@
 //! `--owner`: kinds that the maintainer says are owners, for which a missing rule is an error.
 
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::Outcome;
 
 use super::account::{Account, Resource, update_on};
 use crate::judged::Reports;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::rule::Rule;
 use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::account::{Account, Resource, update_on};
 use super::guess::reconciled;

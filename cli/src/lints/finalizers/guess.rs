@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use clusterfit_policy::decision::{Finding, Outcome, Report};
-use clusterfit_policy::owners::regular_plural;
+use clusterfit_policy::model::kinds::regular_plural;
+use clusterfit_policy::{Finding, Outcome, Report};
 
 use super::account::{Account, Resource, update_on};
 use crate::judged::Reports;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use clusterfit_policy::owners::regular_plural;
+use clusterfit_policy::model::kinds::regular_plural;
 
 use super::account::{Account, Resource};
 use crate::offline::World;

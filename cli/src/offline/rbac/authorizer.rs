@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use clusterfit_policy::request::User;
+use clusterfit_policy::User;
 
 use super::aggregation::Aggregation;
 use super::held::{BoundRule, HeldRules};

@@ -1,8 +1,8 @@
 //! Roles and bindings, in Kubernetes' spelling and in OpenShift's older one.
 
 use anyhow::Result;
-use clusterfit_policy::grant::RBAC_GROUP;
-use clusterfit_policy::request::User;
+use clusterfit_policy::User;
+use clusterfit_policy::model::grant::RBAC_GROUP;
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::rbac::v1 as api;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;

@@ -1,9 +1,9 @@
 //! The roles and bindings that a new cluster has, as far as they decide anything here.
 
-use clusterfit_policy::cluster::Permission;
-use clusterfit_policy::pods::profile::builtin;
-use clusterfit_policy::request::{AUTHENTICATED, User};
+use clusterfit_policy::model::request::AUTHENTICATED;
+use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::{Permission, User};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::authorizer::Definition;
@@ -265,7 +265,7 @@ pub fn stock_roles(platform: Platform, sccs: &[&str]) -> Vec<Definition<Role>> {
         let Permission { verb, group, resource, .. } = Permission::use_scc("");
         let (verbs, names) = (words(verb.as_str()), words(scc));
         let rule = PolicyRule { verbs, groups: vec![group], resources: vec![resource], names, urls: Vec::new() };
-        roles.push(stock(builtin::cluster_role(scc), Role { rules: vec![rule], ..Role::default() }));
+        roles.push(stock(stock::cluster_role(scc), Role { rules: vec![rule], ..Role::default() }));
     }
     roles
 }
@@ -282,7 +282,7 @@ pub fn stock_bindings(platform: Platform) -> Vec<Definition<Binding>> {
     let mut admins = vec![Subject::Group("system:cluster-admins".into())];
     if platform == Platform::OpenShift {
         admins.push(Subject::User("system:admin".into()));
-        bindings.extend(builtin::FOR_ALL.map(builtin::cluster_role).map(|role| for_everyone(&role, &role)));
+        bindings.extend(stock::FOR_ALL.map(stock::cluster_role).map(|role| for_everyone(&role, &role)));
     }
     bindings.push(binding("cluster-admins", CLUSTER_ADMIN, admins));
     bindings

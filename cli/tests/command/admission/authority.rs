@@ -7,7 +7,7 @@ use clusterfit::access::{Authority, Question};
 use clusterfit::check::{Options, check};
 use clusterfit::input::Input;
 use clusterfit::source::Source;
-use clusterfit_policy::decision::Outcome;
+use clusterfit_policy::Outcome;
 
 use super::objects::*;
 use crate::support::{binding, deployment};

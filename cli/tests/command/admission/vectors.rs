@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use clusterfit::check::{Judged, Options, check};
 use clusterfit::input::Input;
 use clusterfit::source::Source;
-use clusterfit_policy::decision::Outcome;
-use clusterfit_policy::rule::Rule;
+use clusterfit_policy::{Outcome, Rule};
 use serde::Deserialize;
 use serde_json::Value;
 
