@@ -18,22 +18,27 @@ pub mod grant;
 mod ids;
 pub mod images;
 pub mod input;
+pub mod installation;
 pub mod judged;
 pub mod lints;
 #[cfg(feature = "network")]
 pub mod live;
 pub mod offline;
 pub mod options;
+mod overlay_trace;
 pub mod owners;
 pub mod pod;
 pub mod report;
+mod rounds;
 pub mod runtime;
 mod secrets;
 pub mod settings;
+mod severity;
 pub mod source;
 pub mod sources;
 pub mod terminal;
 mod tools;
+pub mod traced;
 pub mod trial;
 pub mod typed;
 #[cfg(feature = "network")]

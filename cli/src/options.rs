@@ -10,6 +10,9 @@ use crate::images::Images;
 use crate::input::Input;
 use crate::owners::{AddedOwners, Evidence, OwnerName};
 
+/// Stands for the namespace of objects that name none, where nothing hints at one.
+pub const UNNAMED_NAMESPACE: &str = "my-namespace";
+
 /// Sends the objects unless `--as` names someone. No binding is expected to name this user.
 pub const INSTALLER: &str = "clusterfit:installer";
 

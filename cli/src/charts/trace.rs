@@ -2,33 +2,27 @@
 
 use std::collections::BTreeSet;
 
+use clusterfit_policy::Outcome;
 use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Change, Edit, Path};
-use clusterfit_policy::text::{is_shell_word, list};
-use clusterfit_policy::{Outcome, Remedy};
+use clusterfit_policy::text::list;
 use serde_json::json;
 
 use super::chart::Chart;
-use super::harm::{Price, Suggester, price};
-use super::lab::Lab;
 use super::package::Package;
 use super::place::Place;
 use super::probe::{Origin, Probe};
 use super::rendering::{Field, ObjectKey};
-use super::switches;
 use super::templates::Author;
-use super::trial::{Setting, Terms, Trial};
 use super::values::{last_name, names, spelled};
-use crate::input::{File, Stage};
+use crate::input::Stage;
 use crate::judged::{Judged, Trace, Verdict};
-use crate::options::Options;
 
-/// Each takes a rendering, and `check` has to stay quick.
-const SWITCHES_TRIED: usize = 3;
-const POST_RENDERER: &str = "Edit the template, or install the chart with `clusterfit fix -` as Helm's post-renderer";
+pub(super) const POST_RENDERER: &str =
+    "Edit the template, or install the chart with `clusterfit fix -` as Helm's post-renderer";
 
-/// `objects` are the chart's own, and `context` holds the manifests that are installed with it.
-pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], options: &Options) {
+/// `objects` are the chart's own.
+pub fn trace_chart(chart: &Chart, objects: &mut [&mut Judged<'_>]) {
     let key_of = |object: &Judged<'_>| chart.rendering.key_of(object.manifest);
     let fields =
         Vec::from_iter(objects.iter().flat_map(|object| key_of(object).map(|key| fields(key, object))).flatten());
@@ -58,13 +52,6 @@ pub fn trace(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], o
         }
         let place = author.package.required_at.clone().unwrap_or_else(|| author.object_place());
         object.traces.insert(Path::default(), place.into_trace(None, None));
-    }
-    let terms = Terms::new(context.to_vec(), false);
-    if !chart.is_searched()
-        && objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
-        && let Ok(lab) = Lab::new(chart, Setting { terms: &terms, options })
-    {
-        name_switch(lab, objects);
     }
 }
 
@@ -172,45 +159,4 @@ fn in_repository(place: Place, required_at: Option<&Place>, key: Option<String>,
     let Some(required_at) = required_at else { return place.into_trace(key, advice) };
     let advice = format!("It comes from this subchart, at {place}. {}", advice.unwrap_or_default());
     required_at.clone().into_trace(key, Some(advice.trim_end().into()))
-}
-
-/// Offers the chart's own switch as the first way out, for each object that passes with it.
-fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
-    let (chart, baseline) = (lab.chart, lab.baseline.clone());
-    let mut failing = BTreeSet::from_iter(baseline.failing());
-    for switch in switches::candidates(chart, &baseline).iter().take(SWITCHES_TRIED) {
-        let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()]).ok()).flatten() else { continue };
-        let Some(price) = price(&baseline, &trial, Suggester::Chart) else { continue };
-        let assignment = switch.assignment();
-        let is_plain = is_shell_word(&assignment.replace('=', ""));
-        let quoted =
-            if is_plain { assignment.as_str().into() } else { shlex::try_quote(&assignment).unwrap_or_default() };
-        let flag = format!("--set {quoted}");
-        let remedy = Remedy::Change(match price {
-            Price::Grant => format!("use the chart's own OpenShift switch, which brings its own SCC grant: {flag}"),
-            _ => format!("use the chart's own OpenShift switch: {flag}"),
-        });
-        for object in objects.iter_mut() {
-            let Some(key) = chart.rendering.key_of(object.manifest).filter(|key| failing.contains(key)) else {
-                continue;
-            };
-            let mut is_cured = false;
-            let errors = |trial: &Trial| trial.workloads.get(key).map_or(0, |workload| workload.errors);
-            for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
-                if errors(&trial) == 0 {
-                    let position = if price == Price::Grant { report.remedies.len().min(1) } else { 0 };
-                    report.remedies.insert(position, remedy.clone());
-                    is_cured = price < Price::Grant;
-                    failing.remove(key);
-                } else if errors(&trial) < errors(&baseline) {
-                    report.notes.push(format!("The chart's own OpenShift switch cures part of this: {flag}"));
-                }
-            }
-            if is_cured {
-                // With the switch, nobody needs to edit a template.
-                let in_templates = object.traces.values_mut().filter(|trace| trace.values_key.is_none());
-                in_templates.for_each(|trace| drop(trace.advice.take_if(|advice| advice.contains(POST_RENDERER))));
-            }
-        }
-    }
 }

@@ -42,9 +42,9 @@ impl Arguments {
 
     /// `further` may add findings before they are reported.
     pub fn run_with(&self, loaded: &Loaded, further: impl FnOnce(&mut [Judged<'_>]) -> Result<()>) -> Result<Exit> {
-        let mut objects = loaded.sources.check(&loaded.options).map_err(|error| self.with_report(error))?;
+        let mut objects = loaded.installation.judge(&loaded.options).map_err(|error| self.with_report(error))?;
         further(&mut objects)?;
-        loaded.sources.trace(&mut objects, &loaded.options)?;
+        loaded.answer_in_own_files(&mut objects);
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
         let context = Context {
             failing,
@@ -52,8 +52,8 @@ impl Arguments {
             assumptions: loaded.options.assumptions.clone(),
             config: gate.config_name(),
             unused_exceptions: gate.accept(&mut objects),
-            failures: loaded.sources.failures(),
-            passed_over: loaded.sources.passed_over.clone(),
+            failures: loaded.installation.failures(),
+            passed_over: loaded.installation.sources.passed_over.clone(),
         };
         report::print(self.format, &objects, &context)?;
         context.unused_exceptions.iter().for_each(|sentence| say(format_args!("warning: {sentence}")));

@@ -8,10 +8,12 @@ use clusterfit::batches::BATCH;
 use clusterfit::check::{Judged, Verdict};
 use clusterfit::fix::{self, Foreign, Repaired, RepairedTexts};
 use clusterfit::input::{File, Input, Role};
+use clusterfit::installation::Installation;
 use clusterfit::options::Options;
 use clusterfit::runtime::repair_caveats;
 use clusterfit::sources::{EmptyStream, kustomization_folder};
 use clusterfit::terminal::{print, say};
+use clusterfit::traced::judged_in_place;
 use clusterfit_policy::Outcome;
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
@@ -69,10 +71,10 @@ impl Arguments {
     }
 
     /// The objects with the repairs that are to be made.
-    fn plan<'l>(&self, Loaded { sources, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
-        let mut objects = sources.check_to_cure(options)?;
+    fn plan<'l>(&self, Loaded { installation, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
+        let mut objects = judged_in_place(installation, options)?;
         // What is printed gets applied, and so must not be a part of the input.
-        sources.ensure_complete()?;
+        installation.ensure_complete()?;
         self.common.gate.accept(&mut objects);
         fix::drop_unwritable(&mut objects);
         let objection = |file: &File| match self.format {
@@ -81,7 +83,9 @@ impl Arguments {
             Format::Text => file.is_signed().then_some(Foreign::Signed),
             _ => None,
         };
-        fix::withhold(&sources.input, &mut objects, objection).iter().for_each(|it| say(format_args!("note: {it}")));
+        fix::withhold(&installation.sources.input, &mut objects, objection)
+            .iter()
+            .for_each(|it| say(format_args!("note: {it}")));
         Ok(objects)
     }
 
@@ -98,9 +102,9 @@ impl Arguments {
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
         let mut objects = self.plan(loaded)?;
         if self.write {
-            loaded.sources.ensure_writable(&objects)?;
+            fix::ensure_writable(&loaded.installation.sources, &objects)?;
         } else {
-            loaded.sources.ensure_built()?;
+            fix::ensure_built(&loaded.installation.sources)?;
         }
         let mut repairs = Vec::new();
         if objects.iter().any(|object| !object.repairs.is_empty()) {
@@ -110,16 +114,22 @@ impl Arguments {
                 batch.iter_mut().for_each(|object| object.reports = Vec::new());
             }
         }
-        let texts = RepairedTexts::of(&loaded.sources.input, &objects)?;
+        let texts = RepairedTexts::of(&loaded.installation.sources.input, &objects)?;
         let unchanged = repairs.is_empty().then_some(objects);
         let Repaired { input, warnings } = texts.parse()?;
-        let repaired = loaded.sources.with_input(input);
-        let input = &repaired.input;
-        let mut left = unchanged.map_or_else(|| repaired.check_to_cure(&loaded.options), Ok)?;
+        let repaired = Installation::of(loaded.installation.sources.with_input(input));
+        let input = &repaired.sources.input;
+        let mut left = unchanged.map_or_else(|| judged_in_place(&repaired, &loaded.options), Ok)?;
         repaired.ensure_complete()?;
         if self.write {
-            let pairs =
-                loaded.sources.input.files.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
+            let pairs = loaded
+                .installation
+                .sources
+                .input
+                .files
+                .iter()
+                .zip(&input.files)
+                .map(|(old, new)| (&*old.source, &*new.source));
             fix::write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
         } else if !self.grant {
             print(fix::stream(input)?)?;
@@ -133,7 +143,8 @@ impl Arguments {
         let grants = grant::apply(grants, &mut loaded.options)?;
         let manifests = input.files.iter().filter(|_| !self.write);
         print(fix::stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
-        Ok(self.report_leftovers(&mut repaired.check_to_cure(&loaded.options)?, "neither a repair nor a grant cures"))
+        Ok(self
+            .report_leftovers(&mut judged_in_place(&repaired, &loaded.options)?, "neither a repair nor a grant cures"))
     }
 
     fn report_leftovers(&self, objects: &mut [Judged<'_>], label: &str) -> Exit {

@@ -8,6 +8,7 @@ use clusterfit::judged::Judged;
 use clusterfit::options::Options;
 use clusterfit::source::Source;
 use clusterfit::terminal::{print, say};
+use clusterfit::traced::judged_in_place;
 
 use super::exit::Exit;
 use super::flags::Common;
@@ -23,12 +24,14 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let mut loaded = self.common.load()?;
-        let objects = loaded.sources.check_to_cure(&loaded.options)?;
-        let grants = plan(objects, &loaded.sources.input, &self.common.gate);
+        let objects = judged_in_place(&loaded.installation, &loaded.options)?;
+        let grants = plan(objects, &loaded.installation.sources.input, &self.common.gate);
         print(&grants.yaml)?;
         apply(grants, &mut loaded.options)?;
-        let exit =
-            self.common.gate.report_leftovers(&mut loaded.sources.check_to_cure(&loaded.options)?, "RBAC cannot cure");
+        let exit = self
+            .common
+            .gate
+            .report_leftovers(&mut judged_in_place(&loaded.installation, &loaded.options)?, "RBAC cannot cure");
         loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit::fix::kustomize::{Patched, component};
-use clusterfit::fix::{drop_unwritable, write};
+use clusterfit::fix::{drop_unwritable, overlay_in, overlay_to_patch, write};
 use clusterfit::input::{File, Input};
+use clusterfit::installation::Installation;
 use clusterfit::judged::Judged;
 use clusterfit::source::{Source, real_path, shown_path};
 use clusterfit::sources::kustomization_using;
 use clusterfit::terminal::{print, say};
+use clusterfit::traced::judged_in_place;
 
 use super::flags::Loaded;
 use super::flags::gate::Gate;
@@ -28,18 +30,19 @@ pub fn input(paths: &[PathBuf], into: Option<&Path>) -> Vec<PathBuf> {
 
 /// Prints the patches, or adds them to the kustomization in `into`. What they do not cover loses its repairs.
 pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut [Judged<'_>]) -> Result<()> {
+    let sources = &loaded.installation.sources;
     let overlay = match into {
-        Some(folder) => Some(loaded.sources.overlay_in(folder)?),
-        None => loaded.sources.overlay_to_patch(objects)?,
+        Some(folder) => Some(overlay_in(sources, folder)?),
+        None => overlay_to_patch(sources, objects)?,
     };
     let Some(overlay) = overlay else { return print(for_files(objects)?) };
     objects.iter_mut().filter(|object| !object.is_from(&overlay.file)).for_each(|other| other.repairs.clear());
 
     let patched = Patched::proven(overlay, objects, |built: File| {
         let anew = |file: &File| if Arc::ptr_eq(&file.source, &overlay.file.source) { &built } else { file }.clone();
-        let sources = loaded.sources.with_input(Input::new(loaded.sources.input.files.iter().map(anew).collect()));
-        let mut left = sources.check_to_cure(&loaded.options)?;
-        sources.ensure_complete()?;
+        let patched = Installation::of(sources.with_input(Input::new(sources.input.files.iter().map(anew).collect())));
+        let mut left = judged_in_place(&patched, &loaded.options)?;
+        patched.ensure_complete()?;
         gate.accept(&mut left);
         drop_unwritable(&mut left);
         Ok(left.iter().all(|object| object.repairs.is_empty() || !object.is_from(&built)))

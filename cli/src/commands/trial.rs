@@ -27,6 +27,6 @@ impl Arguments {
         let mut loaded = self.check.load()?;
         let trials = Trials::new(self.engine, Duration::from_secs(self.seconds))?;
         trials.lend_store(&mut loaded.options.images);
-        self.check.run_with(&loaded, |objects| trials.run(objects, &loaded.sources, &loaded.options))
+        self.check.run_with(&loaded, |objects| trials.run(objects, &loaded.installation, &loaded.options))
     }
 }

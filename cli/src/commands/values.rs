@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clusterfit::charts::{self, Cure, NO_VALUES, Terms};
+use clusterfit::fix::only_chart;
+use clusterfit::installation::Installation;
 use clusterfit::judged::{Judged, Verdict};
 use clusterfit::report::Severity;
 use clusterfit::terminal::{print, say};
+use clusterfit::traced::trace;
 use clusterfit_policy::text::list;
 use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
 
@@ -15,23 +18,25 @@ use super::flags::{Common, Loaded};
 
 const OR_GRANT: &str = "\n  Or keep it as it is: `clusterfit grant` prints what a cluster admin must apply.";
 
-pub fn run(common: &Common, Loaded { sources, options }: &mut Loaded) -> Result<Exit> {
-    let (gate, chart) = (&common.gate, sources.only_chart()?);
+pub fn run(common: &Common, Loaded { installation, options }: &mut Loaded) -> Result<Exit> {
+    installation.ensure_complete()?;
+    let sources = &installation.sources;
+    let (gate, chart) = (&common.gate, only_chart(sources)?);
     let mut terms = Terms::new(sources.beside_charts(), gate.failing() < Severity::Error);
     if gate.config_name().is_some() {
-        let mut objects = sources.check(options)?;
-        sources.trace(&mut objects, options)?;
+        let mut objects = installation.judge(options)?;
+        trace(sources, &mut objects);
         gate.accept(&mut objects);
         terms.accept(chart, &objects);
     }
     let Cure { values, warnings, switches, drops_uids, needed_api, chart: cured } =
         charts::cure(chart, &terms, options)?;
-    let cured = sources.with_chart(cured);
-    let mut objects = cured.check(options)?;
+    let cured = Installation::of(sources.with_chart(cured));
+    let mut objects = cured.judge(options)?;
     let is_failing = |report: &Report| Severity::of(report) >= gate.failing();
     let fails = |objects: &[Judged<'_>]| objects.iter().flat_map(|object| &object.reports).any(is_failing);
     if fails(&objects) {
-        cured.trace(&mut objects, options)?;
+        trace(&cured.sources, &mut objects);
     }
 
     print(String::from_iter(warnings.iter().map(|warning| format!("# warning: {warning}\n"))) + &values)?;

@@ -30,6 +30,11 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Takes the spinner off the terminal.
+    pub fn end_progress(&self) {
+        self.api.progress.finish();
+    }
+
     pub fn connect(login: &Login) -> Result<Self> {
         let api = Arc::new(Api::connect(login)?);
         let kinds = Discovery::read(&api)?;

@@ -14,6 +14,7 @@ mod stored;
 mod webhooks;
 
 pub use self::api::Detail;
+pub use self::children::add_evidence;
 pub use self::cluster::Cluster;
 pub use self::discovery::{Discovery, Resource};
 pub use self::facts::{Facts, file_of};

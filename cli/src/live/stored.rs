@@ -11,7 +11,7 @@ use super::cluster::Cluster;
 use super::discovery::Resource;
 use super::facts::Facts;
 use super::failure::Failure;
-use super::{children, webhooks};
+use super::webhooks;
 use crate::input::{Identity, Input};
 use crate::offline::{ClusterObject, Inventory, owner_groups};
 use crate::options::Options;
@@ -38,10 +38,7 @@ pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Res
     stored.into_iter().flatten().for_each(|(resource, object)| facts.add(resource, object));
     facts.apply(options)?;
 
-    webhooks::add_owners(cluster, input, options)?;
-    children::add_evidence(cluster, input, options)?;
-    cluster.api.progress.finish();
-    Ok(())
+    webhooks::add_owners(cluster, input, options)
 }
 
 /// Fails if the cluster cannot tell whether it serves the object, or one of its owners.

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::rbac::service_accounts_in;
 use crate::input::{File, Input, Manifest, Role};
-
-/// Stands for the namespace of objects that name none, where nothing hints at one.
-pub const UNNAMED_NAMESPACE: &str = "my-namespace";
+use crate::options::UNNAMED_NAMESPACE;
 
 /// What `helm template` writes for the release's namespace when it is given none.
 pub(super) const HELM_PLACEHOLDER: &str = "default";

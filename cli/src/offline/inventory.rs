@@ -11,9 +11,9 @@ use clusterfit_policy::settings::OwnerKind;
 use rayon::prelude::*;
 
 use super::facts::{Fact, Surroundings};
-pub use super::home::UNNAMED_NAMESPACE;
 use super::home::{HELM_PLACEHOLDER, Homes};
 use crate::input::{Input, Manifest, Stage};
+pub use crate::options::UNNAMED_NAMESPACE;
 
 /// Cluster-scoped kinds under the names that older manifests for OpenShift use.
 const OLD_CLUSTER_KINDS: [(&str, &str, &str); 5] = [

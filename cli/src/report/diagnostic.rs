@@ -1,42 +1,13 @@
 //! A finding with its place in the user's files, which is what every format prints.
 
-use std::fmt::{self, Display};
 use std::ops::Range;
 
 use clusterfit_policy::text::is_invisible;
-use clusterfit_policy::{Finding, Outcome, Report, Rule, message};
-use serde::Serialize;
+use clusterfit_policy::{Finding, Report, message};
 
 use crate::judged::{Judged, Trace};
+pub use crate::severity::Severity;
 use crate::source::Source;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Note,
-    Warning,
-    Error,
-}
-
-impl Severity {
-    pub fn of(report: &Report) -> Self {
-        match report.outcome {
-            Outcome::Refused | Outcome::Unanswered => Self::Error,
-            _ if report.findings.iter().all(|finding| finding.rule == Rule::SccSkipped) => Self::Note,
-            _ => Self::Warning,
-        }
-    }
-}
-
-impl Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        })
-    }
-}
 
 pub struct Diagnostic<'d> {
     pub object: &'d Judged<'d>,

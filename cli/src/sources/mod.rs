@@ -8,10 +8,10 @@ mod kustomization;
 mod load;
 mod mirror;
 mod overlay;
-mod overlay_trace;
-mod rounds;
 
+pub use alternatives::{Alternative, Choice, choices};
 pub use errors::EmptyStream;
 pub use gathered::Sources;
+pub use kustomization::Kustomization;
 pub use kustomization::{folder_of as kustomization_folder, user_of as kustomization_using};
 pub use overlay::Overlay;

@@ -31,12 +31,12 @@ use self::pod_trial::PodTrial;
 use self::supplies::Supplies;
 use crate::engine::{Engine, Hints};
 use crate::images::Images;
+use crate::installation::Installation;
 use crate::judged::Judged;
 use crate::offline::World;
 use crate::options::Options;
 use crate::runtime::recheck::admitted_with;
 use crate::runtime::subject::Stages;
-use crate::sources::Sources;
 use crate::{admission, custom};
 
 /// More at once would slow the containers down until a failure comes too late to be seen.
@@ -60,14 +60,14 @@ impl Trials {
     }
 
     /// Adds to each object what its trial has shown.
-    pub fn run(&self, objects: &mut [Judged<'_>], sources: &Sources, options: &Options) -> Result<()> {
+    pub fn run(&self, objects: &mut [Judged<'_>], installation: &Installation, options: &Options) -> Result<()> {
         let copies = Copies::new(&self.engine);
         // Each pod runs twice at the same time.
         let at_once = (rayon::current_num_threads() / 2).clamp(1, MOST_PODS_AT_ONCE);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build()?;
         pool.install(|| {
             objects.par_iter_mut().filter(|object| !object.pods.is_empty()).try_for_each(|object| {
-                let reports = self.try_object(object, &copies, sources, options)?;
+                let reports = self.try_object(object, &copies, installation, options)?;
                 for report in reports {
                     withdraw_guessed_cures(object, &report);
                     object.add(report);
@@ -81,7 +81,7 @@ impl Trials {
         &self,
         object: &Judged<'_>,
         copies: &Copies<'_>,
-        sources: &Sources,
+        installation: &Installation,
         options: &Options,
     ) -> Result<Vec<Report>> {
         let name = object.manifest.identity.describe();
@@ -91,7 +91,7 @@ impl Trials {
             let headline = format!("the trial cannot tell whether the pods of {name} start");
             return Ok(vec![Report::new(Outcome::Unanswered, headline, vec![finding])]);
         }
-        let mut world = World::new(&options.existing, sources.input_with(object.manifest), options)?;
+        let mut world = World::new(&options.existing, installation.input_with(object.manifest), options)?;
         admission::screen_grants(&mut world, options);
         let (inventory, judge) = (&world.inventory, Engine::new(&world, options));
         let placed = inventory.objects.iter().find(|placed| std::ptr::eq(placed.manifest, object.manifest));

@@ -12,10 +12,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use clusterfit::charts::offer;
+use clusterfit::installation::Installation;
+use clusterfit::judged::Judged;
+#[cfg(feature = "network")]
+use clusterfit::live::{add_evidence, add_facts};
 use clusterfit::options::Options;
-use clusterfit::sources::Sources;
 use clusterfit::terminal::say;
+use clusterfit::traced::{by_chart, trace};
 use clusterfit_policy::settings::RepairKind;
+use rayon::prelude::*;
 
 use super::exit::Exit;
 
@@ -66,7 +72,7 @@ impl From<Repair> for RepairKind {
 }
 
 pub struct Loaded {
-    pub sources: Sources,
+    pub installation: Installation,
     pub options: Options,
 }
 
@@ -92,12 +98,25 @@ impl Common {
         let live = self.live.connect(&mut options)?;
         let sources = self.charts.gather(paths, &self.gate.excluded(&self.exclude)?, &options)?;
         #[cfg(feature = "network")]
-        live.iter().try_for_each(|cluster| clusterfit::live::add_facts(cluster, &sources.input, &mut options))?;
-        Ok(Loaded { sources, options })
+        if let Some(cluster) = &live {
+            add_facts(cluster, &sources.input, &mut options)?;
+            add_evidence(cluster, &sources.input, &mut options)?;
+            cluster.end_progress();
+        }
+        Ok(Loaded { installation: Installation::of(sources), options })
     }
 }
 
 impl Loaded {
+    /// Leads the findings to the user's own files, and adds the cures that are found there.
+    pub fn answer_in_own_files(&self, objects: &mut [Judged<'_>]) {
+        let sources = &self.installation.sources;
+        trace(sources, objects);
+        let context = if sources.charts.is_empty() { Vec::new() } else { sources.beside_charts() };
+        let charts = by_chart(sources, objects).into_par_iter();
+        charts.for_each(|(chart, mut objects)| offer(chart, &mut objects, &context, &self.options));
+    }
+
     /// For the commands whose output has no place for them.
     pub fn say_assumptions(&self) {
         self.options.assumptions.iter().for_each(|sentence| say(format_args!("note: {sentence}")));
@@ -110,7 +129,7 @@ impl Loaded {
             exit = Exit::CouldNotRun;
         }
         self.options.images.unused().iter().for_each(|unused| say(format_args!("warning: {unused}")));
-        let failures = self.sources.failures();
+        let failures = self.installation.failures();
         failures.iter().for_each(|failure| say(format_args!("error: {failure}")));
         if failures.is_empty() { exit } else { Exit::CouldNotRun }
     }

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 use clusterfit_policy::Outcome;
 
-use super::alternatives::{Alternative, Choice, choices};
 use crate::check::check;
 use crate::input::{File, Input, Role};
 use crate::judged::{Judged, Verdict};
 use crate::options::Options;
+use crate::sources::{Alternative, Choice, choices};
 
 /// The kinds that can change the verdict on an object of another unit.
 const KINDS_WITH_REACH: [&str; 7] = [

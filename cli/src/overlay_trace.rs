@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
 
-use super::kustomization::Kustomization;
-use super::overlay::Overlay;
 use crate::charts::place::Place;
 use crate::input::{File, Identity, Manifest};
 use crate::judged::Judged;
 use crate::source::Source;
+use crate::sources::Kustomization;
+use crate::sources::Overlay;
 use crate::yaml::{self, Node};
 
 /// One document of a patch: part of an object, or a list of JSON patch operations.

@@ -1,0 +1,34 @@
+//! How much a finding weighs.
+
+use std::fmt::{self, Display};
+
+use clusterfit_policy::{Outcome, Report, Rule};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn of(report: &Report) -> Self {
+        match report.outcome {
+            Outcome::Refused | Outcome::Unanswered => Self::Error,
+            _ if report.findings.iter().all(|finding| finding.rule == Rule::SccSkipped) => Self::Note,
+            _ => Self::Warning,
+        }
+    }
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
