@@ -1,10 +1,7 @@
-mod commands;
-
 use std::process::ExitCode;
 
-use clusterfit::terminal::say;
-
-use self::commands::Exit;
+use clusterfit::commands::{self, Exit};
+use clusterfit::text::say;
 
 #[cfg(feature = "allocator")]
 #[global_allocator]

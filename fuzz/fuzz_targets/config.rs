@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use clusterfit::config::Config;
-use clusterfit::source::Source;
+use clusterfit::commands::config::Config;
+use clusterfit::text::Source;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let source = Source::new("fuzz.yaml", text.to_owned());

@@ -1,8 +1,8 @@
 #![no_main]
 
-use clusterfit_policy::{ImageUser};
-use clusterfit_policy::kubewarden::cluster::{Kubewarden};
-use clusterfit_policy::kubewarden::protocol::{validate};
+use clusterfit_policy::ImageUser;
+use clusterfit_policy::kubewarden::cluster::Kubewarden;
+use clusterfit_policy::kubewarden::protocol::validate;
 use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str, &str)| {

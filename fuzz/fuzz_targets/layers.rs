@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use clusterfit::images::{FileTable, Kind};
+use clusterfit::tools::images::{FileTable, Kind};
 
 libfuzzer_sys::fuzz_target!(|layer: &[u8]| {
     // The second time, its whiteouts and links meet files that are there already.

@@ -2,11 +2,11 @@
 
 #![no_main]
 
-use clusterfit::check::{Options, check};
-use clusterfit::fix::{drop_unwritable, kustomize, repair};
-use clusterfit::input::Input;
-use clusterfit::report::{Format, Severity, render};
-use clusterfit::source::Source;
+use clusterfit::cure::{drop_unwritable, kustomize, repair};
+use clusterfit::judge::check;
+use clusterfit::model::{Input, Options, Severity};
+use clusterfit::report::{Format, render};
+use clusterfit::text::Source;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(input) = Input::parse([Source::new("fuzz", text.to_owned())]) else { return };

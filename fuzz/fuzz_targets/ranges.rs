@@ -1,6 +1,6 @@
 #![no_main]
 
-use clusterfit_policy::model::ids::{IdRange};
+use clusterfit_policy::model::ids::IdRange;
 use clusterfit_policy::model::pool::{Block, Pool};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

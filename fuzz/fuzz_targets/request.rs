@@ -1,7 +1,7 @@
 #![no_main]
 
-use clusterfit_policy::kubewarden::cluster::{Kubewarden};
 use clusterfit_policy::json::{Keys, Raw, Reader};
+use clusterfit_policy::kubewarden::cluster::Kubewarden;
 use clusterfit_policy::kubewarden::protocol::{validate, validate_settings};
 use serde::de::IgnoredAny;
 

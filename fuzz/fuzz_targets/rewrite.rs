@@ -2,15 +2,16 @@
 
 #![no_main]
 
-use clusterfit::fix::rewrite;
-use clusterfit::source::Source;
-use clusterfit::yaml::{Growth, split};
+use clusterfit::text::Source;
+use clusterfit::text::yaml::{Growth, rewrite, split};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let source = Source::new("fuzz", text.to_owned());
     let Ok(pieces) = split(&source) else { return };
     let growth = Growth::allowed_for(&source);
-    let Ok(roots) = pieces.iter().map(|piece| piece.parse(&source, &growth)).collect::<Result<Vec<_>, _>>() else { return };
+    let Ok(roots) = pieces.iter().map(|piece| piece.parse(&source, &growth)).collect::<Result<Vec<_>, _>>() else {
+        return;
+    };
     let wanted = roots.last().map(|root| root.to_value()).filter(|value| value.is_object());
     if let (Some(root), Some(wanted)) = (roots.first().filter(|root| root.is_map()), wanted) {
         rewrite(&source, &pieces[0], root, &wanted).unwrap();

@@ -3,7 +3,7 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use clusterfit_policy::{json};
+use clusterfit_policy::json;
 use clusterfit_policy::json::{Edit, Keys, Path, Reader, Step, splice};
 use serde_json::{Value, json};
 

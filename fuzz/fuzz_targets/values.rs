@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| clusterfit::charts::round_trip(text).unwrap());
+libfuzzer_sys::fuzz_target!(|text: &str| clusterfit::read::charts::round_trip(text).unwrap());

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit::input::{Input, Stage};
-use clusterfit::offline::{Inventory, OfflineCluster, Question};
-use clusterfit::source::Source as File;
+use clusterfit::cluster::{Inventory, OfflineCluster};
+use clusterfit::model::{Input, Question, Stage};
+use clusterfit::text::Source as File;
 use clusterfit_policy::{Source, User};
 use k8s_openapi::api::authorization::v1::SubjectAccessReviewStatus;
 use kubewarden_policy_sdk::host_capabilities::kubernetes::{CanIRequest, GetResourceRequest, ListAllResourcesRequest};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use clusterfit::explain;
+use clusterfit::report::explain;
 use clusterfit_policy::Rule;
 use clusterfit_policy::settings::Settings;
 use serde_json::{Value, json};

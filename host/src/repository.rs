@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clusterfit::source::Source;
+use clusterfit::text::Source;
 use serde_json::Value;
 
 /// A path in this repository.
@@ -13,7 +13,11 @@ pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
 
 /// The documents of a YAML or JSON text, without the empty ones.
 pub fn documents(source: &Source) -> Result<Vec<Value>> {
-    Ok(clusterfit::yaml::parse(source)?.iter().map(|node| node.to_value()).filter(|value| !value.is_null()).collect())
+    Ok(clusterfit::text::yaml::parse(source)?
+        .iter()
+        .map(|node| node.to_value())
+        .filter(|value| !value.is_null())
+        .collect())
 }
 
 pub fn read_documents(path: impl AsRef<Path>) -> Result<Vec<Value>> {

@@ -1,11 +1,10 @@
 //! `clusterfit check`.
 
+use crate::model::Judged;
+use crate::report::{self, Context, Format, Summary};
+use crate::text::{Failure, say};
 use anyhow::{Error, Result};
 use clap::Args;
-use clusterfit::judged::Judged;
-use clusterfit::report::{self, Context, Format, Summary};
-use clusterfit::source::Failure;
-use clusterfit::terminal::say;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};

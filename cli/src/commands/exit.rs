@@ -1,6 +1,6 @@
 //! The exit codes.
 
-use clusterfit::report::Severity;
+use crate::model::Severity;
 use clusterfit_policy::{Outcome, Report};
 
 /// Of two, the greater one counts.

@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
+use crate::judge::Installation;
+use crate::judge::running::repair_caveats;
+use crate::model::{File, Input, Judged, Options, Role, Verdict};
+use crate::read::{EmptyStream, folder_of as kustomization_folder};
+use crate::text::{BATCH, print, say};
+use crate::tools::write;
+use crate::trace::judged_in_place;
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
-use clusterfit::batches::BATCH;
-use clusterfit::check::{Judged, Verdict};
-use clusterfit::fix::{self, Foreign, Repaired, RepairedTexts};
-use clusterfit::input::{File, Input, Role};
-use clusterfit::installation::Installation;
-use clusterfit::options::Options;
-use clusterfit::runtime::repair_caveats;
-use clusterfit::sources::{EmptyStream, kustomization_folder};
-use clusterfit::terminal::{print, say};
-use clusterfit::traced::judged_in_place;
 use clusterfit_policy::Outcome;
 use clusterfit_policy::text::list;
 use rayon::prelude::*;
@@ -76,14 +74,14 @@ impl Arguments {
         // What is printed gets applied, and so must not be a part of the input.
         installation.ensure_complete()?;
         self.common.gate.accept(&mut objects);
-        fix::drop_unwritable(&mut objects);
+        drop_unwritable(&mut objects);
         let objection = |file: &File| match self.format {
             Format::Text if self.write => Foreign::on_disk(file, &self.common.paths),
             _ if file.role == Role::Stray => Some(Foreign::Stray),
             Format::Text => file.is_signed().then_some(Foreign::Signed),
             _ => None,
         };
-        fix::withhold(&installation.sources.input, &mut objects, objection)
+        withhold(&installation.sources.input, &mut objects, objection)
             .iter()
             .for_each(|it| say(format_args!("note: {it}")));
         Ok(objects)
@@ -102,9 +100,9 @@ impl Arguments {
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
         let mut objects = self.plan(loaded)?;
         if self.write {
-            fix::ensure_writable(&loaded.installation.sources, &objects)?;
+            ensure_writable(&loaded.installation.sources, &objects)?;
         } else {
-            fix::ensure_built(&loaded.installation.sources)?;
+            ensure_built(&loaded.installation.sources)?;
         }
         let mut repairs = Vec::new();
         if objects.iter().any(|object| !object.repairs.is_empty()) {
@@ -130,9 +128,9 @@ impl Arguments {
                 .iter()
                 .zip(&input.files)
                 .map(|(old, new)| (&*old.source, &*new.source));
-            fix::write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
+            write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
         } else if !self.grant {
-            print(fix::stream(input)?)?;
+            print(stream(input)?)?;
         }
         repairs.iter().for_each(say);
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
@@ -142,7 +140,7 @@ impl Arguments {
         let grants = grant::plan(left, input, &self.common.gate);
         let grants = grant::apply(grants, &mut loaded.options)?;
         let manifests = input.files.iter().filter(|_| !self.write);
-        print(fix::stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
+        print(stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
         Ok(self
             .report_leftovers(&mut judged_in_place(&repaired, &loaded.options)?, "neither a repair nor a grant cures"))
     }

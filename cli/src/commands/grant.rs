@@ -1,18 +1,14 @@
 //! `clusterfit grant`.
 
+use crate::cure::grant::{self, Grants};
+use crate::model::{File, Input, Judged, Options, Role};
+use crate::text::{Source, print, say};
+use crate::trace::judged_in_place;
 use anyhow::Result;
 use clap::Args;
-use clusterfit::grant::{self, Grants};
-use clusterfit::input::{File, Input, Role};
-use clusterfit::judged::Judged;
-use clusterfit::options::Options;
-use clusterfit::source::Source;
-use clusterfit::terminal::{print, say};
-use clusterfit::traced::judged_in_place;
 
 use super::exit::Exit;
-use super::flags::Common;
-use super::flags::gate::Gate;
+use super::flags::{Common, Gate};
 
 #[derive(Args)]
 #[group(skip)]

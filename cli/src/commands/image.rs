@@ -2,23 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use crate::judge::check;
+use crate::judge::running::misses_its_uid;
+use crate::model::{Input, Judged, Options, Severity};
+use crate::text::{Source, print, say};
+use crate::tools::images::Packaging;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use clusterfit::check::{Judged, check};
-use clusterfit::images::Packaging;
-use clusterfit::input::Input;
-use clusterfit::options::Options;
-use clusterfit::report::Severity;
-use clusterfit::runtime::misses_its_uid;
-use clusterfit::source::Source;
-use clusterfit::terminal::{print, say};
 use clusterfit_policy::text::{Shown, Yaml};
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
 
 use super::exit::Exit;
-use super::flags::images::ImageFlags;
+use super::flags::ImageFlags;
 
 #[derive(Args)]
 #[group(skip)]

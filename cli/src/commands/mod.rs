@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand, and `flags` for what they share.
 
 mod check;
+pub mod config;
 mod exit;
 mod fix;
 mod flags;
@@ -14,11 +15,11 @@ mod values;
 #[cfg(feature = "network")]
 mod why;
 
+use crate::report::explain;
+use crate::text::print;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
-use clusterfit::explain;
-use clusterfit::terminal::print;
 use clusterfit_policy::Rule;
 
 pub use self::exit::Exit;

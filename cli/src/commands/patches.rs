@@ -3,19 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::cure::{Patched, component, drop_unwritable, overlay_in, overlay_to_patch};
+use crate::judge::Installation;
+use crate::model::{File, Input, Judged};
+use crate::read::user_of as kustomization_using;
+use crate::text::{Source, print, real_path, say, shown_path};
+use crate::tools::write;
+use crate::trace::judged_in_place;
 use anyhow::Result;
-use clusterfit::fix::kustomize::{Patched, component};
-use clusterfit::fix::{drop_unwritable, overlay_in, overlay_to_patch, write};
-use clusterfit::input::{File, Input};
-use clusterfit::installation::Installation;
-use clusterfit::judged::Judged;
-use clusterfit::source::{Source, real_path, shown_path};
-use clusterfit::sources::kustomization_using;
-use clusterfit::terminal::{print, say};
-use clusterfit::traced::judged_in_place;
 
-use super::flags::Loaded;
-use super::flags::gate::Gate;
+use super::flags::{Gate, Loaded};
 
 /// Patches meet what a kustomization builds and not the files that it starts from, so `into` is always an input.
 pub fn input(paths: &[PathBuf], into: Option<&Path>) -> Vec<PathBuf> {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use crate::judge::trial::Trials;
+use crate::tools::Program;
 use anyhow::Result;
 use clap::{Args, value_parser};
-use clusterfit::trial::{Program, Trials};
 
 use super::check;
 use super::exit::Exit;

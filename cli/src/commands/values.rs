@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::cure::only_chart;
+use crate::cure::values::{Cure, Terms, cure};
+use crate::judge::Installation;
+use crate::model::{Judged, Severity, Verdict};
+use crate::read::charts::NO_VALUES;
+use crate::text::{print, say};
+use crate::trace::trace;
 use anyhow::Result;
-use clusterfit::charts::{self, Cure, NO_VALUES, Terms};
-use clusterfit::fix::only_chart;
-use clusterfit::installation::Installation;
-use clusterfit::judged::{Judged, Verdict};
-use clusterfit::report::Severity;
-use clusterfit::terminal::{print, say};
-use clusterfit::traced::trace;
 use clusterfit_policy::text::list;
 use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
 
@@ -29,8 +29,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &mut Loaded) -> Re
         gate.accept(&mut objects);
         terms.accept(chart, &objects);
     }
-    let Cure { values, warnings, switches, drops_uids, needed_api, chart: cured } =
-        charts::cure(chart, &terms, options)?;
+    let Cure { values, warnings, switches, drops_uids, needed_api, chart: cured } = cure(chart, &terms, options)?;
     let cured = Installation::of(sources.with_chart(cured));
     let mut objects = cured.judge(options)?;
     let is_failing = |report: &Report| Severity::of(report) >= gate.failing();

@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 
+use crate::cluster::live::Cluster;
+use crate::diagnose::{self, Query, Shell};
+use crate::model::Options;
+use crate::read::settings;
+use crate::text::{print, print_styled};
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
-use clusterfit::live::Cluster;
-use clusterfit::options::Options;
-use clusterfit::settings;
-use clusterfit::terminal::{print, print_styled};
-use clusterfit::why::{self, Query, Shell};
 
 use super::exit::Exit;
-use super::flags::images::ImageFlags;
-use super::flags::live::LoginFlags;
+use super::flags::{ImageFlags, LoginFlags};
 use super::parse::plugin_host;
 
 #[derive(Args)]
@@ -60,7 +59,7 @@ impl Arguments {
         let namespace = self.namespace.as_deref().unwrap_or(cluster.namespace());
         let namespace = (!self.all_namespaces).then(|| namespace.to_owned());
         let query = Query { target, namespace, max_logs: self.max_logs, options };
-        let answer = why::explain(&cluster, query, &Shell::new(client_program(), &login))?;
+        let answer = diagnose::explain(&cluster, query, &Shell::new(client_program(), &login))?;
         match self.format {
             Format::Text => print_styled(&answer.to_string())?,
             Format::Json => print(serde_json::to_string_pretty(&answer)? + "\n")?,

@@ -10,8 +10,7 @@ use clusterfit_policy::text::list;
 use clusterfit_policy::{Finding, Grant, Outcome, Remedy, Report};
 use indexmap::{IndexMap, IndexSet};
 
-use super::diagnostic::Severity;
-use crate::judged::{Judged, Verdict};
+use crate::model::{Judged, Severity, Verdict};
 
 /// The values of each key, with the keys in the order of their first appearance.
 pub(super) fn grouped<K: Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {

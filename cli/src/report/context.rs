@@ -1,7 +1,8 @@
 //! What a report says besides the objects.
 
-use super::diagnostic::Severity;
-use crate::source::{Failure, PassedOver};
+use crate::model::Severity;
+use crate::read::PassedOver;
+use crate::text::Failure;
 
 pub struct Context {
     /// The least severity that fails the command.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use clusterfit_policy::{Remedy, message};
 
 use super::causes::{CureKey, Member, Section, distinct, grouped};
-use super::diagnostic::Severity;
 use super::summary::counted;
+use crate::model::Severity;
 
 const SHOWN_HEADLINES: usize = 3;
 const SHOWN_NOTES: usize = 6;

@@ -5,8 +5,7 @@ use clusterfit_policy::text::{Shown, list};
 
 use super::causes::{distinct, grouped};
 use super::uid::is_example;
-use crate::judged::Judged;
-use crate::pod::{Confinement, Pod};
+use crate::model::{Confinement, Judged, Pod};
 
 pub(super) struct Filled<'c> {
     /// From the pod's spec, or from `metadata` for an annotation.

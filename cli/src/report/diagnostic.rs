@@ -5,9 +5,8 @@ use std::ops::Range;
 use clusterfit_policy::text::is_invisible;
 use clusterfit_policy::{Finding, Report, message};
 
-use crate::judged::{Judged, Trace};
-pub use crate::severity::Severity;
-use crate::source::Source;
+use crate::model::{Judged, Severity, Trace};
+use crate::text::Source;
 
 pub struct Diagnostic<'d> {
     pub object: &'d Judged<'d>,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::Source;
+use crate::text::Source;
 
 /// A longer line, such as a whole file of minified JSON, is named but not shown.
 const LINE_BYTES: usize = 200;

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use clusterfit_policy::Rule;
 
 use super::causes::{distinct, grouped};
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::Diagnostic;
 use super::hosted::HostedNames;
-use crate::judged::Judged;
-use crate::source::Failure;
+use crate::model::{Judged, Severity};
+use crate::text::Failure;
 
 /// GitHub shows only a few annotations of each step, so findings at one line, such as a chart's value, share one.
 pub(super) fn write(objects: &[Judged<'_>], failures: &[Failure], out: &mut impl Write) -> io::Result<()> {

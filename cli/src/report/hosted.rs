@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::diagnostic::Diagnostic;
-use crate::source::{Failure, Repository};
+use crate::text::{Failure, Repository};
 
 pub(super) struct HostedNames(Repository);
 

@@ -8,14 +8,12 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::defaults::{Filled, filled};
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::Diagnostic;
 use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
-use crate::batches::map_in_batches;
-use crate::edits::to_json;
-use crate::judged::{self, BroadGrant, Judged};
-use crate::pod;
-use crate::source::{self, Failure, Reason, shown_path};
+use crate::model::{self, BroadGrant, Judged, Severity};
+use crate::read::{self, Reason};
+use crate::text::{Failure, map_in_batches, shown_path, to_json};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -128,7 +126,7 @@ struct FilledField {
 
 pub(super) fn report<'r>(objects: &'r [Judged<'r>], context: &'r Context) -> Report<'r> {
     let unread = |Failure { file, line, message, .. }: &'r Failure| Unread { file, line: *line, message };
-    let passed_over = |it: &source::PassedOver| PassedOver { path: shown_path(&it.path), reason: it.reason };
+    let passed_over = |it: &read::PassedOver| PassedOver { path: shown_path(&it.path), reason: it.reason };
     Report {
         objects: Objects(objects, context),
         unread: context.failures.iter().map(unread).collect(),
@@ -184,11 +182,11 @@ fn allowed(allowed: &engine::Allowed) -> Allowed {
     }
 }
 
-fn accepted(judged::Accepted { finding, reason }: &judged::Accepted) -> Accepted<'_> {
+fn accepted(model::Accepted { finding, reason }: &model::Accepted) -> Accepted<'_> {
     Accepted { rule: finding.rule.id(), path: finding.path.to_string(), message: finding.message(), reason }
 }
 
-fn admitted_pod(pod: &pod::Pod) -> Option<Pod<'_>> {
+fn admitted_pod(pod: &model::Pod) -> Option<Pod<'_>> {
     let choice = pod.choice()?;
     let field = |filled: Filled<'_>| FilledField {
         path: filled.path.to_string(),

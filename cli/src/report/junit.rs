@@ -9,10 +9,10 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::ElementWriter;
 
 use super::context::Context;
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::Diagnostic;
 use super::summary::Standing;
-use crate::judged::Judged;
-use crate::source::Failure;
+use crate::model::{Judged, Severity};
+use crate::text::Failure;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Status {

@@ -6,6 +6,7 @@ mod cures;
 mod defaults;
 mod diagnostic;
 mod excerpt;
+pub mod explain;
 mod github;
 mod hosted;
 mod json;
@@ -24,10 +25,10 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 pub use self::context::Context;
-pub use self::diagnostic::{Diagnostic, Severity};
+pub use self::diagnostic::Diagnostic;
 pub use self::summary::Summary;
-use crate::judged::Judged;
-use crate::terminal;
+use crate::model::{Judged, Severity};
+use crate::text::terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -4,11 +4,11 @@ use clusterfit_policy::Rule;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::Diagnostic;
+use super::explain::Page;
 use super::hosted::HostedNames;
-use crate::explain::Page;
-use crate::judged::Judged;
-use crate::source::Failure;
+use crate::model::{Judged, Severity};
+use crate::text::Failure;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::diagnostic::Diagnostic;
-use crate::judged::Judged;
+use crate::model::Judged;
 
 pub(super) fn write(objects: &[Judged<'_>], out: &mut impl Write) -> io::Result<()> {
     Diagnostic::all(objects).try_for_each(|found| {

@@ -5,9 +5,7 @@ use std::fmt::{self, Display};
 use clusterfit_policy::Rule;
 use serde::Serialize;
 
-use super::diagnostic::Severity;
-use crate::judged::{Judged, Verdict};
-use crate::pod::Admission;
+use crate::model::{Admission, Judged, Severity, Verdict};
 
 /// The verdict, but with the objects set apart that pass only because too little is known. The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -7,8 +7,7 @@ use clusterfit_policy::text::{Shown, list};
 
 use super::summary::{Standing, counted};
 use super::uid::uids;
-use crate::judged::{BroadGrant, Judged};
-use crate::pod::Pod;
+use crate::model::{BroadGrant, Judged, Pod};
 
 /// Past this, the workloads that need the least attention are only counted.
 const MAX_ROWS: usize = 500;

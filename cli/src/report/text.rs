@@ -7,12 +7,12 @@ use clusterfit_policy::{Allowed, Rule};
 
 use super::causes::{Cause, Section, distinct, grouped, number_in};
 use super::context::Context;
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::Diagnostic;
 use super::excerpt::Excerpt;
 use super::summary::{Summary, counted};
 use super::{cures, defaults, table};
-use crate::judged::Judged;
-use crate::source::PassedOver;
+use crate::model::{Judged, Severity};
+use crate::read::PassedOver;
 
 const LIST_WIDTH: usize = 110;
 const SHOWN_SECTIONS: usize = 100;

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use k8s_openapi::api::core::v1::PodSpec;
 use serde::Serialize;
 
-use crate::pod::{Confinement, Pod};
+use crate::model::{Confinement, Pod};
 
 /// OpenShift takes every namespace's range from here upwards.
 const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;

@@ -1,9 +1,17 @@
-//! Other programs: the one way to run them, and what keeps a signal from leaving anything behind.
+//! Other programs and servers, with one way to run a process. Nothing here knows a rule.
 
+#[cfg(feature = "network")]
+pub mod api_server;
+mod container_engine;
+mod git;
+pub mod images;
 mod interrupt;
 mod process;
+mod replace;
 mod temporary;
 
-pub use interrupt::{Cleanup, is_interrupted, uninterrupted};
-pub use process::{Answer, Process, text_of};
-pub use temporary::PrivateFolder;
+pub use self::container_engine::{ContainerEngine, Kind, Made, Program};
+pub use self::git::IgnoreRules;
+pub use self::process::{Process, text_of};
+pub use self::replace::write;
+pub use self::temporary::PrivateFolder;

@@ -13,7 +13,7 @@ use wait_timeout::ChildExt;
 
 use super::interrupt::{is_interrupted, uninterrupted};
 use super::temporary::nameless_file;
-use crate::secrets::Secrets;
+use crate::text::secrets::Secrets;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(300);
 /// How often a wait looks whether a signal has come.

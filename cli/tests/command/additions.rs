@@ -1,9 +1,9 @@
 //! Repairs that write a value where its parents may be missing, as text and as patches.
 
-use clusterfit::check::{Options, check};
-use clusterfit::fix;
-use clusterfit::input::Input;
-use clusterfit::source::Source;
+use clusterfit::cure::{kustomize, repair};
+use clusterfit::judge::check;
+use clusterfit::model::{Input, Options};
+use clusterfit::text::Source;
 use clusterfit_policy::json::{Edit, Path, Value};
 
 use crate::kustomize::built;
@@ -68,7 +68,7 @@ fn repaired(spec: &str, edits: Vec<Edit>) -> (String, String) {
     let (input, options) = (Input::parse([Source::new("web.yaml", deployment(spec))]).unwrap(), Options::default());
     let mut objects = check(&input, &options).unwrap();
     objects[0].repairs = edits;
-    (fix::repair(&input, &objects).unwrap().input.files[0].source.text.clone(), fix::kustomize::component(&objects))
+    (repair(&input, &objects).unwrap().input.files[0].source.text.clone(), kustomize::component(&objects))
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! An SCC that `grant` writes admits its pod, and allows nothing that the pod can do without.
 
-use clusterfit::check::{Options, Verdict, check};
-use clusterfit::grant::grants;
-use clusterfit::input::Input;
-use clusterfit::report::Severity;
-use clusterfit::source::Source;
+use clusterfit::cure::grant::grants;
+use clusterfit::judge::check;
+use clusterfit::model::{Input, Options, Severity, Verdict};
+use clusterfit::text::Source;
 use clusterfit_policy::model::stock;
 use proptest::sample::subsequence;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

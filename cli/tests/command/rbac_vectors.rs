@@ -1,8 +1,8 @@
 //! The answers of kube-apiserver 1.34.3 to 1,500 access questions.
 
-use clusterfit::input::{Input, Stage};
-use clusterfit::offline::{Inventory, OfflineCluster, Question};
-use clusterfit::source::Source;
+use clusterfit::cluster::{Inventory, OfflineCluster};
+use clusterfit::model::{Input, Question, Stage};
+use clusterfit::text::Source;
 use clusterfit_policy::User;
 use serde::Deserialize;
 use serde_json::Value;

@@ -127,5 +127,5 @@ pub fn binding(scc: &str) -> String {
 
 /// The first document of a YAML text.
 pub fn as_json(yaml: &str) -> Value {
-    clusterfit::yaml::parse(&clusterfit::source::Source::new("", yaml.to_owned())).unwrap()[0].to_value()
+    clusterfit::text::yaml::parse(&clusterfit::text::Source::new("", yaml.to_owned())).unwrap()[0].to_value()
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit::check::{Options, Verdict, check};
-use clusterfit::input::Input;
-use clusterfit::source::Source;
+use clusterfit::judge::check;
+use clusterfit::model::{Input, Options, Verdict};
+use clusterfit::text::Source;
 use clusterfit_host::FileCluster;
 use clusterfit_policy::json::{Keys, Reader, splice};
 use clusterfit_policy::settings::Platform;

@@ -70,6 +70,20 @@ fn no_crate_has_a_circle_of_imports() {
 }
 
 #[test]
+fn each_folder_of_the_command_imports_only_those_before_it() {
+    let order =
+        ["text", "tools", "model", "read", "cluster", "judge", "trace", "cure", "diagnose", "report", "commands"];
+    let mut imports = imports(&in_repository("cli/src"), "crate");
+    for (position, folder) in order.iter().enumerate() {
+        let later = Vec::from_iter(
+            imports.remove(*folder).unwrap().into_iter().filter(|it| order[position..].contains(&&**it)),
+        );
+        assert_eq!(later, [""; 0], "{folder}");
+    }
+    assert_eq!(Vec::from_iter(imports.keys()), ["lib", "main"]);
+}
+
+#[test]
 fn a_circle_is_found() {
     let folder = tempfile::tempdir().unwrap();
     for (name, code) in [("a.rs", "use crate::b::B;"), ("b.rs", "use super::{a, c};"), ("c.rs", "")] {

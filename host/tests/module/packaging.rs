@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit::source::Source;
+use clusterfit::read::texts_in;
+use clusterfit::text::Source;
 use clusterfit_host::story::{self, Story};
 use clusterfit_host::{Module, documents, generated, in_repository, read_documents};
 use clusterfit_policy::Source as Lookup;
@@ -20,7 +21,7 @@ fn metadata() -> Value {
 }
 
 fn deployed() -> Vec<Value> {
-    Source::read_all(&[in_repository("deploy")]).unwrap().iter().flat_map(|source| documents(source).unwrap()).collect()
+    texts_in(&[in_repository("deploy")]).unwrap().iter().flat_map(|source| documents(source).unwrap()).collect()
 }
 
 fn policies() -> Vec<Value> {

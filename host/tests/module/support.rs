@@ -155,7 +155,7 @@ pub fn findings(message: &str) -> Vec<(&str, &str)> {
 /// The RBAC objects at the end of a message.
 pub fn rbac_in(message: &str) -> Vec<Value> {
     let yaml = &message[message.find("\n---\n").expect(message)..];
-    clusterfit_host::documents(&clusterfit::source::Source::new("message", yaml.to_owned())).unwrap()
+    clusterfit_host::documents(&clusterfit::text::Source::new("message", yaml.to_owned())).unwrap()
 }
 
 pub trait Expect {

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::model::Options;
+use crate::read::Sources;
+use crate::read::charts::{Assignment, HelmFlags};
+use crate::text::{Patterns, say};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use clusterfit::charts::{Assignment, HelmFlags};
-use clusterfit::options::Options;
-use clusterfit::source::Patterns;
-use clusterfit::sources::Sources;
-use clusterfit::terminal::say;
 
 #[derive(Args)]
 #[command(next_help_heading = "Charts")]

@@ -3,15 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::commands::config::{self, Config};
+use crate::judge::running::why_ids_stay;
+use crate::model::{Judged, Severity};
+use crate::report::Diagnostic;
+use crate::text::{Patterns, say};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clusterfit::config::{self, Config};
-use clusterfit::judged::Judged;
-use clusterfit::report::{Diagnostic, Severity};
-use clusterfit::runtime::why_ids_stay;
-use clusterfit::source::Patterns;
-use clusterfit::terminal::say;
 use clusterfit_policy::{Outcome, Report, Rule};
 
 use crate::commands::exit::Exit;

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::cluster::live::Cluster;
+use crate::model::Options;
+use crate::tools::api_server::Login;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clusterfit::live::{Cluster, Login};
-use clusterfit::options::Options;
 
 use crate::commands::helm_plugin::refuse_other_logins;
 

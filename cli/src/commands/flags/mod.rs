@@ -1,25 +1,30 @@
 //! The flags that `check`, `fix`, `grant` and `try` share, and the loading of what they name.
 
-pub mod charts;
-pub mod gate;
-pub mod images;
+mod charts;
+mod gate;
+mod images;
 #[cfg(feature = "network")]
-pub mod live;
-pub mod owners;
-pub mod target;
+mod live;
+mod owners;
+mod target;
 
 use std::path::PathBuf;
 
+pub use self::gate::Gate;
+pub use self::images::ImageFlags;
+#[cfg(feature = "network")]
+pub use self::live::LoginFlags;
+#[cfg(feature = "network")]
+use crate::cluster::live::add_facts;
+use crate::cure::values::offer;
+use crate::judge::Installation;
+#[cfg(feature = "network")]
+use crate::judge::rbac::add_evidence;
+use crate::model::{Judged, Options};
+use crate::text::say;
+use crate::trace::{by_chart, trace};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use clusterfit::charts::offer;
-use clusterfit::installation::Installation;
-use clusterfit::judged::Judged;
-#[cfg(feature = "network")]
-use clusterfit::live::{add_evidence, add_facts};
-use clusterfit::options::Options;
-use clusterfit::terminal::say;
-use clusterfit::traced::{by_chart, trace};
 use clusterfit_policy::settings::RepairKind;
 use rayon::prelude::*;
 

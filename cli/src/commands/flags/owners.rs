@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::model::{Evidence, Options, OwnerName};
+use crate::read::objects_in;
 use anyhow::Result;
 use clap::Args;
-use clusterfit::input::Input;
-use clusterfit::options::Options;
-use clusterfit::owners::{Evidence, OwnerName};
 
 #[derive(Args)]
 #[command(next_help_heading = "Operators")]
@@ -29,9 +28,9 @@ impl OwnerFlags {
 
     pub fn apply(&self, options: &mut Options) -> Result<()> {
         options.owners.clone_from(&self.owners);
-        options.baseline = (!self.baseline.is_empty()).then(|| Input::read(&self.baseline)).transpose()?;
+        options.baseline = (!self.baseline.is_empty()).then(|| objects_in(&self.baseline)).transpose()?;
         if !self.owners_from.is_empty() {
-            options.evidence = Evidence::of(&Input::read(&self.owners_from)?)?;
+            options.evidence = Evidence::of(&objects_in(&self.owners_from)?)?;
         }
         Ok(())
     }

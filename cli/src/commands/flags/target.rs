@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::model::{Input, Options};
+use crate::read::{settings, texts_in};
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
-use clusterfit::input::Input;
-use clusterfit::options::Options;
-use clusterfit::settings;
-use clusterfit::source::Source;
 use clusterfit_policy::Release;
 use clusterfit_policy::settings::Platform;
 
@@ -62,7 +60,7 @@ impl Target {
             namespace: self.namespace.clone(),
             user: self.user.clone(),
             groups: self.groups.clone(),
-            existing: Input::parse(Source::read_all(&self.cluster)?)?,
+            existing: Input::parse(texts_in(&self.cluster)?)?,
             ..Options::default()
         })
     }

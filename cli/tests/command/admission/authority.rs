@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
-use clusterfit::access::{Authority, Question};
-use clusterfit::check::{Options, check};
-use clusterfit::input::Input;
-use clusterfit::source::Source;
+use clusterfit::judge::check;
+use clusterfit::model::{Authority, Input, Options, Question};
+use clusterfit::text::Source;
 use clusterfit_policy::Outcome;
 
 use super::objects::*;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit::check::Options;
-use clusterfit::input::Input;
-use clusterfit::offline::{RoleName, World};
+use clusterfit::cluster::World;
+use clusterfit::cluster::rbac::RoleName;
+use clusterfit::model::{Input, Options};
 use k8s_openapi::api::rbac::v1::ClusterRole;
 use serde_json::Value;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit::check::{Judged, Options, check};
-use clusterfit::input::Input;
-use clusterfit::source::Source;
+use clusterfit::judge::check;
+use clusterfit::model::{Input, Judged, Options};
+use clusterfit::text::Source;
 use clusterfit_policy::{Outcome, Rule};
 use serde::Deserialize;
 use serde_json::Value;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use clusterfit::images::{Access, Capabilities, FileTable, Process};
+use clusterfit::tools::images::{Access, Capabilities, FileTable, Process};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;

@@ -1,6 +1,6 @@
 //! How layers make up an image's files, and the limits on a hostile one.
 
-use clusterfit::images::FileTable;
+use clusterfit::tools::images::FileTable;
 use serde_json::json;
 use tar::EntryType;
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::process::Command;
 
-use clusterfit::fix::stream;
-use clusterfit::input::Input;
-use clusterfit::source::Source;
+use clusterfit::cure::stream;
+use clusterfit::model::Input;
+use clusterfit::text::Source;
 use serde_json::{Value, json};
 
 use super::seeds;

@@ -4,9 +4,8 @@ mod kubectl;
 mod speller;
 mod values;
 
-use clusterfit::fix::rewrite;
-use clusterfit::source::Source;
-use clusterfit::yaml::{self, Growth};
+use clusterfit::text::Source;
+use clusterfit::text::yaml::{self, Growth, rewrite};
 
 use self::speller::spell;
 use self::values::{Dice, changed, object};

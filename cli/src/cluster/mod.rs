@@ -1,0 +1,22 @@
+//! What objects are judged against: namespaces, SCCs and RBAC, from files or from a live cluster.
+
+mod authority;
+mod cluster;
+mod facts;
+mod feature_gate;
+mod home;
+mod inventory;
+mod lifetime;
+#[cfg(feature = "network")]
+pub mod live;
+mod namespace;
+pub mod rbac;
+mod sccs;
+mod view;
+mod world;
+
+pub use self::cluster::OfflineCluster;
+pub use self::facts::Fact;
+pub use self::inventory::{ClusterObject, Inventory};
+pub use self::namespace::DeclaredNamespace;
+pub use self::world::World;

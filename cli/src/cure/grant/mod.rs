@@ -1,0 +1,142 @@
+//! `clusterfit grant`: the least RBAC, and the narrowest SCCs, with which the input passes unchanged.
+
+mod objects;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE};
+use clusterfit_policy::settings::{Platform, ProfileSource, Settings};
+use clusterfit_policy::text::{is_invisible, list};
+use clusterfit_policy::{Grant, NewScc, Outcome, Remedy, Scc, Subject};
+
+use self::objects::Object;
+use crate::model::{GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
+
+#[derive(Default)]
+pub struct Grants {
+    pub yaml: String,
+    /// To be read before the YAML is applied.
+    pub warnings: Vec<String>,
+    /// The SCCs that go into `pods.profiles`, since plain Kubernetes has no such kind. The YAML has them as comments.
+    pub profiles: Vec<Scc>,
+}
+
+/// Why a grant is needed, and from when on.
+struct Need<'n> {
+    timing: GrantTiming,
+    remedy: &'n Remedy,
+    objects: Vec<&'n Identity>,
+}
+
+/// Of each report, the best way out that takes no edit.
+pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
+    let mut result = Grants::default();
+    let mut needs: BTreeMap<&Grant, Need<'_>> = BTreeMap::new();
+    for object in objects {
+        let reports = object.reports.iter().filter(|report| Severity::of(report) >= failing);
+        // Whether a pod needs an SCC, and which, depends on its images.
+        let lacks_an_image = object.pods.iter().any(|pod| pod.has_unread_image)
+            && object.reports.iter().any(|report| report.outcome == Outcome::Unanswered);
+        for remedy in reports.filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit())) {
+            for grant in remedy.grants() {
+                if lacks_an_image && grant.scc().is_some() {
+                    let name = object.manifest.identity.describe();
+                    result.warnings.push(format!("{name} gets no SCC, because one of its images could not be read"));
+                    continue;
+                }
+                let timing = object.manifest.stage.grant_timing();
+                let need = needs.entry(grant).or_insert(Need { timing, remedy, objects: Vec::new() });
+                need.timing = need.timing.min(timing);
+                need.objects.push(&object.manifest.identity);
+            }
+        }
+    }
+    let mut by_timing: BTreeMap<GrantTiming, Vec<&Grant>> = BTreeMap::new();
+    needs.iter().for_each(|(grant, need)| by_timing.entry(need.timing).or_default().push(grant));
+
+    for (timing, grants) in by_timing {
+        let by_subject = grants.chunk_by(|a, b| a.subject == b.subject);
+        for grant in by_subject.flat_map(|grants| Grant::merge(grants.iter().copied().cloned())) {
+            // Only the grants of SCCs are never merged, and have more to say than their rule does.
+            result.add(&grant, timing, grant.scc().and_then(|_| needs.get(&grant)));
+        }
+    }
+    result.warnings.sort();
+    result.warnings.dedup();
+    result
+}
+
+impl Grants {
+    fn add(&mut self, grant: &Grant, timing: GrantTiming, need: Option<&Need<'_>>) {
+        let new_scc = need.and_then(|need| if let Remedy::NewScc(_, new) = need.remedy { Some(&**new) } else { None });
+        let warnings = warnings(grant, new_scc);
+        let mut comments = Vec::from_iter(warnings.iter().map(|warning| format!("warning: {warning}")));
+        comments.push(match need {
+            Some(need) => {
+                let objects = BTreeSet::from_iter(need.objects.iter().map(|object| object.describe()));
+                format!("For {}: {}.", list(&objects), need.remedy.text())
+            }
+            None => {
+                let choice = if grant.names.is_empty() { "" } else { " Drop resourceNames to cover the whole kind." };
+                format!("A cluster admin must apply this. It gives {} {}.{choice}", grant.subject, grant.permission)
+            }
+        });
+        let annotations = timing.annotations().into_iter().map(|(key, value)| (key.to_owned(), value));
+        let annotations = Some(BTreeMap::from_iter(annotations)).filter(|annotations| !annotations.is_empty());
+        let mut documents = Vec::new();
+        if let Some(NewScc { scc, is_for_settings, .. }) = new_scc {
+            let document = yaml(&objects::scc(scc, annotations.clone()));
+            if *is_for_settings {
+                comments.extend(document.lines().map(|line| format!("  {line}")));
+                self.profiles.push(scc.clone());
+            } else {
+                documents.push(document);
+            }
+        }
+        documents.extend(objects::rbac(grant, annotations).iter().map(yaml));
+        let comments: String = comments.iter().map(|line| format!("# {}\n", line.replace(is_invisible, " "))).collect();
+        self.yaml += &format!("---\n{comments}{}", documents.join("---\n"));
+        self.warnings.extend(warnings);
+    }
+
+    /// Makes the settings what they are once these grants are applied.
+    pub fn add_profiles_to(&self, settings: &mut Settings) {
+        if !self.profiles.is_empty() {
+            let present = settings.pods.profile_sources(Platform::Kubernetes).iter().cloned();
+            let added = self.profiles.iter().map(|scc| ProfileSource::Scc(Box::new(scc.clone())));
+            settings.pods.profiles = Some(present.chain(added).collect());
+        }
+    }
+}
+
+fn yaml(object: &Object) -> String {
+    serde_saphyr::to_string(object).expect("these objects hold only text, numbers, lists and maps")
+}
+
+fn warnings(grant: &Grant, new_scc: Option<&NewScc>) -> Vec<String> {
+    let subject = &grant.subject;
+    let mut warnings = Vec::new();
+    if grant.scc() == Some("privileged") {
+        warnings.push(format!("privileged gives {subject} control of every node that it runs on"));
+    }
+    if subject.is_default_account() {
+        warnings.push(DEFAULT_ACCOUNT_NOTE.to_owned());
+    }
+    if new_scc.is_some_and(|new| new.takes_capabilities_from_root) {
+        warnings.push(ROOT_CAPABILITIES_NOTE.to_owned());
+    }
+    if new_scc.is_some_and(|new| new.is_for_settings) {
+        warnings
+            .push("plain Kubernetes has no SCC objects, so add each SCC in the comments to pods.profiles".to_owned());
+    }
+    if *subject == Subject::User(INSTALLER.into()) {
+        warnings.push(format!("{INSTALLER} stands for whoever sends the objects; name that user with --as"));
+    }
+    let is_unnamed = matches!(subject, Subject::ServiceAccount { namespace, .. } if namespace == UNNAMED_NAMESPACE);
+    if is_unnamed || grant.permission.namespace.as_deref() == Some(UNNAMED_NAMESPACE) {
+        warnings.push(format!(
+            "{UNNAMED_NAMESPACE} stands for the namespace that you install into; name it with --namespace"
+        ));
+    }
+    warnings
+}

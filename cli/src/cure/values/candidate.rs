@@ -1,0 +1,329 @@
+//! One rendering of a chart, judged: what the search for values compares.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::Rule;
+use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::settings::RepairKind;
+use clusterfit_policy::{Allowed, Outcome, Report};
+use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
+
+use crate::judge::check;
+use crate::judge::running::misses_its_uid;
+use crate::model::{Admission, File, Ids, Input, Judged, Manifest, Options, Pod, Storage, Verdict};
+use crate::read::charts::{Chart, Field, ObjectKey, Rendering};
+
+/// What counts as passing.
+pub struct Terms {
+    /// The other manifests that are installed with the chart.
+    context: Vec<File>,
+    /// Whether warnings count as errors.
+    is_strict: bool,
+    /// The findings that stay as they are.
+    accepted: BTreeSet<Field>,
+}
+
+impl Terms {
+    pub fn new(context: Vec<File>, is_strict: bool) -> Self {
+        Self { context, is_strict, accepted: BTreeSet::new() }
+    }
+
+    /// Takes over what the project's exceptions have accepted in the chart's objects.
+    pub fn accept(&mut self, chart: &Chart, objects: &[Judged<'_>]) {
+        for (key, object) in objects.iter().filter_map(|it| Some((chart.rendering.key_of(it.manifest)?, it))) {
+            let paths = object.accepted.iter().map(|accepted| accepted.finding.path.clone());
+            self.accepted.extend(paths.map(|path| Field { object: key.clone(), path }));
+        }
+    }
+}
+
+/// What a chart is judged with.
+#[derive(Clone, Copy)]
+pub struct Setting<'s> {
+    pub terms: &'s Terms,
+    pub options: &'s Options,
+}
+
+pub struct Trial {
+    pub rendering: Arc<Rendering>,
+    pub workloads: BTreeMap<ObjectKey, Workload>,
+}
+
+/// What is left to cure. Less is better, and the first member counts most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    refused: usize,
+    errors: usize,
+    repairs: usize,
+}
+
+pub struct Workload {
+    pub name: String,
+    pub verdict: Verdict,
+    pub errors: usize,
+    pub repairs: Vec<Edit>,
+    /// For each refused ID whose allowed range is known, the first ID in it.
+    pub allowed_ids: BTreeMap<Path, i64>,
+    /// How many findings say that an image will not run as it is admitted.
+    pub image_findings: usize,
+    /// Whether an image is seen to work less well than under its own UID.
+    pub misses_its_uid: bool,
+    pub profile: Option<String>,
+    /// By the path of their pod's spec, and their slot in it.
+    pub containers: BTreeMap<(Path, Slot), Container>,
+    pub claims: usize,
+    pub is_scaled_to_zero: bool,
+}
+
+/// Finds the same container in another rendering. Init containers may go, and a test pod's name may be random.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    Init(String),
+    Main(usize),
+}
+
+pub struct Container {
+    pub name: String,
+    pub path: Path,
+    /// Whether it ends before the pod's other containers start.
+    pub is_init: bool,
+    pub chore: Option<Chore>,
+    pub uid: Option<i64>,
+    pub uid_need: UidNeed,
+    pub written_ids: Ids,
+    /// As it is admitted, or else as it is written.
+    pub running_ids: Ids,
+    /// Whether they must stay: a volume may hold data, or an image could not be read.
+    pub keeps_ids: bool,
+    pub has_new_claims: bool,
+    /// What it asks for in order to work: capabilities, sysctls, or to be privileged.
+    pub powers: BTreeSet<String>,
+    pub written_hardening: BTreeSet<Hardening>,
+    /// With what the SCC fills in.
+    pub admitted_hardening: BTreeSet<Hardening>,
+}
+
+/// Work for which an init container asks for privileges, and which OpenShift does itself.
+#[derive(Clone, Copy)]
+pub enum Chore {
+    SetsOwners,
+    RaisesMapCount,
+}
+
+/// Whether a container needs the UID that it asks for.
+#[derive(Clone, Copy)]
+pub enum UidNeed {
+    /// The engine would drop it.
+    None,
+    /// The engine leaves it for want of what the chart's authors know.
+    Unknown,
+    /// The flags, the settings or the image say that it must stay.
+    Certain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hardening {
+    ReadOnlyRoot,
+    NoEscalation,
+    NoCapabilities,
+    NonRoot,
+    Seccomp,
+}
+
+impl Display for Hardening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ReadOnlyRoot => "readOnlyRootFilesystem: true",
+            Self::NoEscalation => "allowPrivilegeEscalation: false",
+            Self::NoCapabilities => "capabilities.drop: [ALL]",
+            Self::NonRoot => "runAsNonRoot: true",
+            Self::Seccomp => "its seccompProfile",
+        })
+    }
+}
+
+impl Trial {
+    pub fn judge(rendering: Arc<Rendering>, setting: Setting<'_>) -> Result<Self> {
+        let input = Input::new(setting.terms.context.iter().chain([&rendering.file]).cloned().collect());
+        let mut workloads = BTreeMap::new();
+        for object in check(&input, setting.options)? {
+            if let Some(key) = rendering.key_of(object.manifest) {
+                workloads.insert(key.clone(), Workload::new(key, &object, setting)?);
+            }
+        }
+        Ok(Self { rendering, workloads })
+    }
+
+    pub fn score(&self) -> Score {
+        let all = || self.workloads.values();
+        Score {
+            refused: all().filter(|workload| workload.verdict == Verdict::Refused).count(),
+            errors: all().map(|workload| workload.errors).sum(),
+            repairs: all().map(|workload| workload.repairs.len()).sum(),
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        self.score() == Score::default()
+    }
+
+    pub fn has_repairs(&self) -> bool {
+        self.score().repairs > 0
+    }
+
+    /// How many containers ask for a UID.
+    pub fn fixed_uids(&self) -> usize {
+        self.workloads.values().flat_map(|workload| workload.containers.values()).filter_map(|it| it.uid).count()
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &ObjectKey> {
+        let is_failing = |workload: &Workload| workload.errors > 0 || !workload.repairs.is_empty();
+        self.workloads.iter().filter(move |(_, workload)| is_failing(workload)).map(|(key, _)| key)
+    }
+
+    /// The SCCs that the chart creates, and the RBAC with which it hands out any.
+    pub fn grants(&self) -> impl Iterator<Item = (&ObjectKey, &Manifest)> {
+        let is_grant = |Manifest { identity, json, .. }: &Manifest| {
+            let is_rbac = matches!(identity.group(), RBAC_GROUP | "authorization.openshift.io");
+            let names_scc = || json.contains("securitycontextconstraints") || json.contains("system:openshift:scc:");
+            identity.kind == "SecurityContextConstraints" || (is_rbac && names_scc())
+        };
+        let objects = self.rendering.keys().filter_map(|key| Some((key, self.rendering.object(key)?)));
+        objects.filter(move |(_, manifest)| is_grant(manifest))
+    }
+}
+
+impl Workload {
+    fn new(key: &ObjectKey, object: &Judged<'_>, Setting { terms, options }: Setting<'_>) -> Result<Self> {
+        let is_open = |path: &Path| !terms.accepted.contains(&Field { object: key.clone(), path: path.clone() });
+        let findings = || object.reports.iter().flat_map(|report| &report.findings).filter(|it| is_open(&it.path));
+        let open_in = |report: &Report| report.findings.iter().filter(|it| is_open(&it.path)).count() + report.unlisted;
+        let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let is_accepted = refusals().next().is_some() && refusals().all(|report| open_in(report) == 0);
+        let verdict = if is_accepted { Verdict::Admitted } else { object.verdict };
+        let warnings = object.reports.iter().filter(|report| terms.is_strict && report.outcome != Outcome::Refused);
+        // The engine only warns of a group that keeps the assigned UID out of group 0.
+        let may_regroup =
+            terms.is_strict && verdict != Verdict::Refused && object.pods.iter().all(|pod| pod.hazard().is_none());
+        let groups = findings().filter(|it| may_regroup && it.rule == Rule::RunAsGroup);
+        let repairs = object.repairs.iter().filter(|edit| !is_accepted && is_open(&edit.path)).cloned();
+        let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
+            Some(Allowed::Ids(ranges)) => Some((finding.path.clone(), ranges.first()?.min)),
+            _ => None,
+        });
+        let image_rules = [Rule::ImageFiles, Rule::WontStart];
+        let spec = |key| object.manifest.node().at(&Path::of(&["spec", key]));
+        let mut workload = Self {
+            name: object.manifest.identity.describe(),
+            verdict,
+            errors: refusals().chain(warnings).map(open_in).sum(),
+            repairs: repairs.chain(groups.map(|finding| Edit::remove(finding.path.clone()))).collect(),
+            allowed_ids: allowed_ids.collect(),
+            image_findings: findings().filter(|finding| image_rules.contains(&finding.rule)).count(),
+            misses_its_uid: misses_its_uid(object, options),
+            profile: object.choice.as_ref().map(|choice| choice.profile.clone()),
+            containers: BTreeMap::new(),
+            claims: spec("volumeClaimTemplates").map_or(0, |templates| templates.items().len()),
+            is_scaled_to_zero: spec("replicas").and_then(|replicas| replicas.text()).is_some_and(|count| count == "0"),
+        };
+        let keeps_uids = object
+            .reports
+            .iter()
+            .flat_map(|it| &it.findings)
+            .any(|it| it.rule == Rule::RunAsUser && !is_open(&it.path));
+        object.pods.iter().try_for_each(|pod| workload.add(pod, keeps_uids, options))?;
+        Ok(workload)
+    }
+
+    fn add(&mut self, pod: &Pod, keeps_uids: bool, options: &Options) -> Result<()> {
+        let spec = |template: PodTemplateSpec| template.spec.unwrap_or_default();
+        let (written, repaired) = (spec(pod.written()?), spec(pod.repaired()?));
+        let admitted = pod.admitted()?.map_or_else(|| written.clone(), spec);
+        let pods = &options.settings.pods;
+        let may_drop = pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds));
+        let volumes = written.volumes.iter().flatten();
+        self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
+        // A refused pod that names no IDs gets assigned ones under any cure.
+        let keeps_ids = pod.hazard().is_some() && !(pod.admission == Admission::Refused && Ids::are_left_open(pod));
+        let versions = containers(&written).zip(containers(&repaired)).zip(containers(&admitted));
+        for (((list, index, own), (.., after_repair)), (.., after_admission)) in versions {
+            let is_init = list == "initContainers" && own.restart_policy.is_none();
+            let uid_need = match uid(&repaired, after_repair) {
+                _ if keeps_uids => UidNeed::Certain,
+                None => UidNeed::None,
+                // A repair that keeps the UID was preferred.
+                Some(_) if !may_drop || self.verdict == Verdict::Repairable => UidNeed::Certain,
+                Some(_) if pods.images.needs_own_uid(own.image.as_deref().unwrap_or_default()) => UidNeed::Certain,
+                Some(_) => UidNeed::Unknown,
+            };
+            let container = Container {
+                name: own.name.clone(),
+                path: pod.spec.clone().key(list).index(index),
+                is_init,
+                chore: chore(&written, own).filter(|_| is_init),
+                uid: uid(&written, own),
+                uid_need,
+                written_ids: Ids::of(&written, own),
+                running_ids: Ids::of(&admitted, after_admission),
+                keeps_ids,
+                has_new_claims: pod.storage == Storage::New,
+                powers: powers(&written, own),
+                written_hardening: hardening(&written, own),
+                admitted_hardening: hardening(&admitted, after_admission),
+            };
+            let slot = if list == "containers" { Slot::Main(index) } else { Slot::Init(own.name.clone()) };
+            self.containers.insert((pod.spec.clone(), slot), container);
+        }
+        Ok(())
+    }
+}
+
+fn containers(spec: &PodSpec) -> impl Iterator<Item = (&'static str, usize, &core::Container)> {
+    let lists =
+        [("initContainers", spec.init_containers.as_deref().unwrap_or_default()), ("containers", &spec.containers)];
+    lists.into_iter().flat_map(|(list, items)| items.iter().enumerate().map(move |(index, item)| (list, index, item)))
+}
+
+fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
+    container
+        .security_context
+        .as_ref()
+        .and_then(|own| own.run_as_user)
+        .or(spec.security_context.as_ref().and_then(|pod| pod.run_as_user))
+}
+
+fn chore(spec: &PodSpec, container: &core::Container) -> Option<Chore> {
+    let runs = |part: &str| container.command.iter().chain(&container.args).flatten().any(|word| word.contains(part));
+    let is_privileged = container.security_context.as_ref().is_some_and(|own| own.privileged == Some(true));
+    if is_privileged && runs("max_map_count") {
+        return Some(Chore::RaisesMapCount);
+    }
+    (uid(spec, container) == Some(0) && (runs("chown") || runs("chmod"))).then_some(Chore::SetsOwners)
+}
+
+fn powers(spec: &PodSpec, container: &core::Container) -> BTreeSet<String> {
+    let own = container.security_context.clone().unwrap_or_default();
+    let added = own.capabilities.and_then(|capabilities| capabilities.add).unwrap_or_default();
+    let sysctls = spec.security_context.iter().flat_map(|pod| pod.sysctls.iter().flatten()).map(|it| it.name.clone());
+    added.into_iter().chain(sysctls).chain((own.privileged == Some(true)).then(|| "privileged: true".into())).collect()
+}
+
+fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {
+    let own = container.security_context.clone().unwrap_or_default();
+    let pod = spec.security_context.clone().unwrap_or_default();
+    let dropped = own.capabilities.and_then(|capabilities| capabilities.drop).unwrap_or_default();
+    let is_non_root = own.run_as_non_root.or(pod.run_as_non_root) == Some(true);
+    let seccomp = own.seccomp_profile.or(pod.seccomp_profile);
+    let kinds = [
+        (Hardening::ReadOnlyRoot, own.read_only_root_filesystem == Some(true)),
+        (Hardening::NoEscalation, own.allow_privilege_escalation == Some(false)),
+        (Hardening::NoCapabilities, dropped.iter().any(|name| name == "ALL")),
+        (Hardening::NonRoot, is_non_root || uid(spec, container).is_some_and(|uid| uid != 0)),
+        (Hardening::Seccomp, seccomp.is_some_and(|profile| profile.type_ != "Unconfined")),
+    ];
+    kinds.into_iter().filter(|(_, is_set)| *is_set).map(|(kind, _)| kind).collect()
+}

@@ -1,0 +1,121 @@
+//! What `why` has found. These types are its JSON output.
+
+use std::fmt::{self, Display};
+
+use clusterfit_policy::text::{Shown, clip, is_invisible};
+use serde::Serialize;
+
+use crate::text::secrets::Secrets;
+use crate::tools::api_server::Resource;
+
+const EVIDENCE_BYTES: usize = 400;
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub cluster: String,
+    pub scope: String,
+    pub stuck: Vec<Diagnosis>,
+    /// What could not be read, and so may hide more. With any of these, an empty `stuck` is no pass.
+    pub unchecked: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Answer {
+    pub(super) fn new(cluster: String, scope: String) -> Self {
+        let (stuck, unchecked, assumptions, notes) = Default::default();
+        Self { cluster, scope, stuck, unchecked, assumptions, notes }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ObjectName {
+    pub namespace: Option<String>,
+    pub kind: String,
+    pub name: String,
+    /// As kubectl takes it.
+    #[serde(skip)]
+    pub resource: String,
+}
+
+impl ObjectName {
+    pub(super) fn new(resource: &Resource, namespace: Option<String>, name: Option<String>) -> Self {
+        Self { namespace, kind: resource.kind.clone(), name: name.unwrap_or_default(), resource: resource.qualified() }
+    }
+}
+
+impl Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", Shown(&self.kind), Shown(&self.name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Problem {
+    MissingServiceAccount,
+    PodsRefused,
+    WontStart,
+    AssignedUid,
+    TakenOver,
+    LowPort,
+    OwnerReference,
+    StuckDeleting,
+    /// The object is stuck, but not over who its pods run as or who may own what.
+    Other,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    #[serde(flatten)]
+    pub object: ObjectName,
+    pub problem: Problem,
+    /// One sentence, which starts with the object.
+    pub cause: String,
+    pub evidence: Vec<String>,
+    /// Alternatives, the smallest first.
+    pub cures: Vec<Cure>,
+    pub notes: Vec<String>,
+}
+
+impl Diagnosis {
+    /// `cause` reads on from the object's name.
+    pub(super) fn new(object: &ObjectName, problem: Problem, cause: impl Display) -> Self {
+        let (evidence, cures, notes) = Default::default();
+        Self { object: object.clone(), problem, cause: format!("{object} {cause}."), evidence, cures, notes }
+    }
+
+    pub(super) fn none_of_ours(object: &ObjectName, what: impl Display) -> Self {
+        Self::new(object, Problem::Other, format!("{what}. The cause is none that clusterfit knows"))
+    }
+
+    /// What we can cure comes first.
+    pub(super) fn rank(&self) -> (bool, &ObjectName) {
+        (self.problem == Problem::Other, &self.object)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cure {
+    pub summary: String,
+    /// For a POSIX shell, in this order. There are none where the cure lies outside the cluster.
+    pub commands: Vec<String>,
+    /// Whether the commands grant something that the person logged in does not hold.
+    pub needs_admin: bool,
+}
+
+impl Cure {
+    pub(super) fn new(summary: impl Into<String>, commands: Vec<String>) -> Self {
+        Self { summary: summary.into(), commands, needs_admin: false }
+    }
+
+    pub(super) fn advice(summary: impl Into<String>) -> Self {
+        Self::new(summary, Vec::new())
+    }
+}
+
+/// Text from the cluster with its source, on one line of bounded length and without credentials.
+pub(super) fn evidence(source: impl Display, text: &str) -> String {
+    format!("{source}: {}", clip(Secrets::default().hide(text).trim(), EVIDENCE_BYTES).replace(is_invisible, " "))
+}

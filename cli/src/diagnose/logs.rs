@@ -1,0 +1,202 @@
+//! The ends of a bounded number of logs: those of crashed containers first, and then those of controllers.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use clusterfit_policy::model::grant::RBAC_GROUP;
+use k8s_openapi::api::rbac::v1::{RoleRef, Subject};
+use serde::Deserialize;
+
+use super::answer::Answer;
+use super::owner_error::OwnerError;
+use super::pod::PodState;
+use super::query::Scope;
+use super::survey::{Family, Survey};
+use super::workload::Kind;
+use crate::cluster::live::Cluster;
+use crate::model::WithMetadata;
+use crate::tools::api_server::{Detail, Reason, if_visible};
+
+/// In lower case.
+const DENIALS: [&str; 9] = [
+    "permission denied",
+    "operation not permitted",
+    "eacces",
+    "accessdeniedexception",
+    "unauthorizedaccessexception",
+    "not writable",
+    "must be run as root",
+    "must be root",
+    "could not look up effective user id",
+];
+const CONTROLLER_WORDS: [&str; 3] = ["operator", "controller", "manager"];
+/// After this many logs have timed out, the nodes are taken to be out of reach.
+const MAX_TIMEOUTS: usize = 3;
+/// Of a controller's replicas only the leader logs its work.
+const PODS_OF_A_CONTROLLER: usize = 3;
+
+/// What matters in one container's log.
+pub struct Excerpts {
+    pub pod: String,
+    pub container: String,
+    pub denial: Option<String>,
+    pub last_line: Option<String>,
+    /// The last line with each error.
+    pub owner_errors: Vec<(OwnerError, String)>,
+}
+
+/// By the position of the family in the survey.
+pub type Logs = HashMap<usize, Vec<Excerpts>>;
+
+pub fn is_denial(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    DENIALS.iter().any(|denial| text.contains(denial))
+}
+
+/// The pod that shows best what is wrong with the family.
+pub fn troubled(family: &Family) -> Option<&PodState> {
+    // Any other controller has replaced a pod that has ended.
+    let keeps_ended = matches!(family.maker().kind, Kind::Job | Kind::Pod);
+    let mut current = family.pods.iter().filter(|pod| keeps_ended || !pod.has_ended);
+    let with_container = current.clone().find(|pod| pod.trouble.as_ref().is_some_and(|it| !it.container.is_empty()));
+    with_container.or_else(|| current.find(|pod| pod.trouble.is_some()))
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Crashed,
+    NamedLikeAController,
+    HasRights,
+    OfThePlatform,
+}
+
+struct Wanted<'s> {
+    urgency: Urgency,
+    family: usize,
+    pod: &'s str,
+    container: &'s str,
+    of_last_run: bool,
+}
+
+pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answer: &mut Answer) -> Result<Logs> {
+    let has_clients = survey.families.iter().flat_map(|family| &family.pods).any(|pod| !pod.api_clients.is_empty());
+    let with_rights = if has_clients { accounts_with_rights(cluster, scope)? } else { None };
+    let families = survey.families.iter().enumerate();
+    let mut wanted =
+        Vec::from_iter(families.flat_map(|(position, family)| wanted(position, family, with_rights.as_ref())));
+    wanted.sort_by(|one, other| one.urgency.cmp(&other.urgency));
+    if wanted.len() > most {
+        let count = wanted.len();
+        // The platform's own controllers are always too many, and are not the user's to cure.
+        let list =
+            if wanted[most].urgency == Urgency::OfThePlatform { &mut answer.notes } else { &mut answer.unchecked };
+        list.push(format!("Only {most} of {count} logs were read. Ask about less, or raise --max-logs."));
+        wanted.truncate(most);
+    }
+
+    let timeouts = AtomicUsize::new(0);
+    let results = cluster.api.each(&wanted, |Wanted { family, pod, container, of_last_run, .. }| {
+        if timeouts.load(Ordering::Relaxed) >= MAX_TIMEOUTS {
+            return Ok(None);
+        }
+        let namespace = survey.families[*family].head.name.namespace.as_deref().unwrap_or_default();
+        match cluster.api.log(namespace, pod, container, *of_last_run) {
+            Err(failure) if failure.reason == Reason::Broken => Err(failure),
+            log => {
+                timeouts
+                    .fetch_add(log.as_ref().is_err_and(|it| it.reason == Reason::TimedOut).into(), Ordering::Relaxed);
+                Ok(Some(log.map(|log| excerpts(pod, container, &log))))
+            }
+        }
+    })?;
+    let (mut logs, mut failures) = (Logs::new(), Vec::new());
+    for (wanted, result) in wanted.iter().zip(results) {
+        match result {
+            Some(Ok(excerpts)) => logs.entry(wanted.family).or_default().push(excerpts),
+            // The pod has gone since it was listed.
+            Some(Err(failure)) if failure.reason == Reason::Missing => {}
+            failed => failures.push(failed.and_then(Result::err)),
+        }
+    }
+    if let Some(first) = failures.iter().flatten().next() {
+        answer.unchecked.push(format!("{} of {} logs could not be read: {first}", failures.len(), wanted.len()));
+    }
+    Ok(logs)
+}
+
+fn wanted<'s>(position: usize, family: &'s Family, with_rights: Option<&Accounts>) -> Vec<Wanted<'s>> {
+    let crashed = troubled(family).and_then(|pod| Some((pod, pod.trouble.as_ref()?, pod.trouble.as_ref()?.exit?)));
+    if let Some((pod, trouble, exit)) = crashed {
+        let (pod, container, of_last_run) = (&pod.name, &trouble.container, exit.is_of_last_run);
+        return vec![Wanted { urgency: Urgency::Crashed, family: position, pod, container, of_last_run }];
+    }
+    let (name, account) = (&family.head.name, &family.head.account);
+    let namespace = name.namespace.clone().unwrap_or_default();
+    let urgency = || match CONTROLLER_WORDS.iter().any(|word| name.name.contains(word) || account.contains(word)) {
+        _ if namespace == "kube-system"
+            || (namespace.starts_with("openshift-") && namespace != "openshift-operators") =>
+        {
+            Urgency::OfThePlatform
+        }
+        true => Urgency::NamedLikeAController,
+        false => Urgency::HasRights,
+    };
+    let has_rights = with_rights.is_none_or(|accounts| accounts.contains(&(namespace.clone(), account.clone())));
+    let pods = family.pods.iter().filter(|pod| has_rights && !pod.api_clients.is_empty());
+    let pods = pods.take(if urgency() == Urgency::NamedLikeAController { PODS_OF_A_CONTROLLER } else { 1 });
+    let containers = pods.flat_map(|pod| pod.api_clients.iter().map(|container| (&pod.name, container)));
+    containers
+        .map(|(pod, container)| Wanted { urgency: urgency(), family: position, pod, container, of_last_run: false })
+        .collect()
+}
+
+/// By namespace and name.
+type Accounts = HashSet<(String, String)>;
+
+/// The service accounts that have a role with which they may create things. None if that cannot be seen.
+fn accounts_with_rights(cluster: &Cluster, scope: &Scope) -> Result<Option<Accounts>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Binding {
+        #[serde(flatten)]
+        object: WithMetadata,
+        role_ref: RoleRef,
+        subjects: Option<Vec<Subject>>,
+    }
+    let mut accounts = Accounts::new();
+    for kind in ["ClusterRoleBinding", "RoleBinding"] {
+        let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind)? else { return Ok(None) };
+        let add = |Binding { object, role_ref, subjects }| {
+            let is_harmless = role_ref.name == "view" || role_ref.name.starts_with("system:openshift:scc:");
+            for subject in subjects.into_iter().flatten().filter(|it| !is_harmless && it.kind == "ServiceAccount") {
+                accounts
+                    .extend(subject.namespace.or(object.metadata.namespace.clone()).map(|home| (home, subject.name)));
+            }
+        };
+        if if_visible(cluster.api.list(&resource.collection(scope.namespace.as_deref()), Detail::Whole, "", add))?
+            .is_none()
+        {
+            return Ok(None);
+        }
+    }
+    Ok(Some(accounts))
+}
+
+fn excerpts(pod: &str, container: &str, log: &str) -> Excerpts {
+    let lines = || log.lines().rev().filter(|line| !line.trim().is_empty());
+    let mut seen = Vec::new();
+    let errors = lines().filter_map(|line| Some((OwnerError::find(line)?, line.to_owned())));
+    errors.for_each(|found| {
+        if !seen.iter().any(|(error, _)| *error == found.0) {
+            seen.push(found);
+        }
+    });
+    Excerpts {
+        pod: pod.to_owned(),
+        container: container.to_owned(),
+        denial: lines().find(|line| is_denial(line)).map(str::to_owned),
+        last_line: lines().next().map(str::to_owned),
+        owner_errors: seen,
+    }
+}

@@ -1,0 +1,353 @@
+//! Words each case, and proves its cures: as it is, then with each change, and then with the grants that it still needs.
+
+use anyhow::Result;
+use clusterfit_policy::json::Change;
+use clusterfit_policy::message::{DATA_LOSS, data_at_stake};
+use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Grant, Remedy, Report};
+use clusterfit_policy::{ImageUser, Rule};
+
+use super::answer::{Cure, Diagnosis, ObjectName, Problem};
+use super::attempts::{self, Attempt, Template, attempts};
+use super::cases::{Case, Symptom};
+use super::judge::{Granting, Ruling, Variant, judge};
+use super::shell::{Shell, difference};
+use super::workload::Kind;
+use crate::cluster::live::Cluster;
+use crate::judge::running::FIRST_INSTALL;
+use crate::model::{Ids, Options, Storage};
+
+const SHOWN_FINDINGS: usize = 6;
+
+/// An attempt on its way through the engine.
+struct Proof {
+    case: usize,
+    attempt: Attempt,
+    variant: Variant,
+    granting: Option<Granting>,
+    refusals: Vec<Report>,
+    /// Of each container, once the attempt is made and granted.
+    ids: Vec<Ids>,
+}
+
+/// What a cure may do to existing data.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum DataRisk {
+    None,
+    UserNamespace,
+    OtherIds,
+}
+
+impl Proof {
+    fn data_risk(&self, case: &Case<'_>, as_written: &Ruling) -> DataRisk {
+        // A refused pod that names no IDs gets assigned ones under any cure.
+        let has_none_to_keep = matches!(case.symptom, Symptom::NoPods { .. }) && as_written.leaves_ids_open;
+        // Only a container that has started has used its volumes under the IDs that it was admitted with.
+        let has_started = matches!(case.symptom, Symptom::Denied(..));
+        let in_use = if has_started { &as_written.ids } else { &as_written.written_ids };
+        let are_kept = || in_use.iter().zip(&self.ids).all(|(old, new)| old.are_kept_by(new));
+        match self.attempt.kind {
+            _ if as_written.storage.data().is_none() || has_none_to_keep => DataRisk::None,
+            attempts::Kind::UserNamespace => DataRisk::UserNamespace,
+            attempts::Kind::Other if !are_kept() => DataRisk::OtherIds,
+            attempts::Kind::Other | attempts::Kind::OwnUid => DataRisk::None,
+        }
+    }
+}
+
+pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell: &Shell) -> Result<Vec<Diagnosis>> {
+    let unchanged = cases.iter().map(|case| Variant::of(case.workload, &[])).collect::<Result<Vec<_>>>()?;
+    let as_written = judge(&unchanged, options)?;
+    let mut proofs = Vec::from_iter(cases.iter().map(|_| Vec::new()));
+    prove(cases, &as_written, options)?.into_iter().for_each(|proof| proofs[proof.case].push(proof));
+
+    let mut diagnoses = Vec::new();
+    for ((case, ruling), mut proofs) in cases.iter().zip(&as_written).zip(proofs) {
+        // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
+        let is_crash = matches!(case.symptom, Symptom::Denied(..));
+        proofs.sort_by_key(|proof| (proof.data_risk(case, ruling), is_crash && proof.granting.is_some()));
+        let wording = Wording { cluster, shell, case, template: Template::of(case) };
+        let mut cures = Vec::<Cure>::new();
+        for proof in &proofs {
+            cures.extend(
+                wording
+                    .cure(proof, proof.data_risk(case, ruling))?
+                    .filter(|new| cures.iter().all(|old| new.commands.is_empty() || old.commands != new.commands)),
+            );
+        }
+        diagnoses.extend(wording.missing_account());
+        diagnoses.extend(wording.diagnosis(ruling, cures));
+    }
+    Ok(diagnoses)
+}
+
+fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result<Vec<Proof>> {
+    let mut proofs = Vec::new();
+    for (position, (case, ruling)) in cases.iter().zip(as_written).enumerate() {
+        for attempt in attempts(case, ruling) {
+            let variant = Variant::of(case.workload, &attempt.edits)?;
+            proofs.push(Proof {
+                case: position,
+                attempt,
+                variant,
+                granting: None,
+                refusals: Vec::new(),
+                ids: Vec::new(),
+            });
+        }
+    }
+    let rulings = judge(proofs.iter().map(|proof| &proof.variant), options)?;
+    for (proof, Ruling { refusals, granting, ids, .. }) in proofs.iter_mut().zip(rulings) {
+        proof.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
+        (proof.refusals, proof.granting, proof.ids) = (refusals, granting, ids);
+    }
+    let mut granted = Vec::from_iter(proofs.iter_mut().filter(|proof| proof.granting.is_some()));
+    let rulings = judge(granted.iter().map(|proof| &proof.variant), options)?;
+    granted
+        .iter_mut()
+        .zip(rulings)
+        .for_each(|(proof, ruling)| (proof.refusals, proof.ids) = (ruling.refusals, ruling.ids));
+    Ok(proofs)
+}
+
+/// Whether the person logged in holds all that these grants give, as they must to hand it on.
+pub fn may_grant(cluster: &Cluster, grants: &[Grant]) -> Result<bool> {
+    for Grant { permission, names, .. } in grants {
+        let (namespace, name) =
+            (permission.namespace.as_deref().unwrap_or_default(), names.first().map_or("", String::as_str));
+        if !cluster.reviewer.may(
+            permission.verb.as_str(),
+            &permission.group,
+            &permission.rule_resource(),
+            namespace,
+            name,
+        )? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+struct Wording<'w> {
+    cluster: &'w Cluster,
+    shell: &'w Shell,
+    case: &'w Case<'w>,
+    template: Template,
+}
+
+impl Wording<'_> {
+    fn name(&self) -> &ObjectName {
+        &self.case.workload.name
+    }
+
+    /// None if the engine still refuses the pods.
+    fn cure(&self, Proof { attempt, variant, granting, refusals, .. }: &Proof, risk: DataRisk) -> Result<Option<Cure>> {
+        let (mut parts, mut commands) =
+            (Vec::from_iter(Some(attempt.summary.clone()).filter(|it| !it.is_empty())), Vec::new());
+        let mut needs_admin = false;
+        if let Some(Granting { summary, grants, yaml }) = granting {
+            parts.push(summary.clone());
+            (commands, needs_admin) = (self.shell.grant(grants, yaml), !may_grant(self.cluster, grants)?);
+        }
+        for refusal in refusals {
+            // A level that someone has set by hand does not follow the grant.
+            let Some(relabel) = self.relabelling(refusal).filter(|_| granting.is_some()) else { return Ok(None) };
+            parts.push(relabel.summary);
+            needs_admin |= relabel.needs_admin;
+            commands.extend(relabel.commands);
+        }
+        let mut summary = parts.join(", and ");
+        match &self.case.symptom {
+            _ if risk != DataRisk::OtherIds => {}
+            Symptom::Denied(..) => {
+                summary += "; data that it has written under its present IDs may then be out of reach"
+            }
+            _ => summary += &format!("; do this {DATA_LOSS}"),
+        }
+        if self.case.workload.kind == Kind::Pod {
+            summary += "; make the change where the Pod comes from, and create it again";
+        } else {
+            commands.extend(self.delivery(&variant.json)?);
+        }
+        Ok(Some(Cure { summary, commands, needs_admin }))
+    }
+
+    fn relabelling(&self, refusal: &Report) -> Option<Cure> {
+        let (summary, command) =
+            refusal.remedies.iter().find_map(|remedy| remedy.text().split_once(": kubectl label"))?;
+        let needs_admin = !self.cluster.reviewer.may("patch", "", "namespaces", "", "").ok()?;
+        let summary = summary.trim_start_matches("have a cluster admin ");
+        Some(Cure { needs_admin, ..Cure::new(summary, vec![self.shell.adopt(&format!("kubectl label{command}"))?]) })
+    }
+
+    /// The commands that store the changed workload, and make its controller start new pods at once.
+    fn delivery(&self, changed: &str) -> Result<Vec<String>> {
+        let (workload, shell) = (self.case.workload, self.shell);
+        let operations = difference(&workload.json, changed)?;
+        if operations.is_empty() {
+            return Ok(vec![self.retry()]);
+        }
+        if workload.kind == Kind::Job {
+            return Ok(vec![shell.replace_job(&workload.name, &workload.json, operations)?]);
+        }
+        let mut commands = vec![shell.patch(&workload.name, operations)];
+        match (workload.kind, &self.case.symptom, &self.case.family.current) {
+            // Under `concurrencyPolicy: Forbid`, the Job that is stuck would hold up every later one.
+            (Kind::CronJob, _, Some(job)) => commands.push(shell.on("delete", &job.name)),
+            (
+                Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController,
+                Symptom::WontStart(pod, ..) | Symptom::Denied(pod, ..),
+                _,
+            ) => {
+                let pod = ObjectName { name: pod.name.clone(), resource: "pods".into(), ..workload.name.clone() };
+                commands.push(shell.on("delete --wait=false", &pod));
+            }
+            _ => {}
+        }
+        Ok(commands)
+    }
+
+    /// A controller that has failed waits for up to a quarter of an hour, unless its object changes.
+    fn retry(&self) -> String {
+        let maker = &self.case.family.maker().name;
+        format!("{} clusterfit/retried=\"$(date +%s)\"", self.shell.on("annotate --overwrite", maker))
+    }
+
+    fn missing_account(&self) -> Option<Diagnosis> {
+        let Symptom::NoPods { lacks_account: true, .. } = self.case.symptom else { return None };
+        let account = &self.case.workload.account;
+        let cause = format!("gets no pods, because its service account {} does not exist", Shown(account));
+        let commands = vec![self.shell.create_account(self.name().namespace.as_deref(), account), self.retry()];
+        let (evidence, cures) = (self.case.evidence.clone(), vec![Cure::new("create it", commands)]);
+        Some(Diagnosis { evidence, cures, ..Diagnosis::new(self.name(), Problem::MissingServiceAccount, cause) })
+    }
+
+    fn diagnosis(&self, ruling: &Ruling, cures: Vec<Cure>) -> Option<Diagnosis> {
+        let has_cures = !cures.is_empty();
+        let mut diagnosis = match &self.case.symptom {
+            Symptom::NoPods { .. } if !ruling.refusals.is_empty() => self.refused(ruling, has_cures),
+            Symptom::NoPods { lacks_account: true, .. } => return None,
+            Symptom::NoPods { refusal, .. } => self.refused_but_admissible(*refusal),
+            Symptom::WontStart(pod, trouble, user) => {
+                let what = match user {
+                    Some(ImageUser::Name(name)) => {
+                        format!("the kubelet cannot tell whether its image's user {} is root", Shown(name))
+                    }
+                    Some(_) => format!("its image {} runs as root", Shown(&trouble.image)),
+                    None => "its runAsUser is 0".to_owned(),
+                };
+                let under = pod.scc.as_deref().map(|scc| format!(" under the SCC {}", Shown(scc))).unwrap_or_default();
+                let cause = format!("will not start, because runAsNonRoot is true{under}, and {what}");
+                let advice = Cure::advice("give it a numeric UID other than 0, as runAsUser or as the image's USER");
+                Diagnosis { cures: vec![advice], ..Diagnosis::new(self.name(), Problem::WontStart, cause) }
+            }
+            Symptom::Denied(..) => self.denied(ruling, has_cures)?,
+        };
+        diagnosis.evidence.splice(0..0, self.case.evidence.iter().cloned());
+        diagnosis.cures.splice(0..0, cures);
+        diagnosis.notes.extend(ruling.unanswered.iter().cloned());
+        diagnosis.notes.extend(self.source_note().filter(|_| has_cures));
+        Some(diagnosis)
+    }
+
+    fn refused(&self, Ruling { refusals, repairs, storage, .. }: &Ruling, has_cures: bool) -> Diagnosis {
+        let findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
+        let first = findings.first().map(|finding| finding.message()).unwrap_or_default();
+        let problem = match findings.first().map(|finding| finding.rule) {
+            Some(Rule::OwnerFinalizers | Rule::OwnerUnknownKind) => Problem::OwnerReference,
+            _ => Problem::PodsRefused,
+        };
+        let by =
+            if findings.iter().all(|it| it.rule == Rule::PodSecurity) { "Pod Security refuses them: " } else { "" };
+        let mut diagnosis = Diagnosis::new(self.name(), problem, format!("gets no pods, because {by}{first}"));
+        diagnosis
+            .notes
+            .extend(findings.iter().skip(1).take(SHOWN_FINDINGS).map(|it| format!("Also, {}.", it.message())));
+        if repairs.iter().any(|edit| edit.change == Change::Remove) {
+            diagnosis.notes.push("If its image needs those IDs, take a cure that keeps them.".into());
+            diagnosis.notes.extend((*storage == Storage::New).then(|| FIRST_INSTALL.to_owned()));
+        }
+        let mut remedies = refusals.iter().flat_map(|report| &report.remedies);
+        if let Some(volume) = storage.data().filter(|_| remedies.any(|it| matches!(it, Remedy::RemoveDespiteData(..))))
+        {
+            diagnosis.notes.push(format!("Its IDs should stay, because {}.", data_at_stake(volume)));
+        }
+        diagnosis.cures.extend(refusals.iter().filter_map(|refusal| self.relabelling(refusal)).map(|mut cure| {
+            cure.commands.push(self.retry());
+            cure
+        }));
+        if !has_cures {
+            let texts = refusals.iter().flat_map(|report| &report.remedies).map(Remedy::text);
+            diagnosis.cures.extend(texts.filter(|text| !text.contains("kubectl label")).map(Cure::advice));
+        }
+        diagnosis
+    }
+
+    /// The engine admits the template, so the pod that the cluster has judged was another, or the cluster has changed.
+    fn refused_but_admissible(&self, refusal: Option<&str>) -> Diagnosis {
+        let retry = vec![Cure::new("make its controller try again now", vec![self.retry()])];
+        let Some(refusal) = refusal else {
+            let what = "has no pods, though its service account exists and nothing that clusterfit judges refuses them";
+            return Diagnosis { cures: retry, ..Diagnosis::none_of_ours(self.name(), what) };
+        };
+        let indexes =
+            refusal.split(".containers[").skip(1).filter_map(|rest| rest.split(']').next()?.parse::<usize>().ok());
+        if indexes.max().is_some_and(|index| index >= self.template.container_count()) {
+            let cause = "gets no pods, because a webhook adds a container to them that no usable SCC admits";
+            let cures = vec![Cure::advice("configure the injector for OpenShift, so that it sets no fixed UID")];
+            return Diagnosis { cures, ..Diagnosis::new(self.name(), Problem::PodsRefused, cause) };
+        }
+        let cause = "was refused its pods, but its template would be admitted now";
+        let note = "If it is refused again, a webhook changes its pods, or one of the assumptions is wrong.".to_owned();
+        Diagnosis { cures: retry, notes: vec![note], ..Diagnosis::new(self.name(), Problem::PodsRefused, cause) }
+    }
+
+    fn denied(&self, ruling: &Ruling, has_cures: bool) -> Option<Diagnosis> {
+        let Symptom::Denied(pod, trouble, line) = &self.case.symptom else { return None };
+        let (name, uid) = (self.name(), self.template.assigned_uid(trouble));
+        if let Some(port) = self.template.low_port(line) {
+            let cause = format!("crashes, because only root may bind port {port}");
+            let cures = vec![Cure::advice("make it listen on a port from 1024 up")];
+            return Some(Diagnosis { cures, ..Diagnosis::new(name, Problem::LowPort, cause) });
+        }
+        let mut diagnosis = match (self.template.unasked_scc(pod).filter(|_| has_cures), uid) {
+            (Some(scc), _) => {
+                let user = uid.map_or("the image's user, with no group for its volumes".into(), |uid| {
+                    format!("UID {uid}, whatever the image's user is")
+                });
+                let cause = format!(
+                    "crashes on a permission, because the SCC {} has taken it over and runs it as {user}",
+                    Shown(scc)
+                );
+                let mut diagnosis = Diagnosis::new(name, Problem::TakenOver, cause);
+                let won = ruling.choice.iter().filter(|choice| choice.profile == scc);
+                diagnosis.notes.extend(won.map(|choice| format!("{} wins: {}.", Shown(scc), choice.reason)));
+                diagnosis
+            }
+            (None, Some(uid)) => {
+                let cause = format!(
+                    "crashes on a permission, because it runs under the assigned UID {uid} and not as its image's user"
+                );
+                Diagnosis::new(name, Problem::AssignedUid, cause)
+            }
+            (None, None) => {
+                return Some(Diagnosis::none_of_ours(
+                    name,
+                    "crashes on a permission, but as the user that it asks for",
+                ));
+            }
+        };
+        let rebuild = "build the image so that group 0 may write where it writes (chgrp -R 0 DIR && chmod -R g=u DIR); \
+                       `clusterfit image` lists those folders";
+        diagnosis.cures.extend(uid.map(|_| Cure::advice(rebuild)));
+        Some(diagnosis)
+    }
+
+    fn source_note(&self) -> Option<String> {
+        let workload = self.case.workload;
+        let operator =
+            workload.controller().map(|owner| format!("The operator of {} {}", Shown(&owner.kind), Shown(&owner.name)));
+        let source = operator.or(workload.installer.map(str::to_owned))?;
+        Some(format!("{source} manages {} and may undo a patch, so make the same change there.", workload.name))
+    }
+}

@@ -1,0 +1,111 @@
+//! Cures as commands for the user's own kubectl or oc. Whatever comes from the cluster is quoted.
+
+use anyhow::Result;
+use clusterfit_policy::Grant;
+use serde_json::{Value, json};
+
+use super::answer::ObjectName;
+use crate::tools::api_server::Login;
+
+pub struct Shell {
+    /// The program, with the flags that lead it to the same cluster.
+    start: String,
+}
+
+fn quoted(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| "''".to_owned(), Into::into)
+}
+
+/// JSON is full of double quotes, so it reads best in single ones.
+fn quoted_json(value: &Value) -> String {
+    format!("'{}'", value.to_string().replace('\'', r"\u0027"))
+}
+
+impl Shell {
+    pub fn new(program: &str, login: &Login) -> Self {
+        let file = login.kubeconfig.iter().map(|path| format!(" --kubeconfig={}", quoted(&path.to_string_lossy())));
+        let context = login.context.iter().map(|name| format!(" --context={}", quoted(name)));
+        Self { start: [program.to_owned()].into_iter().chain(file).chain(context).collect() }
+    }
+
+    fn within(&self, namespace: Option<&str>) -> String {
+        namespace.map_or(self.start.clone(), |namespace| format!("{} -n {}", self.start, quoted(namespace)))
+    }
+
+    /// `verb` may be several words.
+    pub(super) fn on(&self, verb: &str, object: &ObjectName) -> String {
+        format!(
+            "{} {verb} {}",
+            self.within(object.namespace.as_deref()),
+            quoted(&format!("{}/{}", object.resource, object.name))
+        )
+    }
+
+    pub(super) fn create_account(&self, namespace: Option<&str>, name: &str) -> String {
+        format!("{} create serviceaccount {}", self.within(namespace), quoted(name))
+    }
+
+    pub(super) fn patch(&self, object: &ObjectName, operations: Vec<Value>) -> String {
+        format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&operations.into()))
+    }
+
+    /// A Job's template cannot change, so it is replaced by a copy, for which the server makes a new selector.
+    pub(super) fn replace_job(&self, job: &ObjectName, json: &str, mut operations: Vec<Value>) -> Result<String> {
+        const GENERATED: [&str; 3] = [
+            "/spec/selector",
+            "/spec/template/metadata/labels/controller-uid",
+            "/spec/template/metadata/labels/batch.kubernetes.io~1controller-uid",
+        ];
+        let stored: Value = serde_json::from_str(json)?;
+        let generated =
+            GENERATED.iter().filter(|path| stored.pointer(path).is_some() && stored["spec"]["manualSelector"] != true);
+        operations.extend(generated.map(|path| json!({ "op": "remove", "path": path })));
+        let (get, start, patch) = (self.on("get", job), &self.start, quoted_json(&operations.into()));
+        Ok(format!(
+            "{get} -o json | {start} patch --local -f - --type=json -p {patch} -o json | {start} replace --force -f -"
+        ))
+    }
+
+    /// One line for each grant if all have one, and otherwise their YAML.
+    pub(super) fn grant(&self, grants: &[Grant], yaml: &str) -> Vec<String> {
+        let lines: Option<Vec<String>> = grants.iter().map(|grant| self.adopt(&grant.command()?)).collect();
+        lines.unwrap_or_else(|| {
+            vec![format!("{} apply -f - <<'EOF'\n{}\nEOF", self.start, yaml.trim_start_matches("---\n").trim_end())]
+        })
+    }
+
+    /// A command that the engine has worded for kubectl.
+    pub(super) fn adopt(&self, command: &str) -> Option<String> {
+        command.strip_prefix("kubectl ").map(|rest| format!("{} {rest}", self.start))
+    }
+}
+
+/// The JSON patch from one object to another.
+pub(super) fn difference(before: &str, after: &str) -> Result<Vec<Value>> {
+    let mut operations = Vec::new();
+    compare("", &serde_json::from_str(before)?, &serde_json::from_str(after)?, &mut operations);
+    Ok(operations)
+}
+
+fn compare(path: &str, before: &Value, after: &Value, operations: &mut Vec<Value>) {
+    match (before, after) {
+        _ if before == after => {}
+        (Value::Object(old), Value::Object(new)) => {
+            let below = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
+            let removed = old.keys().filter(|key| !new.contains_key(*key));
+            operations.extend(removed.map(|key| json!({ "op": "remove", "path": below(key) })));
+            for (key, value) in new {
+                match old.get(key) {
+                    Some(old) => compare(&below(key), old, value, operations),
+                    None => operations.push(json!({ "op": "add", "path": below(key), "value": value })),
+                }
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                compare(&format!("{path}/{index}"), old, new, operations);
+            }
+        }
+        _ => operations.push(json!({ "op": "replace", "path": path, "value": after })),
+    }
+}

@@ -1,0 +1,70 @@
+//! The steps of `check`, in their order.
+
+use anyhow::Result;
+use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use memchr::memmem;
+
+use super::engine::{Engine, Hints};
+use super::{admission, broad_grant, custom, rbac, running};
+use crate::cluster::{Fact, World};
+use crate::model::{Input, Judged, JudgedObjects, Options, Reports};
+use crate::text::{BATCH, map_in_batches};
+
+/// The objects that have pods, owners or findings, in the order of the input.
+pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
+    let mut world = World::new(&options.existing, input, options)?;
+    let about_grants = admission::screen_grants(&mut world, options);
+    let engine = Engine::new(&world, options);
+    let objects = &world.inventory.objects;
+    let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
+
+    let incoming = world.inventory.incoming().filter(|(_, it)| !it.manifest.is_sealed).map(|(position, _)| position);
+    let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
+    let mut judged = JudgedObjects::with_capacity(incoming.len());
+    let one = |&position: &usize| {
+        judge(position, &Hints::default()).map(|found| found.map(|object| (position, object.compact())))
+    };
+    // Most objects have no result, and need no room for one once their batch is done.
+    for result in map_in_batches(&incoming, BATCH, one) {
+        judged.append(result?);
+    }
+    running::review(&mut judged, options, &judge)?;
+    admission::review_pods(&world, options, &mut judged, &judge)?;
+    broad_grant::mark(&world, &mut judged, &judge)?;
+
+    let admitted = |position: usize| Judged::admitted(objects[position].manifest, objects[position].namespace.clone());
+    for reports in [about_grants, admission::check_namespaces(&world), unknowns(&world)] {
+        judged.add(reports, admitted);
+    }
+    // A role of a removed version is reported as such. That is no reason to ask for rules that it has.
+    let as_written = world.has_unserved().then(|| World::new(&options.existing, input, options)).transpose()?;
+    judged.add(rbac::run(&world, as_written.as_ref().unwrap_or(&world), options, &judged)?, admitted);
+    let mut objects = judged.into_objects();
+    objects.iter_mut().for_each(custom::finish);
+    Ok(objects)
+}
+
+/// CRDs are most of the bytes in an install manifest. The engine would read one again only for its owners and finalizers.
+fn is_plain_crd(world: &World<'_>, options: &Options, position: usize) -> bool {
+    // In a schema, the field's name is followed by a map.
+    const KEY: &str = "\"ownerReferences\":";
+    let may_have_owners =
+        |json: &str| memmem::find_iter(json.as_bytes(), KEY).any(|at| !json[at + KEY.len()..].starts_with('{'));
+    matches!(world.inventory.facts.get(&position), Some(Fact::Crd(_)))
+        && options.settings.owners.finalizers.is_empty()
+        && !may_have_owners(&world.inventory.objects[position].manifest.json)
+}
+
+/// What the input itself leaves open, such as a Template's parameter with no value.
+fn unknowns(world: &World<'_>) -> Reports {
+    let with_remarks = world.inventory.incoming().filter(|(_, object)| !object.manifest.remarks.is_empty());
+    let reports = with_remarks.map(|(position, object)| {
+        let remarks = object.manifest.remarks.iter();
+        let findings = remarks.map(|remark| Finding::new(Rule::NotJudged, remark.path.clone(), &remark.message));
+        let (outcome, extent) =
+            if object.manifest.is_sealed { (Outcome::Unanswered, "") } else { (Outcome::Warned, " in full") };
+        let headline = format!("{} could not be judged{extent}", object.manifest.identity.describe());
+        (position, Report::new(outcome, headline, findings.collect()))
+    });
+    reports.collect()
+}

@@ -1,0 +1,110 @@
+//! The volume claims that the cluster has and that the input makes, and whether each starts empty.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use clusterfit_policy::DataVolume;
+use serde_json::Value;
+
+use crate::cluster::Inventory;
+use crate::model::Stage;
+
+pub(super) struct Claims<'c> {
+    /// By namespace and name.
+    claims: HashMap<String, BTreeMap<String, Content>>,
+    /// The storage classes of the PersistentVolumes that wait for any claim.
+    stocked_classes: BTreeSet<String>,
+    hidden: &'c BTreeSet<String>,
+}
+
+/// Of two objects for one claim, the greater counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Content {
+    Empty,
+    Filled,
+    Existing,
+}
+
+impl<'c> Claims<'c> {
+    pub fn new(inventory: &Inventory<'_>, hidden: &'c BTreeSet<String>) -> Self {
+        let of_kind = |kind| {
+            let objects = inventory.objects.iter().filter(move |object| object.manifest.identity.is("", kind));
+            objects.map(|object| (object, serde_json::from_str::<Value>(&object.manifest.json).unwrap_or_default()))
+        };
+        let mut known = Self { claims: HashMap::new(), stocked_classes: BTreeSet::new(), hidden };
+        let mut reserved = Vec::new();
+        for (_, volume) in of_kind("PersistentVolume") {
+            match &volume["spec"]["claimRef"] {
+                Value::Null => {
+                    known.stocked_classes.extend(volume["spec"]["storageClassName"].as_str().map(Into::into))
+                }
+                claim => reserved.push(claim.clone()),
+            }
+        }
+        for (object, claim) in of_kind("PersistentVolumeClaim") {
+            let content = match object.stage {
+                Stage::Existing => Content::Existing,
+                _ if is_exported(&claim) => Content::Existing,
+                _ if known.is_filled(&claim["spec"]) => Content::Filled,
+                _ => Content::Empty,
+            };
+            known.add(object.namespace.as_deref().unwrap_or_default(), &object.manifest.identity.name, content);
+        }
+        for claim in &reserved {
+            let namespace = claim["namespace"].as_str().unwrap_or(&inventory.home);
+            known.add(namespace, claim["name"].as_str().unwrap_or_default(), Content::Filled);
+        }
+        known
+    }
+
+    fn add(&mut self, namespace: &str, name: &str, content: Content) {
+        let known = self.claims.entry(namespace.into()).or_default().entry(name.into()).or_insert(content);
+        *known = content.max(*known);
+    }
+
+    /// Whether a claim with this spec is copied from a source, or bound to a volume that was there before it.
+    pub fn is_filled(&self, spec: &Value) -> bool {
+        let is_set = |key: &&str| match &spec[key] {
+            Value::Object(members) => members.values().any(|value| !value.is_null()),
+            other => other.as_str().is_some_and(|text| !text.is_empty()),
+        };
+        // No volume is provisioned for the empty class.
+        let is_stocked = |class: &str| class.is_empty() || self.stocked_classes.contains(class);
+        ["dataSource", "dataSourceRef", "volumeName", "selector"].iter().any(is_set)
+            || spec["storageClassName"].as_str().is_some_and(is_stocked)
+    }
+
+    /// None if the input makes this claim, and makes it empty.
+    pub fn data_in(&self, namespace: &str, name: &str) -> Option<DataVolume> {
+        match self.claims.get(namespace).and_then(|claims| claims.get(name)) {
+            Some(content) => content.data(name).or_else(|| self.unseen(namespace)),
+            None => Some(DataVolume::OutsideClaim(name.to_owned())),
+        }
+    }
+
+    /// For the claims that a controller makes unless they exist, whose names start with `prefix` and pass the test.
+    pub fn data_among(&self, namespace: &str, prefix: &str, is_meant: impl Fn(&str) -> bool) -> Option<DataVolume> {
+        let from_prefix = self.claims.get(namespace).into_iter().flat_map(|claims| claims.range(prefix.to_owned()..));
+        let mut claims = from_prefix.map_while(|(name, content)| Some((name, name.strip_prefix(prefix)?, content)));
+        let found = claims.find_map(|(name, rest, content)| content.data(name).filter(|_| is_meant(rest)));
+        found.or_else(|| self.unseen(namespace))
+    }
+
+    fn unseen(&self, namespace: &str) -> Option<DataVolume> {
+        self.hidden.contains(namespace).then_some(DataVolume::HiddenClaims)
+    }
+}
+
+impl Content {
+    fn data(self, name: &str) -> Option<DataVolume> {
+        match self {
+            Self::Empty => None,
+            Self::Filled => Some(DataVolume::FilledClaim(name.to_owned())),
+            Self::Existing => Some(DataVolume::ExistingClaim(name.to_owned())),
+        }
+    }
+}
+
+/// Only a cluster gives an object a UID, so this is the output of `kubectl get`.
+pub(super) fn is_exported(object: &Value) -> bool {
+    object["metadata"]["uid"].as_str().is_some_and(|uid| !uid.is_empty())
+}

@@ -1,0 +1,205 @@
+//! Sends one manifest through the policy's engine as an admission request.
+
+mod claims;
+mod hints;
+mod pods;
+mod shared;
+mod storage;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::model::object::Object;
+use clusterfit_policy::model::request::{Operation, Resource};
+use clusterfit_policy::settings::{Action, template_locations};
+use clusterfit_policy::text::Shown;
+use clusterfit_policy::{
+    Choice, Decision, Edit, Finding, Outcome, Path, ReadError, Remedy, Report, Request, Rule, SccKey, Settings, User,
+    judge,
+};
+
+use self::claims::Claims;
+pub(crate) use self::hints::Hints;
+use self::pods::kind_of;
+pub(crate) use self::pods::pods_of;
+use self::shared::Shared;
+use self::storage::Volumes;
+use crate::cluster::{ClusterObject, World};
+use crate::model::{Admission, Confinement, Judged, Manifest, Options, PodOutline, Stage, Verdict, Winner};
+
+/// The settings hold the action `deny`, so the reports are about the object as it is written.
+const OPTIONS: clusterfit_policy::Options =
+    clusterfit_policy::Options { proposes_repairs: true, ..clusterfit_policy::Options::PREDICTION };
+
+/// The group, kind, namespace and name.
+type Key<'k> = (&'k str, &'k str, Option<&'k str>, &'k str);
+
+fn key<'k>(object: &'k ClusterObject<'_>) -> Key<'k> {
+    let identity = &object.manifest.identity;
+    (identity.group(), &identity.kind, object.namespace.as_deref(), &identity.name)
+}
+
+pub(crate) struct Engine<'c> {
+    pub world: &'c World<'c>,
+    options: &'c Options,
+    sender: User,
+    stored: HashMap<Key<'c>, &'c Manifest>,
+    sccs: HashMap<&'c str, &'c Manifest>,
+    claims: Claims<'c>,
+    /// What an SCC fills in is the largest part of a verdict.
+    choices: Shared<Arc<Confinement>>,
+    outlines: Shared<Arc<PodOutline>>,
+    paths: Shared<Path>,
+    reasons: Shared<Arc<str>>,
+}
+
+impl<'c> Engine<'c> {
+    pub fn new(world: &'c World<'c>, options: &'c Options) -> Self {
+        let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
+        let stored = existing.map(|object| (key(object), object.manifest)).collect();
+        let manifests = world.inventory.objects.iter().map(|object| object.manifest);
+        let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
+        let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
+        let (choices, outlines, paths, reasons) = (Shared::new(), Shared::new(), Shared::new(), Shared::new());
+        let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, &options.hidden_claims));
+        Self { world, options, sender, stored, sccs, claims, choices, outlines, paths, reasons }
+    }
+
+    /// None if the object has no pods, no owners and no findings.
+    pub fn judge<'m>(&self, object: &ClusterObject<'m>, hints: &Hints) -> Result<Option<Judged<'m>>> {
+        let json = hints.stand_in.as_ref().unwrap_or(&object.manifest.json);
+        let request = self.request(object, json)?;
+        let mut settings = hints.applied_to(&self.world.settings);
+        let has_pods = request.kind.is_pod() || !template_locations(&request.kind, &settings.pods).is_empty();
+        let options = clusterfit_policy::Options { knows_every_kind: self.options.served_kinds.is_some(), ..OPTIONS };
+        let mut judged = Judged::admitted(object.manifest, object.namespace.clone());
+        judged.pods = pods_of(object.manifest, json, &settings.pods);
+        let stored = self.stored.get(&key(object)).map(|stored| pods_of(stored, &stored.json, &settings.pods));
+        for pod in &mut judged.pods {
+            pod.storage = Volumes { object, pod, stored: stored.as_deref(), claims: &self.claims }.storage();
+            pod.has_unread_image = hints.with_unread_image.contains(&pod.spec);
+        }
+        let hazards = Vec::from_iter(judged.pods.iter().filter_map(|pod| Some((pod.spec.clone(), pod.hazard()?))));
+        let decide = |settings: &Settings| {
+            judge(&request, settings, &self.world.cluster.at(object.stage, json, &hazards), &options).map_err(|error| {
+                let within_object = error.path().steps().iter().skip(1).cloned().collect();
+                object.manifest.error(&ReadError::at(within_object, error.problem()))
+            })
+        };
+        if has_pods && self.world.skips_scc(object, self.options) {
+            let Settings { pods, owners, .. } = settings.to_mut();
+            (pods.action, owners.action) = (Action::Deny, Action::Ignore);
+            let note = skipped_note(&request, decide(&settings)?.is_refused());
+            let Settings { pods, owners, .. } = settings.to_mut();
+            (pods.action, owners.action) = (Action::Ignore, Action::Deny);
+            take(&mut judged, decide(&settings)?, &self.choices);
+            judged.reports.push(note);
+        } else {
+            take(&mut judged, decide(&settings)?, &self.choices);
+        }
+        judged.reports.iter_mut().flat_map(|report| &mut report.remedies).for_each(|remedy| self.locate_scc(remedy));
+        self.share_with_like_objects(&mut judged);
+        let has_owners = !request.object.metadata.owner_references.is_empty();
+        Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
+    }
+
+    fn share_with_like_objects(&self, Judged { choice, pods, reports, repairs, .. }: &mut Judged<'_>) {
+        choice.iter_mut().for_each(|choice| self.reasons.share(&mut choice.reason));
+        pods.iter_mut().for_each(|pod| self.outlines.share(&mut pod.outline));
+        let of_findings = reports.iter_mut().flat_map(|report| &mut report.findings).map(|finding| &mut finding.path);
+        of_findings.chain(repairs.iter_mut().map(|edit| &mut edit.path)).for_each(|path| self.paths.share(path));
+    }
+
+    /// Points at the line of an SCC that a remedy would change.
+    fn locate_scc(&self, remedy: &mut Remedy) {
+        let Remedy::WiderScc(text, SccKey { scc, key }) = remedy else { return };
+        if let Some(manifest) = self.sccs.get(scc.as_str()) {
+            let (source, span) = (manifest.source(), manifest.locate(&Path::of(&[key])));
+            *text += &format!(" ({}:{})", source.name, source.line(span.start));
+        }
+    }
+
+    fn request<'r>(&self, object: &ClusterObject<'r>, json: &'r str) -> Result<Request<'r>>
+    where
+        'c: 'r,
+    {
+        let (manifest, identity) = (object.manifest, &object.manifest.identity);
+        let kind = kind_of(manifest);
+        let read = |manifest: &'r Manifest| {
+            Object::parse(&manifest.json, kind.is_pod()).map_err(|error| manifest.error(&error))
+        };
+        let mut sent = Object::parse(json, kind.is_pod()).map_err(|error| manifest.error(&error))?;
+        let mut old_object = self.stored.get(&key(object)).copied().map(read).transpose()?;
+        let mut subresource = "";
+        if let (Some(old), true) = (&old_object, kind.is_pod()) {
+            let debuggers =
+                |object: &Object<'_>| object.pod_spec.as_ref().map_or(0, |spec| spec.ephemeral_containers.len());
+            if debuggers(&sent) > debuggers(old) {
+                subresource = "ephemeralcontainers";
+            } else if old.raw.members().get("spec") != sent.raw.members().get("spec") {
+                // A Pod's spec cannot change, so this one replaces the stored one.
+                old_object = None;
+            }
+        }
+        // Applying a manifest keeps the owners that it does not mention.
+        if let Some(old) =
+            old_object.as_ref().filter(|_| manifest.node().at(&Path::of(&["metadata", "ownerReferences"])).is_none())
+        {
+            sent.metadata.owner_references.clone_from(&old.metadata.owner_references);
+        }
+        let namespace = if kind.is_namespace() { Some(identity.name.clone()) } else { object.namespace.clone() };
+        Ok(Request {
+            uid: "".into(),
+            operation: if old_object.is_some() { Operation::Update } else { Operation::Create },
+            resource: Resource {
+                group: kind.group.clone(),
+                plural: self.world.inventory.resource(&kind.group, &kind.kind).plural.into(),
+            },
+            kind,
+            subresource: subresource.into(),
+            namespace: namespace.unwrap_or_default().into(),
+            name: identity.name.as_str().into(),
+            user: self.sender.clone(),
+            object: sent,
+            old_object,
+        })
+    }
+}
+
+fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Confinement>>) {
+    if decision.is_refused() {
+        judged.verdict = if decision.is_repairable { Verdict::Repairable } else { Verdict::Refused };
+    }
+    let winner = |Choice { profile, reason, spec, defaults, is_range_known }| {
+        let mut confinement = Arc::new(Confinement { profile, defaults, is_range_known });
+        shared.share(&mut confinement);
+        (spec, Winner { confinement, reason: reason.into() })
+    };
+    let winners = Vec::from_iter(decision.choices.into_iter().map(winner));
+    judged.repairs = decision.proposed_repairs;
+    for pod in &mut judged.pods {
+        let is_inside =
+            |edit: &&Edit| [&pod.spec, &pod.metadata].iter().any(|part| edit.path.steps().starts_with(part.steps()));
+        pod.repairs = judged.repairs.iter().filter(is_inside).cloned().collect();
+        pod.admission = match winners.iter().find(|(spec, _)| *spec == pod.spec) {
+            Some((_, winner)) => Admission::Under(winner.confinement.clone()),
+            None if judged.verdict == Verdict::Refused => Admission::Refused,
+            None => Admission::Unconfined,
+        };
+    }
+    // The API server has admitted a pod that only the kubelet refuses.
+    let refusals = decision.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let is_stopped_by_node =
+        refusals.flat_map(|report| &report.findings).all(|finding| finding.rule == Rule::WontStart);
+    let first = winners.into_iter().next().map(|(_, winner)| winner);
+    judged.choice = first.filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
+    judged.reports = decision.reports;
+}
+
+fn skipped_note(request: &Request<'_>, is_refused_elsewhere: bool) -> Report {
+    let elsewhere = if is_refused_elsewhere { "; in an ordinary namespace these pods would be refused" } else { "" };
+    let problem = format!("is {}, where OpenShift skips SCC admission{elsewhere}", Shown(&request.namespace));
+    let finding = Finding::new(Rule::SccSkipped, Path::of(&["metadata", "namespace"]), problem);
+    Report::new(Outcome::Warned, format!("{} is not judged by any SCC", request.describe()), vec![finding])
+}

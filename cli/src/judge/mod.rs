@@ -1,0 +1,15 @@
+//! The only caller of the engine. It judges objects, and judges them again with a cure.
+
+mod admission;
+mod broad_grant;
+mod check;
+mod custom;
+mod engine;
+mod installation;
+pub mod rbac;
+mod rounds;
+pub mod running;
+pub mod trial;
+
+pub use self::check::check;
+pub use self::installation::Installation;

@@ -1,0 +1,59 @@
+//! `rbac-finalizers`: operators that cannot set a blocking reference to the kinds that they reconcile.
+
+mod account;
+mod baseline;
+mod declared;
+mod evidence;
+mod guess;
+mod names;
+
+use anyhow::{Result, ensure};
+
+use self::account::Account;
+use self::names::Names;
+use crate::cluster::{Fact, World};
+use crate::model::{Evidence, JudgedObjects, Options, OwnerName, Reports};
+
+pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+    let Evidence { ownerships, is_named, .. } = &options.evidence;
+    if options.owners.is_empty() && options.baseline.is_none() && ownerships.is_empty() && !is_named {
+        // No stock role names a custom kind.
+        let has_roles = world.inventory.facts.values().any(|fact| matches!(fact, Fact::Role(_)));
+        let accounts = has_roles.then(|| Account::each(world, judged, &options.evidence));
+        return Ok(accounts.into_iter().flatten().flat_map(|account| guess::run(&account)).collect());
+    }
+    let owners = Vec::from_iter(options.owners.iter().filter(|owner| !owner.is_none()));
+    let has_none = options.owners.iter().any(OwnerName::is_none);
+    ensure!(!has_none || owners.is_empty(), "--owner none cannot stand beside another --owner");
+    let accounts = Account::all(world, judged, &options.evidence);
+    ensure!(
+        (owners.is_empty() && options.baseline.is_none() && !options.evidence.is_named) || !accounts.is_empty(),
+        "--owner, --owners-from and --baseline need a workload or a binding of a service account in the input"
+    );
+    let names = Names::new(world, &accounts, &options.evidence);
+    let owners = owners.into_iter().map(|owner| names.typed(owner)).collect::<Result<Vec<_>>>()?;
+    let mut reports = declared::run(&accounts, &owners);
+    let learnt = evidence::run(world, &accounts, &names, &options.evidence);
+    reports.extend(learnt.reports);
+    if let Some(previous) = &options.baseline {
+        reports.extend(baseline::run(&World::new(&options.existing, previous, options)?, &accounts));
+    }
+    // Whoever declares the owners has said all there is to guess, and so have the objects that an account has made.
+    if options.owners.is_empty() {
+        let unknown = accounts.iter().enumerate().filter(|(position, _)| !learnt.makers.contains(position));
+        reports.extend(unknown.flat_map(|(_, account)| guess::run(account)));
+    }
+    Ok(reports)
+}
+
+/// The rules by which the input's service accounts may create objects, unless they may finalize everything anyway.
+#[cfg(feature = "network")]
+pub(crate) fn creating_rules(input: &crate::model::Input, options: &Options) -> Vec<crate::cluster::rbac::PolicyRule> {
+    // What is wrong with the input is reported when it is judged.
+    let Ok(world) = World::new(&options.existing, input, options) else { return Vec::new() };
+    let mut accounts = Account::all(&world, &JudgedObjects::default(), &options.evidence);
+    accounts
+        .retain(|account| !account.children().is_empty() && !account.may_finalize(&account::Resource::new("*", "*")));
+    let rules = accounts.iter().flat_map(|account| account.rules.iter()).map(|bound| bound.rule);
+    rules.filter(|rule| rule.has_verb("create")).cloned().collect()
+}

@@ -1,0 +1,31 @@
+//! Findings that need the whole input, and that no single admission request could give.
+
+mod added_owners;
+#[cfg(feature = "network")]
+mod children;
+mod finalizers;
+mod injection;
+mod needs_admin;
+mod owner_home;
+
+use anyhow::Result;
+
+#[cfg(feature = "network")]
+pub use self::children::add_evidence;
+use crate::cluster::World;
+use crate::model::{JudgedObjects, Options, Reports};
+
+/// `as_written` also has the objects whose version is not served.
+pub(crate) fn run(
+    world: &World<'_>,
+    as_written: &World<'_>,
+    options: &Options,
+    judged: &JudgedObjects<'_>,
+) -> Result<Reports> {
+    let mut reports = injection::run(judged);
+    reports.extend(owner_home::run(world, judged)?);
+    reports.extend(finalizers::run(as_written, options, judged)?);
+    reports.extend(added_owners::run(world, options)?);
+    reports.extend(needs_admin::run(world, options)?);
+    Ok(reports)
+}

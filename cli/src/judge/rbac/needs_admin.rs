@@ -1,0 +1,126 @@
+//! `needs-admin`: objects that their sender may not apply.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, anyhow};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::model::builtin_kinds::built_in_kinds;
+use clusterfit_policy::text::Shown;
+use clusterfit_policy::{Finding, Outcome, Report, Subject};
+use clusterfit_policy::{Rule, User};
+use serde_json::Value;
+
+use crate::cluster::rbac::RoleName;
+use crate::cluster::{ClusterObject, Fact, World};
+use crate::model::{Manifest, Options, Question, Reports, Stage};
+
+/// How much is known of what the sender may do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Knowledge {
+    Whole,
+    /// A binding names one of our stock roles, to which operators add rules for their namespaced kinds.
+    OfStockRoles,
+    /// A binding names a role that is in no file.
+    Partial,
+}
+
+impl Knowledge {
+    /// None if nothing tells what the sender holds.
+    fn of(world: &World<'_>, options: &Options, sender: &User) -> Option<Self> {
+        if options.authority.is_some() {
+            return Some(Self::Whole);
+        }
+        let roles = Vec::from_iter(world.stored_bindings_of(sender).flat_map(|binding| &binding.role));
+        let is_in_files = |role: &&RoleName| {
+            world.inventory.each_fact().any(|(_, object, fact)| {
+                matches!(fact, Fact::Role(_))
+                    && object.namespace == role.namespace
+                    && object.manifest.identity.name == role.name
+            })
+        };
+        match roles.iter().all(|role| world.cluster.rbac.rules_of_role(role).is_some()) {
+            _ if roles.is_empty() => None,
+            false => Some(Self::Partial),
+            true if roles.iter().all(is_in_files) => Some(Self::Whole),
+            true => Some(Self::OfStockRoles),
+        }
+    }
+
+    fn is_enough_for(self, object: &ClusterObject<'_>) -> bool {
+        let is_built_in = || built_in_kinds().any(|known| object.manifest.identity.is(known.group, known.kind));
+        self == Self::Whole || (self == Self::OfStockRoles && (object.namespace.is_none() || is_built_in()))
+    }
+}
+
+pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
+    let sender = World::sender(options);
+    let Some(knowledge) = options.user.as_ref().and_then(|_| Knowledge::of(world, options, &sender)) else {
+        return Ok(Reports::new());
+    };
+    let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
+    let stored = HashMap::<_, _>::from_iter(existing.map(|object| (key(object), object.manifest)));
+    let mut reports = Reports::new();
+    for (position, object) in world.inventory.incoming() {
+        // `rbac-escalation` covers these, and OLM creates what is inside a ClusterServiceVersion.
+        let is_grant =
+            matches!(world.inventory.facts.get(&position), Some(Fact::Role(_) | Fact::Binding(_) | Fact::Scc(_)));
+        let is_olms = object.manifest.resource().kind == "ClusterServiceVersion"
+            && object.manifest.identity.kind != "ClusterServiceVersion";
+        if !is_grant && !is_olms && world.is_served(position) {
+            let report = judge(world, &sender, knowledge, object, stored.get(&key(object)).copied())?;
+            reports.extend(report.map(|report| (position, report)));
+        }
+    }
+    Ok(reports)
+}
+
+fn key<'o>(object: &'o ClusterObject<'_>) -> (&'o str, &'o str, Option<&'o str>, &'o str) {
+    let identity = &object.manifest.identity;
+    (identity.group(), &identity.kind, object.namespace.as_deref(), &identity.name)
+}
+
+fn judge(
+    world: &World<'_>,
+    user: &User,
+    knowledge: Knowledge,
+    object: &ClusterObject<'_>,
+    stored: Option<&Manifest>,
+) -> Result<Option<Report>> {
+    let (group, kind, namespace, name) = key(object);
+    let resource = &world.inventory.resource(group, kind).plural;
+    let (verb, name) = if stored.is_some() { ("patch", name) } else { ("create", "") };
+    // A request about a stored Namespace counts as one inside it.
+    let within = namespace.unwrap_or(if (group, kind) == ("", "Namespace") { name } else { "" });
+    let question = Question { user, verb, group, resource, namespace: within, name };
+    if world.cluster.allows(&world.cluster.rbac, question, object.stage).map_err(|cause| anyhow!(cause))? {
+        return Ok(None);
+    }
+    if let Some(stored) = stored
+        && is_part_of(&serde_json::from_str(&object.manifest.json)?, &serde_json::from_str(&stored.json)?)
+    {
+        return Ok(None);
+    }
+    let place = namespace.map(|name| format!(" in namespace {}", Shown(name))).unwrap_or_default();
+    let is_certain = knowledge.is_enough_for(object);
+    let (outcome, needs, may_not) = match is_certain {
+        true => (Outcome::Refused, "needs", "may not"),
+        false => (Outcome::Warned, "may need", "is not known to be allowed to"),
+    };
+    let problem = format!("{} {may_not} {verb} {}{place}", Subject::of(user), Shown(resource));
+    let headline = format!("{} {needs} an admin", object.manifest.identity.describe());
+    let report = Report::new(outcome, headline, vec![Finding::new(Rule::NeedsAdmin, Path::default(), problem)])
+        .advice("have a cluster admin apply this object once, and leave it out of what you install");
+    Ok(Some(if is_certain { report } else { report.advice("pass the cluster's roles with --cluster, or use --live") }))
+}
+
+/// Applying an object that adds nothing to the stored one sends no request.
+fn is_part_of(written: &Value, stored: &Value) -> bool {
+    match (written, stored) {
+        (Value::Null, _) => true,
+        (Value::Object(members), _) => members.iter().all(|(key, member)| is_part_of(member, &stored[key])),
+        (Value::Array(items), Value::Array(others)) => {
+            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| is_part_of(item, other))
+        }
+        _ => written == stored,
+    }
+}

@@ -1,0 +1,176 @@
+//! Whether an admitted pod will also run.
+
+mod caveats;
+mod container;
+pub mod cures;
+pub mod fit;
+mod groups;
+mod host_paths;
+mod image_reports;
+mod ports;
+pub mod process;
+mod recheck;
+mod review;
+mod subject;
+mod unknown;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use clusterfit_policy::message::data_at_stake;
+use clusterfit_policy::{Outcome, Report, Rule};
+use rayon::prelude::*;
+
+pub(crate) use self::caveats::FIRST_INSTALL;
+pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod};
+pub use self::cures::UidCure;
+use self::image_reports::ImageReports;
+use self::recheck::Again;
+pub(crate) use self::recheck::admitted_with;
+use self::review::Review;
+pub use self::subject::{Stages, Subject};
+use super::engine::Hints;
+use crate::model::{Admission, Judged, JudgedObjects, Options, Verdict};
+
+/// Judges the object at a position again, with what has been learnt about its images.
+pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);
+
+pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, rejudge: Rejudge<'_, 'm>) -> Result<()> {
+    if options.images.has_sources() {
+        let references: BTreeSet<String> = judged.iter().flat_map(|(_, object)| image_references(object)).collect();
+        options.images.read_all(references.iter().map(String::as_str))?;
+    }
+    let results: Vec<Result<()>> = judged
+        .par_iter_mut()
+        .map(|(position, object)| review_object(object, options, &|hints| rejudge(*position, hints)))
+        .collect();
+    results.into_iter().collect()
+}
+
+/// What `fix` should say about an object that it repairs, as whole sentences: whether the repair was checked
+/// against the images, and whether the repaired manifest still starts on plain Kubernetes.
+pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Vec<String> {
+    let mut caveats = Vec::from_iter(stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))));
+    caveats.extend(caveats::of_storage(object));
+    let keeps_a_uid = stages(object).any(|stages| stages.repaired.host_users != stages.written.host_users);
+    let findings = object.reports.iter().filter_map(|report| report.findings.first());
+    let needs = findings.filter(|finding| keeps_a_uid && finding.rule == Rule::ImageFiles);
+    caveats.extend(needs.map(|finding| format!("The UID stays, in a user namespace. The image {}.", finding.problem)));
+    caveats
+}
+
+/// Why `fix` has left the IDs that the object is refused for, if data is the reason.
+pub fn why_ids_stay(object: &Judged<'_>) -> Option<String> {
+    let refusals = object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let is_an_id = |rule| matches!(rule, Rule::RunAsUser | Rule::RunAsGroup | Rule::FsGroup | Rule::SupplementalGroups);
+    refusals.flat_map(|report| &report.findings).find(|finding| is_an_id(finding.rule))?;
+    let mut refused = object.pods.iter().filter(|pod| pod.admission == Admission::Refused);
+    let (name, reason) =
+        (object.manifest.identity.describe(), data_at_stake(refused.find_map(|pod| pod.storage.data())?));
+    Some(format!("{name} keeps its IDs, because {reason}. `clusterfit grant` prints what allows them."))
+}
+
+/// Whether one of the object's images works less well as it is admitted than under its own UID.
+pub fn misses_its_uid(object: &Judged<'_>, options: &Options) -> bool {
+    stages(object).any(|stages| stages.subjects(options).iter().any(Subject::misses_its_uid))
+}
+
+/// The engine has judged the fields that it reads. A pod with a mistake in another is for schema checkers.
+fn stages(object: &Judged<'_>) -> impl Iterator<Item = Stages> {
+    object.pods.iter().flat_map(Stages::of)
+}
+
+fn image_references(object: &Judged<'_>) -> Vec<String> {
+    let specs: Vec<_> = object.pods.iter().filter_map(|pod| pod.written().ok()?.spec).collect();
+    specs.iter().flat_map(InPod::all).map(|container| container.image().to_owned()).collect()
+}
+
+fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_, 'm>) -> Result<()> {
+    let mut hints = Hints::default();
+    let mut reports = Vec::new();
+    if options.images.has_sources() {
+        reports = learn_from_images(object, options, &mut hints, again)?;
+    }
+    if object.verdict == Verdict::Refused && !reports.is_empty() {
+        // `fix` prints only the errors that it leaves, so they must say why.
+        let findings = object.reports.iter_mut().flat_map(|report| &mut report.findings);
+        for finding in findings.filter(|finding| finding.rule == Rule::RunAsUser) {
+            finding.problem += "; an image of this pod needs its UID, as `clusterfit check` shows under image-files";
+        }
+    }
+    let mut notes = Vec::new();
+    for_each_pod(object, options, &hints, again, |review| {
+        reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
+        let checks = [unknown::check, ports::check, groups::check, host_paths::check];
+        reports.extend(checks.iter().filter_map(|check| check(review)));
+        notes.extend(caveats::of(&review.subjects));
+    });
+    if options.images.has_sources() {
+        reports.extend(unknown::malformed_pods(object));
+    }
+    notes.extend(caveats::of_storage(object));
+    let is_repairable = object.verdict == Verdict::Repairable;
+    if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
+        refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
+        refusal.notes.shrink_to_fit();
+    }
+    reports.into_iter().for_each(|report| add_new(object, report));
+    Ok(())
+}
+
+/// Judges the object again with its images' users, and once more if a repair would drop a UID that an image needs.
+/// Returns the reports that say why such a UID stays.
+fn learn_from_images<'m>(
+    object: &mut Judged<'m>,
+    options: &Options,
+    hints: &mut Hints,
+    again: Again<'_, 'm>,
+) -> Result<Vec<Report>> {
+    let user = |name: String| options.images.image(&name).map(|image| (name, image.user_for_kubelet()));
+    hints.image_users = image_references(object).into_iter().filter_map(user).collect();
+    let with_unread_image = object.pods.iter().filter(|pod| unknown::has_unread_image(pod, options));
+    hints.with_unread_image = with_unread_image.map(|pod| pod.spec.clone()).collect();
+    let mut reasons = Vec::new();
+    let mut has_learnt = !hints.image_users.is_empty() || !hints.with_unread_image.is_empty();
+    while has_learnt && let Some(judged) = again(hints)? {
+        *object = judged;
+        let mut needy = BTreeSet::new();
+        for_each_pod(object, options, hints, again, |review| {
+            reasons.extend(ImageReports::all(review).filter_map(|image| image.against_dropping_the_uid()));
+            let harmed = review.subjects.iter().filter(|it| it.dropped_uid().is_some() && it.misses_its_uid());
+            needy.extend(harmed.map(|subject| subject.written.image().to_owned()));
+        });
+        needy.retain(|name| !hints.need_own_uid.contains(name));
+        has_learnt = !needy.is_empty();
+        hints.need_own_uid.extend(needy);
+    }
+    Ok(reasons)
+}
+
+fn for_each_pod(
+    object: &Judged<'_>,
+    options: &Options,
+    hints: &Hints,
+    again: Again<'_, '_>,
+    mut visit: impl FnMut(&Review<'_>),
+) {
+    for pod in &object.pods {
+        let Ok(stages) = Stages::of(pod) else { continue };
+        visit(&Review {
+            name: object.manifest.identity.describe(),
+            subjects: stages.subjects(options),
+            platform: options.platform,
+            knows_commands: object.assembly.is_none(),
+            admits: &|edits| recheck::admitted_with(pod, edits, hints, again).is_some(),
+        });
+    }
+}
+
+/// Leaves out what has been said about the same field already.
+fn add_new(object: &mut Judged<'_>, mut report: Report) {
+    let earlier = || object.reports.iter().flat_map(|report| &report.findings);
+    report.findings.retain(|new| !earlier().any(|old| (old.rule, &old.path) == (new.rule, &new.path)));
+    if !report.findings.is_empty() {
+        object.add(report);
+    }
+}

@@ -1,0 +1,119 @@
+//! What the checks look at: each container of a pod as it is written, repaired and admitted.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use clusterfit_policy::json::{Edit, Path, Value};
+use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
+use k8s_openapi::api::core::v1::PodSpec;
+
+use super::container::InPod;
+use super::fit::Fit;
+use crate::model::{Options, Pod, Storage};
+use crate::tools::images::{Capabilities, Image};
+
+pub struct Stages {
+    /// Where the spec is in its object.
+    pub path: Path,
+    pub written: PodSpec,
+    pub repaired: PodSpec,
+    /// None if the pod is refused.
+    pub admitted: Option<PodSpec>,
+    storage: Storage,
+}
+
+#[derive(Clone)]
+pub struct Subject<'p> {
+    pub path: Path,
+    pub written: InPod<'p>,
+    pub repaired: InPod<'p>,
+    pub admitted: Option<InPod<'p>>,
+    pub storage: &'p Storage,
+    pub image: Option<Arc<Image>>,
+    /// Why the image is unknown, if it was to be read.
+    pub why_unread: Option<String>,
+    pub fit: Option<Fit>,
+}
+
+impl Stages {
+    pub fn of(pod: &Pod) -> Result<Self> {
+        let written = pod.written()?.spec.unwrap_or_default();
+        let repaired = if pod.repairs.is_empty() { written.clone() } else { pod.repaired()?.spec.unwrap_or_default() };
+        let admitted = pod.admitted()?.and_then(|template| template.spec);
+        Ok(Self { path: pod.spec.clone(), written, repaired, admitted, storage: pod.storage.clone() })
+    }
+
+    /// A Windows pod has none, since nothing that is checked here holds for it.
+    pub fn subjects<'s>(&'s self, options: &Options) -> Vec<Subject<'s>> {
+        if self.written.os.as_ref().is_some_and(|os| os.name == "windows") {
+            return Vec::new();
+        }
+        let init_containers = self.written.init_containers.as_ref().map_or(0, Vec::len);
+        let mut admitted = self.admitted.iter().flat_map(InPod::all);
+        let subject = |(index, (written, repaired)): (usize, (InPod<'s>, InPod<'s>))| {
+            let path = match index.checked_sub(init_containers) {
+                Some(index) => self.path.clone().key("containers").index(index),
+                None => self.path.clone().key("initContainers").index(index),
+            };
+            let admitted = admitted.next();
+            let reading = options.images.reading(written.image());
+            let (image, why_unread) = (reading.clone().and_then(Result::ok), reading.and_then(Result::err));
+            let fit =
+                image.as_ref().and_then(|image| Fit::of(written, admitted.unwrap_or(written), image, options.platform));
+            Subject { path, written, repaired, admitted, storage: &self.storage, image, why_unread, fit }
+        };
+        InPod::all(&self.written).zip(InPod::all(&self.repaired)).enumerate().map(subject).collect()
+    }
+}
+
+impl<'p> Subject<'p> {
+    /// As it is admitted; a pod that is refused for now would run as it is written, once it has a grant.
+    pub fn running(&self) -> InPod<'p> {
+        self.admitted.unwrap_or(self.written)
+    }
+
+    /// The UID that a repair removes.
+    pub fn dropped_uid(&self) -> Option<i64> {
+        self.written.run_as_user().filter(|_| self.repaired.run_as_user().is_none())
+    }
+
+    pub fn is_uid_assigned(&self) -> bool {
+        self.repaired.run_as_user().is_none() && self.admitted.and_then(InPod::run_as_user).is_some()
+    }
+
+    pub fn misses_its_uid(&self) -> bool {
+        self.fit.as_ref().is_some_and(Fit::misses_its_uid)
+    }
+
+    /// The edit that gives the container these capabilities too.
+    pub fn adding(&self, capabilities: Capabilities) -> Edit {
+        let names = (self.written.added_capabilities() | capabilities).names().map(Value::from).collect();
+        Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names))
+    }
+
+    /// The edit that sets the sysctl for low ports, beside the pod's other sysctls.
+    pub fn opening_ports_from(&self, port: i32) -> Edit {
+        let sysctl = |name: &str, value: &str| Value::Map(vec![("name", name.into()), ("value", value.into())]);
+        let written = self.written.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten();
+        let others =
+            written.filter(|it| it.name.replace('/', ".") != LOW_PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
+        let sysctls = others.chain([sysctl(LOW_PORT_SYSCTL, &port.to_string())]).collect();
+        Edit::set(self.pod_path().keys(&["securityContext", "sysctls"]), Value::List(sysctls))
+    }
+
+    /// The path of the pod's spec.
+    pub fn pod_path(&self) -> Path {
+        self.path.ancestor(2)
+    }
+
+    /// A change of `runAsGroup` in words, with its loss where data may belong to the present group.
+    pub fn changing_the_group(&self, change: &str) -> String {
+        let loss = self.storage.data().map(|_| " (which loses what its volumes give to the present group)");
+        format!("{change}{}", loss.unwrap_or_default())
+    }
+
+    pub fn run_as_group_path(&self) -> Path {
+        let is_own = self.written.own(|own| own.run_as_group).is_some();
+        (if is_own { self.path.clone() } else { self.pod_path() }).keys(&["securityContext", "runAsGroup"])
+    }
+}

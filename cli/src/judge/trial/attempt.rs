@@ -1,0 +1,209 @@
+//! Starts a pod's containers one after another, and watches each.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clusterfit_policy::settings::Platform;
+use k8s_openapi::api::core::v1::PodSpec;
+use serde::Deserialize;
+
+use super::copies::Copies;
+use super::environment::Environment;
+use super::imitation::{Imitation, confinement};
+use super::log::Log;
+use super::scratch::Scratch;
+use super::supplies::Supplies;
+use super::volumes::Volumes;
+use crate::judge::running::fit::Launch;
+use crate::judge::running::{InPod, process};
+use crate::tools::images::{Capabilities, Image, Images};
+use crate::tools::{ContainerEngine, Kind, Made, text_of};
+
+/// An init container has to finish, and gets this many times as long as another container is watched.
+const INIT_FACTOR: u32 = 3;
+/// After its time and this, the engine ends a container by itself.
+const GRACE: Duration = Duration::from_secs(60);
+/// The codes of `run` for a command that cannot be executed, and for one that is not found.
+const NOT_EXECUTED: [i32; 2] = [126, 127];
+const STATES_AFTER_A_START: [&str; 3] = ["running", "stopped", "exited"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// It kept running, or ended with 0.
+    Started,
+    Exited(i32),
+    /// The engine did not get as far as the command. That may be the fault of either.
+    NotExecuted(i32),
+    /// An init container was still running when its time was up.
+    Unfinished,
+}
+
+#[derive(Clone)]
+pub struct Start {
+    pub ending: Ending,
+    pub is_still_running: bool,
+    /// It has used more than half of its time.
+    pub was_slow: bool,
+    pub log: Log,
+}
+
+impl Start {
+    /// A script may swallow an error and end with 0, where it would have gone on to run a server.
+    pub fn is_as_good_as(&self, plain: &Self) -> bool {
+        let gave_up =
+            plain.is_still_running && !self.is_still_running && !self.log.denials_beyond(&plain.log).is_empty();
+        self.ending == Ending::Started && !gave_up
+    }
+}
+
+/// Or why the container could not be tried.
+pub type Tried = Result<Start, String>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct State {
+    running: bool,
+    exit_code: i32,
+    status: Option<String>,
+}
+
+/// What the attempts of one pod share.
+pub struct Bench<'b> {
+    pub engine: &'b ContainerEngine,
+    pub copies: &'b Copies<'b>,
+    pub images: &'b Images,
+    pub supplies: Supplies<'b>,
+    /// How long a container must keep running.
+    pub watch: Duration,
+}
+
+/// One pod on one platform, with volumes of its own.
+struct Attempt<'a> {
+    bench: &'a Bench<'a>,
+    platform: Platform,
+    scratch: Option<Scratch<'a>>,
+    volumes: Volumes,
+}
+
+impl<'b> Bench<'b> {
+    /// In the order of [`InPod::all`].
+    pub fn start_all(&self, pod: &PodSpec, platform: Platform) -> Vec<Tried> {
+        let mut attempt = self.attempt(platform);
+        InPod::all(pod).enumerate().map(|(index, container)| attempt.start(index, container, None)).collect()
+    }
+
+    /// Starts one container after the init containers before it, perhaps from a rebuilt image.
+    pub fn start_one(&self, pod: &PodSpec, platform: Platform, index: usize, rebuilt: Option<&str>) -> Tried {
+        let mut attempt = self.attempt(platform);
+        for (index, earlier) in InPod::all(pod).enumerate().take(index).filter(|(_, it)| it.must_finish()) {
+            attempt.start(index, earlier, None)?;
+        }
+        attempt.start(index, InPod::all(pod).nth(index).ok_or("the pod has no such container")?, rebuilt)
+    }
+
+    /// The image after a `RUN` line of a Containerfile.
+    pub fn rebuild(&self, container: InPod<'_>, image: &Image, line: &str) -> Result<Made> {
+        let (_, variables) = Environment::of(container.container, &self.supplies)?.as_file_and_rest();
+        let copy = self.copies.of(image, variables)?;
+        let (engine, limit) = (self.engine, self.watch * INIT_FACTOR + GRACE);
+        let (image, container) = (engine.reserve(Kind::Image), engine.reserve(Kind::Container));
+        let words = ["--user=0:0", "--workdir=/", "--entrypoint=/bin/sh", &copy, "-c", line].map(str::to_owned);
+        let start = self.run(&container, words.into(), limit)?;
+        ensure!(
+            start.ending == Ending::Started && !start.is_still_running,
+            "that line fails in this image, which may have no shell"
+        );
+        engine.text(["commit", &container.name, &image.name])?;
+        Ok(image)
+    }
+
+    /// Why something could not be tried, on one line.
+    pub fn reason(&self, error: &anyhow::Error) -> String {
+        Vec::from_iter(self.supplies.secrets().hide(&format!("{error:#}")).split_whitespace()).join(" ")
+    }
+
+    fn attempt(&self, platform: Platform) -> Attempt<'_> {
+        Attempt { bench: self, platform, scratch: None, volumes: Volumes::default() }
+    }
+
+    fn run(&self, container: &Made, words: Vec<String>, limit: Duration) -> Result<Start> {
+        let (engine, program, name) = (self.engine, self.engine.program.name(), container.name.as_str());
+        let log = |text: &str| Log::new(text, &self.supplies.secrets());
+        let own = ["run", "--detach", "--name", name].map(str::to_owned);
+        let answer = engine.call(own.into_iter().chain(confinement(engine, (limit + GRACE).as_secs())).chain(words))?;
+        if !answer.status.success() {
+            let log = log(&text_of(answer.stderr)?);
+            let Some(code) = answer.status.code().filter(|code| NOT_EXECUTED.contains(code)) else {
+                bail!("{program} says: {}", log.last_lines().join(" "));
+            };
+            return Ok(Start { ending: Ending::NotExecuted(code), is_still_running: false, was_slow: false, log });
+        }
+        let began = Instant::now();
+        engine.wait(name, limit)?;
+        let was_slow = began.elapsed() > limit / 2;
+        let state = engine.text(["container", "inspect", "--format", "{{json .State}}", name])?;
+        let State { running, exit_code, status } =
+            serde_json::from_str(&state).with_context(|| format!("{program} does not tell the container's state"))?;
+        let has_run = exit_code >= 0 && status.as_deref().is_none_or(|status| STATES_AFTER_A_START.contains(&status));
+        ensure!(has_run, "{program} has lost the container, or never started it");
+        let logs = engine.call(["logs", name])?;
+        let log = log(&format!("{}\n{}", text_of(logs.stdout)?, text_of(logs.stderr)?));
+        ensure!(logs.status.success(), "{program} cannot show its log: {}", log.last_lines().join(" "));
+        let is_foreign = exit_code != 0 && log.last_lines().iter().any(|line| line.ends_with("exec format error"));
+        ensure!(!is_foreign, "this machine cannot execute its command (exec format error)");
+        let ending = if running || exit_code == 0 { Ending::Started } else { Ending::Exited(exit_code) };
+        Ok(Start { ending, is_still_running: running, was_slow, log })
+    }
+}
+
+impl Attempt<'_> {
+    fn start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Tried {
+        let started = self.try_start(index, container, rebuilt);
+        started.map_err(|error| self.bench.reason(&error))
+    }
+
+    fn try_start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Result<Start> {
+        let Self { bench, platform, .. } = *self;
+        let (engine, supplies) = (bench.engine, &bench.supplies);
+        let reading = bench.images.reading(container.image()).context("it names no image")?;
+        let image = reading.map_err(|_| anyhow!("its image could not be read"))?;
+        let process = process::of(container, &image, platform).context("its image's USER names nobody")?;
+        let (launch, environment) = (Launch::new(container, &image), Environment::of(container.container, supplies)?);
+        let (env_file, other_variables) = environment.as_file_and_rest();
+        let copy = bench.copies.of(&image, other_variables)?;
+        let scratch = match &mut self.scratch {
+            Some(scratch) => scratch,
+            none => none.insert(Scratch::new(engine, &copy)?),
+        };
+
+        let imitation =
+            Imitation { engine, platform, container, launch: &launch, process: &process, environment: &environment };
+        let mut words = imitation.identity();
+        words.extend(self.volumes.mount(container, &environment, supplies, scratch)?);
+        words.extend(imitation.additions(scratch, &format!("container-{index}"))?);
+        scratch.write()?;
+        words.push(format!("--env-file={}", engine.folder.write(env_file.as_bytes())?.display()));
+        let mut command = imitation.command().into_iter();
+        words.push(format!("--entrypoint={}", command.next().context("it has no command")?));
+        words.extend([rebuilt.map_or(copy, str::to_owned)].into_iter().chain(command));
+
+        let limit = if container.must_finish() { bench.watch * INIT_FACTOR } else { bench.watch };
+        let start = bench.run(&engine.reserve(Kind::Container), words, limit)?;
+        let is_unfinished = container.must_finish() && start.is_still_running;
+        Ok(if is_unfinished { Start { ending: Ending::Unfinished, ..start } } else { start })
+    }
+}
+
+/// What a container asks for, and no trial gives.
+pub fn withheld(container: InPod<'_>) -> Vec<String> {
+    let is_mounted = |name: &String| container.mounts().any(|mount| mount.name == *name);
+    let pod = container.pod;
+    let asked = [
+        (container.is_privileged(), "privileged mode"),
+        (container.volumes().any(|it| it.host_path.is_some() && is_mounted(&it.name)), "the node's files"),
+        ([pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true)), "the node's namespaces"),
+    ];
+    let capabilities = container.added_capabilities() - Capabilities::of_containerd();
+    let asked = asked.into_iter().filter(|(is_asked, _)| *is_asked).map(|(_, what)| what);
+    asked.chain(capabilities.names()).map(str::to_owned).collect()
+}

@@ -1,0 +1,64 @@
+//! Reads from a failed container's log what it was denied.
+
+use crate::judge::running::fit::{Extent, Launch, Located, Loss, is_shared_folder};
+use crate::text::secrets::HIDDEN;
+use crate::tools::images::{Access, FileTable, Process};
+
+const SIGNS_OF_A_PORT: [&str; 3] = ["bind", "listen", "socket"];
+const SIGNS_OF_A_NEW_FOLDER: [&str; 3] = ["mkdir", "create dir", "creating dir"];
+
+pub fn is_about_a_port(line: &str) -> bool {
+    let line = line.to_lowercase();
+    SIGNS_OF_A_PORT.iter().any(|sign| line.contains(sign))
+}
+
+/// The ports in `0.0.0.0:80`, `[::]:80` and `port 80`. A time of day names none.
+pub fn ports(line: &str) -> Vec<i32> {
+    let words =
+        Vec::from_iter(line.split([' ', '"', '\'', ',', '(', ')']).map(|word| word.trim_end_matches([':', '.'])));
+    let of_address = |word: &&str| {
+        let (host, port) = word.rsplit_once(':')?;
+        let is_address = host.is_empty() || host.ends_with([']', '*']) || !host.contains(':') && host.contains('.');
+        port.parse().ok().filter(|_| is_address)
+    };
+    let named = words.windows(2).filter(|pair| pair[0] == "port").filter_map(|pair| pair[1].parse().ok());
+    words.iter().filter_map(of_address).chain(named).collect()
+}
+
+/// The places in the image that the line names, and that the process may not use.
+pub fn losses(line: &str, launch: &Launch<'_>, process: &Process) -> Vec<Loss> {
+    let words = line.split(|c: char| c.is_whitespace() || "\"'`‘’(),:;=".contains(c));
+    let paths = words.filter(|word| word.starts_with('/') && !word.contains(HIDDEN));
+    let makes_folder = SIGNS_OF_A_NEW_FOLDER.iter().any(|sign| line.to_lowercase().contains(sign));
+    paths.filter_map(|path| loss_at(path.trim_end_matches('.'), makes_folder, launch, process)).collect()
+}
+
+pub fn loss_at(path: &str, makes_folder: bool, launch: &Launch<'_>, process: &Process) -> Option<Loss> {
+    let files = launch.files;
+    let Located::At(path) = launch.follow(path) else { return None };
+    let may = |id, access| process.access(files.file(id)).contains(access);
+    let closed = process.closed_folder(files, &path);
+    let (id, file) = (closed.unwrap_or(path.last), files.file(path.last));
+    // A shell puts the name of its script before each message.
+    if closed.is_none() && (may(id, Access::READ | Access::WRITE) || file.is_program() && may(id, Access::READ)) {
+        return None;
+    }
+    let is_shared = is_shared_folder(files, id);
+    let (access, extent) = (Access::WRITE, if is_shared { Extent::Itself } else { Extent::Whole });
+    if is_shared && closed.is_none() && (path.missing.len() > 1 || makes_folder && path.found().is_none()) {
+        let above = if id == FileTable::ROOT { String::new() } else { files.path(id) };
+        return Some(Loss { path: format!("{above}/{}", path.missing[0]), file: None, access, extent });
+    }
+    (id != FileTable::ROOT).then(|| Loss { path: files.path(id), file: Some(id), access, extent })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_is_told_from_a_time() {
+        assert_eq!(ports("2026/01/02 07:15:03 [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)"), [80]);
+        assert_eq!(ports("07:15:03.120 listen tcp :443: bind: denied; [::]:53, port 25."), [443, 53, 25]);
+    }
+}

@@ -1,0 +1,119 @@
+//! `clusterfit try`: starts each container as plain Kubernetes would, and as OpenShift would.
+
+mod attempt;
+mod clues;
+mod copies;
+mod cures;
+mod environment;
+mod imitation;
+mod log;
+mod pod_trial;
+mod scratch;
+mod supplies;
+mod verdict;
+mod volumes;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clusterfit_policy::Rule;
+use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::{Finding, Outcome, Report};
+use rayon::prelude::*;
+
+use self::attempt::Bench;
+use self::copies::Copies;
+use self::pod_trial::PodTrial;
+use self::supplies::Supplies;
+use super::engine::{Engine, Hints};
+use super::installation::Installation;
+use super::running::{Stages, admitted_with};
+use super::{admission, custom};
+use crate::cluster::World;
+use crate::model::{Judged, Options};
+use crate::tools::images::Images;
+use crate::tools::{ContainerEngine, Program};
+
+/// More at once would slow the containers down until a failure comes too late to be seen.
+const MOST_PODS_AT_ONCE: usize = 4;
+
+pub struct Trials {
+    engine: Arc<ContainerEngine>,
+    /// How long a container must keep running.
+    watch: Duration,
+}
+
+impl Trials {
+    pub fn new(program: Option<Program>, watch: Duration) -> Result<Self> {
+        Ok(Self { engine: Arc::new(ContainerEngine::open(program)?), watch })
+    }
+
+    /// Lets the images that have no other source be read from the engine's own store.
+    pub fn lend_store(&self, images: &mut Images) {
+        let engine = self.engine.clone();
+        images.saver = Some(Box::new(move |reference| copies::saved(&engine, reference)));
+    }
+
+    /// Adds to each object what its trial has shown.
+    pub fn run(&self, objects: &mut [Judged<'_>], installation: &Installation, options: &Options) -> Result<()> {
+        let copies = Copies::new(&self.engine);
+        // Each pod runs twice at the same time.
+        let at_once = (rayon::current_num_threads() / 2).clamp(1, MOST_PODS_AT_ONCE);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build()?;
+        pool.install(|| {
+            objects.par_iter_mut().filter(|object| !object.pods.is_empty()).try_for_each(|object| {
+                let reports = self.try_object(object, &copies, installation, options)?;
+                for report in reports {
+                    withdraw_guessed_cures(object, &report);
+                    object.add(report);
+                }
+                Ok(())
+            })
+        })
+    }
+
+    fn try_object(
+        &self,
+        object: &Judged<'_>,
+        copies: &Copies<'_>,
+        installation: &Installation,
+        options: &Options,
+    ) -> Result<Vec<Report>> {
+        let name = object.manifest.identity.describe();
+        if object.assembly.is_some() {
+            let problem = "Its operator puts its pods together, so their commands are not known and were not tried.";
+            let finding = Finding::new(Rule::TrialInconclusive, Path::default(), problem);
+            let headline = format!("the trial cannot tell whether the pods of {name} start");
+            return Ok(vec![Report::new(Outcome::Unanswered, headline, vec![finding])]);
+        }
+        let mut world = World::new(&options.existing, installation.input_with(object.manifest), options)?;
+        admission::screen_grants(&mut world, options);
+        let (inventory, judge) = (&world.inventory, Engine::new(&world, options));
+        let placed = inventory.objects.iter().find(|placed| std::ptr::eq(placed.manifest, object.manifest));
+        let placed = placed.with_context(|| format!("{name} is not in the input"))?;
+        let again = |hints: &Hints| custom::judge(&judge, placed, hints);
+
+        let mut reports = Vec::new();
+        // `check` has reported a pod that cannot be read.
+        for (pod, stages) in object.pods.iter().filter_map(|pod| Some((pod, Stages::of(pod).ok()?))) {
+            let namespace = object.namespace.as_deref().unwrap_or(&inventory.home);
+            let metadata = pod.written()?.metadata.unwrap_or_default();
+            let supplies = Supplies::new(inventory, namespace, metadata, pod.service_account());
+            let bench = Bench { engine: &self.engine, copies, images: &options.images, supplies, watch: self.watch };
+            let admit = |edits: &[Edit]| admitted_with(pod, edits, &Hints::default(), &again)?.admitted().ok()??.spec;
+            reports.extend(PodTrial { name: name.clone(), pod, bench, options, admit: &admit }.run(&stages));
+        }
+        Ok(reports)
+    }
+}
+
+/// The cures that follow from reading an image give way to those that have been tried on it.
+fn withdraw_guessed_cures(object: &mut Judged<'_>, trial: &Report) {
+    for failure in trial.findings.iter().filter(|finding| finding.rule == Rule::TrialFailed) {
+        let is_guess = |finding: &Finding| finding.rule == Rule::ImageFiles && finding.path.ancestor(1) == failure.path;
+        for report in object.reports.iter_mut().filter(|report| report.findings.iter().any(is_guess)) {
+            (report.notes, report.remedies) = Default::default();
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The trial of one pod: both starts of each container, and the cures for those that fail.
+
+use clusterfit_policy::Report;
+use clusterfit_policy::json::Edit;
+use clusterfit_policy::settings::Platform;
+use clusterfit_policy::text::{Shown, list};
+use k8s_openapi::api::core::v1::PodSpec;
+
+use super::attempt::{Bench, Tried, withheld};
+use super::cures::{Outcome, Patient};
+use super::verdict::{Verdict, Wording};
+use crate::judge::running::{Stages, Subject};
+use crate::model::{Options, Pod};
+use crate::text::say;
+
+pub struct PodTrial<'t> {
+    /// Such as `Deployment web`.
+    pub name: String,
+    pub pod: &'t Pod,
+    pub bench: Bench<'t>,
+    pub options: &'t Options,
+    /// The pod as it is admitted with these edits. None if it is refused.
+    pub admit: &'t dyn Fn(&[Edit]) -> Option<PodSpec>,
+}
+
+impl PodTrial<'_> {
+    pub fn run(&self, stages: &Stages) -> Vec<Report> {
+        let (name, bench, platform) = (&self.name, &self.bench, self.options.platform);
+        let subjects = stages.subjects(self.options);
+        let Some(admitted) = stages.admitted.as_ref().filter(|_| !subjects.is_empty()) else {
+            let cause = if stages.admitted.is_none() { "no SCC admits it" } else { "it is for Windows" };
+            say(format_args!("not tried: {name}, since {cause}"));
+            return Vec::new();
+        };
+        let (plain, restricted) = std::thread::scope(|scope| {
+            let plain = scope.spawn(|| bench.start_all(&stages.written, Platform::Kubernetes));
+            let restricted = bench.start_all(admitted, platform);
+            (plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), restricted)
+        });
+
+        let (mut reports, mut failed_init) = (Vec::new(), None);
+        for (index, (subject, starts)) in subjects.iter().zip(plain.iter().zip(&restricted)).enumerate() {
+            let (wording, container) = (self.wording(subject), Shown(&subject.written.container.name));
+            let (word, report) = match failed_init.clone().map_or(Verdict::of(starts.0, starts.1), Verdict::Blocked) {
+                Verdict::Starts => ("started", None),
+                Verdict::Fails { plain, restricted } => {
+                    say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
+                    let cures = match (&subject.image, &subject.fit) {
+                        (Some(image), Some(fit)) => {
+                            let (pod, admit) = (self.pod, self.admit);
+                            Patient { bench, platform, pod, subject, index, image, fit, admit, plain }.cure(restricted)
+                        }
+                        _ => Outcome::default(),
+                    };
+                    failed_init = subject.written.must_finish().then(|| container.to_string());
+                    reports.push(wording.failed(plain, restricted, cures));
+                    continue;
+                }
+                Verdict::Inconclusive { plain, restricted } => {
+                    let lacking = self.withheld(subject).into_iter().chain(bench.supplies.missing()).collect();
+                    ("inconclusive", Some(wording.inconclusive(plain, restricted, lacking)))
+                }
+                Verdict::Blocked(init) => ("not tried", Some(wording.blocked(&init))),
+                Verdict::NotTried(reason) => ("not tried", Some(wording.not_tried(&reason))),
+            };
+            say(format_args!("{word}: {name}, container {container}, {}", wording.conditions));
+            if report.is_none() {
+                remark_on(self.withheld(subject), starts.0, starts.1);
+            }
+            reports.extend(report);
+        }
+        reports
+    }
+
+    fn withheld(&self, subject: &Subject<'_>) -> Vec<String> {
+        withheld(subject.written).into_iter().chain(self.bench.supplies.withheld()).collect()
+    }
+
+    fn wording(&self, subject: &Subject<'_>) -> Wording {
+        let who = match &subject.fit {
+            _ if subject.is_uid_assigned() => "with an assigned UID".to_owned(),
+            Some(fit) => format!("as UID {}", fit.after.uid),
+            None => "as it is written".to_owned(),
+        };
+        let profile = self.pod.choice().map(|choice| format!(" under {}", Shown(&choice.profile)));
+        Wording {
+            object: self.name.clone(),
+            path: subject.path.clone(),
+            conditions: who + &profile.unwrap_or_default(),
+            is_repaired: !self.pod.repairs.is_empty(),
+        }
+    }
+}
+
+/// Says what a start leaves open.
+fn remark_on(withheld: Vec<String>, plain: &Tried, restricted: &Tried) {
+    if !withheld.is_empty() {
+        say(format_args!("  The trial did not give it: {}.", list(withheld)));
+    }
+    if let (Ok(plain), Ok(restricted)) = (plain, restricted)
+        && !restricted.log.denials_beyond(&plain.log).is_empty()
+    {
+        let lines = restricted.log.reasons_beyond(&plain.log);
+        lines.iter().for_each(|line| say(format_args!("  Only with the restrictions, it says: {line}")));
+    }
+}

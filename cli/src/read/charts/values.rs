@@ -1,0 +1,326 @@
+//! A chart's values: what they come to, where each is written, and changes to them.
+//!
+//! Helm has the last word on merging. This picture only suggests what to try, and every suggestion is rendered.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clusterfit_policy::json::{Path, Step};
+use serde_json::{Map, Value};
+
+use super::package::Package;
+use crate::model::Place;
+use crate::text::Source;
+use crate::text::yaml::{self, Data, Node};
+
+const GLOBAL: &str = "global";
+/// The values file that changes nothing.
+pub const NO_VALUES: &str = "{}\n";
+
+pub struct ValuesFile {
+    pub source: Arc<Source>,
+    /// Helm merges them, and a later one prevails.
+    documents: Vec<Node>,
+}
+
+impl ValuesFile {
+    pub fn parse(source: Arc<Source>) -> Result<Self> {
+        let mut documents = yaml::parse(&source)?;
+        documents.retain(|root| !matches!(root.data, Data::Null));
+        if let Some(root) = documents.iter().find(|root| !root.is_map()) {
+            return Err(source.error(root.span.start, "a values file must be a map of keys to values"));
+        }
+        Ok(Self { source, documents })
+    }
+
+    pub fn value(&self) -> Value {
+        let mut value = Value::Object(Map::new());
+        self.documents.iter().for_each(|root| merge(&mut value, root.to_value()));
+        value
+    }
+}
+
+/// One values file, and the key that its values are under.
+struct Layer {
+    file: Arc<ValuesFile>,
+    prefix: Path,
+    required_at: Option<Place>,
+}
+
+impl Layer {
+    fn value(&self) -> Value {
+        let mut own = self.file.value();
+        let global = own.as_object_mut().and_then(|members| members.shift_remove(GLOBAL));
+        let mut value = Value::Null;
+        put(&mut value, &self.prefix, own);
+        if let Some(global) = global {
+            put(&mut value, &Path::of(&[GLOBAL]), global);
+        }
+        value
+    }
+
+    fn place(&self, key: &Path) -> Option<Place> {
+        let steps = if is_global(key) { key.steps() } else { key.steps().strip_prefix(self.prefix.steps())? };
+        let path = steps.iter().cloned().collect();
+        let root = self.file.documents.iter().rfind(|root| root.at(&path).is_some())?;
+        Some(Place { source: self.file.source.clone(), span: root.locate(&path) })
+    }
+}
+
+pub struct Values {
+    pub merged: Value,
+    /// The prevailing one first.
+    layers: Vec<Layer>,
+    assigned: Value,
+}
+
+/// One change to the values. Removing a key is setting it to null.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Set(Path, Value),
+    /// In a text that the chart reads as YAML: replaces each such line, or removes it.
+    Line {
+        key: Path,
+        line: String,
+        by: Option<String>,
+    },
+}
+
+impl Change {
+    pub fn key(&self) -> &Path {
+        let (Self::Set(key, _) | Self::Line { key, .. }) = self;
+        key
+    }
+}
+
+impl Values {
+    /// A chart's own file that we cannot parse is left out, since Helm has accepted it.
+    pub fn new(package: &Package, user_files: &[Arc<ValuesFile>], assigned: Value) -> Self {
+        let defaults = package.family().into_iter().filter_map(|(prefix, member)| {
+            let file = ValuesFile::parse(member.values.clone().filter(|_| !member.is_library)?).ok()?;
+            Some(Layer { file: Arc::new(file), prefix, required_at: member.required_at.clone() })
+        });
+        Self::from_layers(user_files, defaults, assigned)
+    }
+
+    fn from_layers(user_files: &[Arc<ValuesFile>], defaults: impl Iterator<Item = Layer>, assigned: Value) -> Self {
+        let user_layer = |file: &Arc<_>| Layer { file: Arc::clone(file), prefix: Path::default(), required_at: None };
+        let layers = Vec::from_iter(user_files.iter().rev().map(user_layer).chain(defaults));
+        let mut merged = Value::Object(Map::new());
+        let all = layers.iter().rev().map(Layer::value).chain(Some(assigned.clone()).filter(Value::is_object));
+        all.for_each(|value| merge(&mut merged, value));
+        Self { merged, layers, assigned }
+    }
+
+    pub fn get(&self, key: &Path) -> Option<&Value> {
+        self.merged.pointer(&key.pointer())
+    }
+
+    pub fn is_set(&self, key: &Path) -> bool {
+        self.get(key).is_some_and(|value| !value.is_null())
+    }
+
+    /// Whether `--set` or a sibling gives this key, so that no values file can change it.
+    pub fn is_assigned(&self, key: &Path) -> bool {
+        self.assigned.pointer(&key.pointer()).is_some()
+    }
+
+    /// The line that prevails among the files and, if that is in a packed subchart, the line that asks for it.
+    pub fn place(&self, key: &Path) -> Option<(Place, Option<&Place>)> {
+        self.layers.iter().find_map(|layer| Some((layer.place(key)?, layer.required_at.as_ref())))
+    }
+
+    pub fn with(&self, changes: &[Change]) -> Value {
+        let mut values = self.merged.clone();
+        for change in changes {
+            match change {
+                Change::Set(key, value) => put(&mut values, key, value.clone()),
+                Change::Line { key, line, by } => {
+                    if let Some(Value::String(text)) = values.pointer_mut(&key.pointer()) {
+                        let change = |old: &str| match by {
+                            _ if old.trim() != line => old.to_owned(),
+                            Some(new) => old.replace(line, new),
+                            None => String::new(),
+                        };
+                        *text = text.split_inclusive('\n').map(change).collect();
+                    }
+                }
+            }
+        }
+        values
+    }
+
+    /// The values file that makes these changes, when it is passed last.
+    pub fn file_for(&self, changes: &[Change]) -> String {
+        match difference(Some(&self.merged), self.with(changes)) {
+            Some(values) => yaml::print::block(&values, "\n") + "\n",
+            None => NO_VALUES.into(),
+        }
+    }
+}
+
+fn merge(below: &mut Value, above: Value) {
+    match (below, above) {
+        (Value::Object(below), Value::Object(above)) => {
+            above.into_iter().for_each(|(key, value)| merge(below.entry(key).or_insert(Value::Null), value));
+        }
+        (below, above) => *below = above,
+    }
+}
+
+/// Sets a value, and makes the maps that lead to it.
+pub fn put(root: &mut Value, key: &Path, value: Value) {
+    let slot = key.steps().iter().try_fold(root, |parent, step| match step {
+        Step::Key(name) => (parent.is_object() || parent.is_null()).then(|| &mut parent[name.as_ref()]),
+        Step::Index(index) => parent.get_mut(index),
+    });
+    if let Some(slot) = slot {
+        *slot = value;
+    }
+}
+
+/// Helm merges maps and replaces lists, so a changed list is given whole, without what was removed from it.
+fn difference(old: Option<&Value>, new: Value) -> Option<Value> {
+    match new {
+        _ if old == Some(&new) => None,
+        Value::Object(members) => {
+            let changed = |(key, value): (String, Value)| {
+                difference(old.and_then(|old| old.get(&key)), value).map(|value| (key, value))
+            };
+            Some(members.into_iter().filter_map(changed).collect())
+        }
+        other => Some(without_nulls(other)),
+    }
+}
+
+pub fn without_nulls(value: Value) -> Value {
+    let kept = |value: Value| (!value.is_null()).then(|| without_nulls(value));
+    match value {
+        Value::Array(items) => items.into_iter().filter_map(kept).collect(),
+        Value::Object(members) => members.into_iter().filter_map(|(key, value)| Some((key, kept(value)?))).collect(),
+        scalar => scalar,
+    }
+}
+
+/// Every value below this one, and itself, each with its path.
+pub fn descendants(root: &Value) -> Vec<(Path, &Value)> {
+    fn visit<'v>(path: Path, value: &'v Value, found: &mut Vec<(Path, &'v Value)>) {
+        found.push((path.clone(), value));
+        match value {
+            Value::Object(members) => {
+                members.iter().for_each(|(key, it)| visit(path.clone().key(key.clone()), it, found))
+            }
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(at, it)| visit(path.clone().index(at), it, found))
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    visit(Path::default(), root, &mut found);
+    found
+}
+
+pub fn is_global(key: &Path) -> bool {
+    names(key).next() == Some(GLOBAL)
+}
+
+/// Whether the templates of the chart whose values are under `prefix` can read this key.
+pub fn is_visible(key: &Path, prefix: &Path) -> bool {
+    is_global(key) || key.steps().starts_with(prefix.steps())
+}
+
+/// The keys of a path, without its indices.
+pub fn names(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
+    path.steps().iter().filter_map(|step| match step {
+        Step::Key(name) => Some(name.as_ref()),
+        Step::Index(_) => None,
+    })
+}
+
+pub fn last_name(path: &Path) -> &str {
+    names(path).next_back().unwrap_or_default()
+}
+
+/// A key as `--set` takes it.
+pub fn spelled(key: &Path) -> String {
+    let escaped = |c: char| if r".,=[\".contains(c) { format!("\\{c}") } else { c.into() };
+    let step = |(position, step): (usize, &Step)| match step {
+        Step::Key(name) => {
+            (if position == 0 { "" } else { "." }).to_owned() + &String::from_iter(name.chars().map(escaped))
+        }
+        Step::Index(index) => format!("[{index}]"),
+    };
+    String::from_iter(key.steps().iter().enumerate().map(step)).replace(clusterfit_policy::text::is_invisible, "?")
+}
+
+/// For fuzzing. Checks that each key of a values file is found in its text, and that the same values, printed as
+/// `fix --format values` prints them, read back unchanged. Text that is no values file passes.
+pub fn round_trip(text: &str) -> Result<()> {
+    let read = |text: &str| {
+        let file = Arc::new(ValuesFile::parse(Arc::new(Source::new("values.yaml", text.to_owned())))?);
+        anyhow::Ok(Values::from_layers(&[file], std::iter::empty(), Value::Null))
+    };
+    let Ok(values) = read(text) else { return Ok(()) };
+    for (key, _) in descendants(&values.merged).iter().skip(1) {
+        ensure!(values.place(key).is_some(), "{} is not found", spelled(key));
+    }
+    let wanted = without_nulls(values.merged);
+    let printed = read("")?.file_for(&[Change::Set(Path::default(), wanted.clone())]);
+    ensure!(read(&printed)?.merged == wanted, "this reads back as other values:\n{printed}");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn file(name: &str, text: &str) -> Arc<ValuesFile> {
+        Arc::new(ValuesFile::parse(Arc::new(Source::new(name, text.into()))).unwrap())
+    }
+
+    fn umbrella() -> Values {
+        let subchart = file("db.yaml", "uid: 1\ngid: 2\nglobal: {fsGroup: 3}\nsidecars: [{name: a, uid: 4}]\n");
+        let defaults = [Layer { file: subchart, prefix: Path::of(&["db"]), required_at: None }];
+        Values::from_layers(
+            &[file("a.yaml", "db: {uid: 5}"), file("b.yaml", "\ndb: {uid: 6}")],
+            defaults.into_iter(),
+            json!({}),
+        )
+    }
+
+    #[test]
+    fn a_key_is_found_in_the_file_that_prevails() {
+        let place = |keys| umbrella().place(&Path::of(keys)).unwrap().0.to_string();
+        assert_eq!(umbrella().get(&Path::of(&["db", "uid"])), Some(&json!(6)));
+        assert_eq!(place(&["db", "uid"]), "b.yaml:2");
+        assert_eq!(place(&["db", "gid"]), "db.yaml:2");
+        assert_eq!(place(&["global", "fsGroup"]), "db.yaml:3");
+    }
+
+    #[test]
+    fn a_changed_list_is_given_whole_and_a_changed_map_is_not() {
+        let keys = [Path::of(&["db", "gid"]), Path::of(&["db", "sidecars"]).index(0).key("uid")];
+        let printed = umbrella().file_for(&keys.map(|key| Change::Set(key, Value::Null)));
+        let printed = file("", &printed).documents[0].to_value();
+        assert_eq!(printed, json!({"db": {"gid": null, "sidecars": [{"name": "a"}]}}));
+    }
+
+    #[test]
+    fn a_key_is_spelled_as_set_takes_it() {
+        assert_eq!(spelled(&Path::of(&["a", "b.c/d"]).index(1).key("e")), r"a.b\.c/d[1].e");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_printed_as_that_text(text in "y|no|On|~|null|0o7|010|1_000|1e3|0x1|<<|---a|\\.\\.\\.|a{1100}|[ -~\n\t]{0,12}") {
+            round_trip(&json!({ &text: [&text, { "key": &text }] }).to_string()).unwrap();
+        }
+    }
+}

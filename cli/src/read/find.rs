@@ -1,0 +1,143 @@
+//! Sorts what is at and below the given paths into files, charts and kustomizations.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::charts::{ChartFolder, is_archive, is_in_registry};
+use super::kustomization::{self, Kustomization};
+use super::passed_over::{PassedOver, Reason};
+use super::walk::{Walk, Walked};
+use crate::text::{Failure, Patterns, real_path};
+
+/// The real paths of what the user named.
+type Named = HashSet<PathBuf>;
+
+/// Something that is installed as a whole.
+pub enum Unit {
+    /// The user has named it, so it has to be a manifest.
+    Named(PathBuf),
+    /// It was met in a folder, and may be anything.
+    Met(PathBuf),
+    /// It was met in the folder of a kustomization, or below it, and none uses it.
+    Stray(PathBuf),
+    /// Only a kustomization that is not built uses it.
+    Unpatched(PathBuf),
+    Chart(PathBuf),
+    Overlay(Kustomization),
+    /// With what keeps it from being built.
+    Unbuilt(Kustomization, String),
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// In the order of the paths.
+    pub units: Vec<Unit>,
+    pub passed_over: Vec<PassedOver>,
+    pub failures: Vec<Failure>,
+}
+
+/// `obstacle` tells what keeps a kustomization from being built.
+pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomization) -> Option<String>) -> Found {
+    let paths = &Vec::from_iter(paths.iter().map(|path| folder_meant(path, paths)));
+    let named = HashSet::from_iter(paths.iter().map(|path| real_path(path)));
+    let is_whole = |folder: &Path| ChartFolder::of(folder).is_some();
+    let Walked { found: entries, passed_over, failures } =
+        Walk { paths, excluded, follows_ignore_rules: true, is_whole }.run();
+    let mut found = Found { units: Vec::new(), passed_over, failures };
+    let (kustomizations, broken) = found.read_kustomizations(&entries, &named);
+    let (installed, idle) = overlays_among(kustomizations, &named);
+    let (mut overlays, mut unbuilt) = (Vec::new(), Vec::new());
+    for kustomization in installed {
+        match obstacle(&kustomization) {
+            Some(obstacle) => unbuilt.push((kustomization, obstacle)),
+            None => overlays.push(kustomization),
+        }
+    }
+
+    let (used, unpatched) = (files_of(&overlays), files_of(unbuilt.iter().map(|(kustomization, _)| kustomization)));
+    found.units.extend(unbuilt.into_iter().map(|(kustomization, obstacle)| Unit::Unbuilt(kustomization, obstacle)));
+    let fragments = HashSet::<_>::from_iter(idle.iter().flat_map(Kustomization::fragments));
+    let taken = Vec::from_iter(
+        overlays.iter().flat_map(Kustomization::layers).chain(&idle).map(|layer| layer.real_folder.clone()),
+    );
+    for entry in entries {
+        let real = real_path(&entry);
+        let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
+        if is_in_registry(&entry) || (is_archive(&entry) && entry.exists()) || entry.is_dir() {
+            if named.contains(&real) || ChartFolder::of(&entry) != Some(ChartFolder::Library) {
+                found.units.push(Unit::Chart(entry));
+            } else {
+                found.passed_over.push(PassedOver { path: entry, reason: Reason::LibraryChart });
+            }
+        } else if named.contains(&real) {
+            found.units.push(Unit::Named(entry));
+        } else if used.contains(&real) {
+            let position = overlays.iter().position(|overlay| real.parent() == Some(&overlay.real_folder));
+            found.units.extend(position.map(|position| Unit::Overlay(overlays.remove(position))));
+        } else if is_in(&broken) || fragments.contains(&real) {
+            found.passed_over.push(PassedOver { path: entry, reason: Reason::Fragment });
+        } else if unpatched.contains(&real) {
+            found.units.extend((!kustomization::is_named_as_one(&entry)).then_some(Unit::Unpatched(entry)));
+        } else {
+            found.units.push(if is_in(&taken) { Unit::Stray(entry) } else { Unit::Met(entry) });
+        }
+    }
+    found.units.extend(overlays.into_iter().map(Unit::Overlay));
+    found
+}
+
+impl Found {
+    /// Those among the entries that the user did not name, and the folders of those that cannot be read.
+    fn read_kustomizations(&mut self, entries: &[PathBuf], named: &Named) -> (Vec<Kustomization>, Vec<PathBuf>) {
+        let is_wanted = |entry: &&PathBuf| kustomization::is_named_as_one(entry) && !named.contains(&real_path(entry));
+        let (mut kustomizations, mut broken) = (Vec::new(), Vec::new());
+        for file in entries.iter().filter(is_wanted) {
+            match Kustomization::read(file) {
+                Ok(kustomization) => kustomizations.extend(kustomization),
+                Err(error) => {
+                    self.failures.push(Failure::of(file, &error));
+                    broken.extend(file.parent().map(real_path));
+                }
+            }
+        }
+        (kustomizations, broken)
+    }
+}
+
+/// The real paths of all the files that they use.
+fn files_of<'k>(overlays: impl IntoIterator<Item = &'k Kustomization>) -> HashSet<PathBuf> {
+    overlays
+        .into_iter()
+        .flat_map(Kustomization::layers)
+        .flat_map(|layer| &layer.files)
+        .map(|file| real_path(file))
+        .collect()
+}
+
+/// The kustomizations that are installed, and the components that none of them uses.
+fn overlays_among(kustomizations: Vec<Kustomization>, named: &Named) -> (Vec<Kustomization>, Vec<Kustomization>) {
+    let included_by = |includers: &[Kustomization]| {
+        let layers = includers.iter().flat_map(|includer| includer.layers().into_iter().skip(1));
+        HashSet::<_>::from_iter(layers.map(|layer| layer.real_folder.clone()))
+    };
+    let included = included_by(&kustomizations);
+    let is_overlay = |it: &Kustomization| {
+        named.contains(&it.real_folder) || (!it.is_component && !included.contains(&it.real_folder))
+    };
+    let (mut overlays, mut rest): (Vec<_>, Vec<_>) = kustomizations.into_iter().partition(is_overlay);
+    let reached = included_by(&overlays);
+    rest.retain(|part| !reached.contains(&part.real_folder));
+    // Bases that only include each other are built too, so that kustomize reports the cycle.
+    let (components, bases): (Vec<_>, Vec<_>) = rest.into_iter().partition(|part| part.is_component);
+    overlays.extend(bases);
+    (overlays, components)
+}
+
+/// A `Chart.yaml` or a kustomization stands for its folder, unless a pattern such as `*.yaml` named it among others.
+fn folder_meant(path: &Path, all: &[PathBuf]) -> PathBuf {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let marks_folder = (path.ends_with("Chart.yaml") && ChartFolder::of(folder).is_some())
+        || (kustomization::is_named_as_one(path) && path.is_file());
+    let is_alone = || all.iter().filter(|other| other.parent() == path.parent() && other.is_file()).count() == 1;
+    if marks_folder && is_alone() { folder.to_owned() } else { path.to_owned() }
+}

@@ -1,0 +1,115 @@
+//! Everything that the paths on the command line come to, read, rendered and built.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Error, Result, anyhow};
+use rayon::prelude::*;
+
+use super::charts::{Chart, HelmFlags};
+use super::errors::{EmptyStream, no_manifests};
+use super::find::{Found, find};
+use super::load::{Loaded, Loader};
+use super::overlay::Overlay;
+use super::passed_over::PassedOver;
+use crate::model::{File, Input, Options, Role};
+use crate::text::{Failure, Failures, Patterns};
+
+#[derive(Default)]
+pub struct Sources {
+    pub input: Input,
+    /// The files that could not be read. The rest is still judged, and the command exits with 2.
+    pub failures: Vec<Failure>,
+    pub passed_over: Vec<PassedOver>,
+    /// What was left out or read in another way than it is installed, as sentences.
+    pub warnings: Vec<String>,
+    pub charts: Vec<Chart>,
+    pub overlays: Vec<Overlay>,
+}
+
+impl Sources {
+    /// Fails if the paths hold no object at all, which must never pass as a clean result.
+    pub fn gather(paths: &[PathBuf], excluded: &Patterns, flags: &HelmFlags, options: &Options) -> Result<Self> {
+        let loader = Loader::new(flags, options);
+        let Found { units, passed_over, failures } = find(paths, excluded, |overlay| loader.obstacle(overlay));
+        let mut sources = Self { passed_over, failures, ..Self::default() };
+        let loaded = Vec::from_par_iter(units.into_par_iter().map(|unit| loader.load(unit)));
+        let files = Vec::from_iter(loaded.into_iter().filter_map(|loaded| sources.keep(loaded)));
+        let has_values = !(flags.values.is_empty() && flags.assignments.is_empty());
+        if has_values && !loader.has_met_a_chart() && paths != [Path::new("-")] {
+            sources.warnings.push("--values and --set have no effect, because none of the paths is a chart".into());
+        }
+        sources.input = Input::new(files);
+        if sources.input.manifests().next().is_none() {
+            return Err(sources.explain_emptiness(paths));
+        }
+        Ok(sources)
+    }
+
+    fn keep(&mut self, loaded: Loaded) -> Option<File> {
+        match loaded {
+            Loaded::File(file) => return Some(file),
+            Loaded::Chart(chart) => {
+                let (name, file) = (&chart.name, rendered(&chart));
+                if file.manifests.is_empty() {
+                    self.warnings.push(format!("the chart {name} renders no objects with these values"));
+                }
+                if chart.skips_schema() {
+                    self.warnings.push(format!(
+                        "the values of {name} are not checked against its schema, since Helm would load part of it from elsewhere"
+                    ));
+                }
+                self.charts.push(*chart);
+                return Some(file);
+            }
+            Loaded::Overlay(overlay) => {
+                self.overlays.push(*overlay);
+                return self.overlays.last().map(|overlay| overlay.file.clone());
+            }
+            Loaded::PassedOver(passed_over) => self.passed_over.push(passed_over),
+            Loaded::Failed(failure) => self.failures.push(failure),
+        }
+        None
+    }
+
+    /// These sources with another text for some files, such as a repair makes. `input` has all files, in their order.
+    pub fn with_input(&self, input: Input) -> Self {
+        let counterpart = |overlay: &Overlay| {
+            let position = self.input.files.iter().position(|file| Arc::ptr_eq(&file.source, &overlay.file.source))?;
+            Some(overlay.with_file(input.files[position].clone()))
+        };
+        Self { overlays: self.overlays.iter().filter_map(counterpart).collect(), input, ..Self::default() }
+    }
+
+    fn explain_emptiness(self, paths: &[PathBuf]) -> Error {
+        let is_blank =
+            |line: &str| line.trim().is_empty() || line.trim() == "---" || line.trim_start().starts_with('#');
+        match &self.input.files[..] {
+            _ if !self.failures.is_empty() => Failures(self.failures).into(),
+            [only] if paths == [Path::new("-")] && only.source.text.lines().all(is_blank) => {
+                EmptyStream(only.source.text.clone()).into()
+            }
+            _ => {
+                let sentences = [no_manifests(paths)].into_iter().chain(PassedOver::by_choice(&self.passed_over));
+                anyhow!(Vec::from_iter(sentences.chain(self.warnings)).join("\n  "))
+            }
+        }
+    }
+
+    /// The files that are installed beside the charts, and may grant them something.
+    pub fn beside_charts(&self) -> Vec<File> {
+        let is_chart = |file: &&File| self.charts.iter().any(|chart| Arc::ptr_eq(&chart.file().source, &file.source));
+        self.input.files.iter().filter(|file| !is_chart(file) && file.role != Role::Stray).cloned().collect()
+    }
+
+    /// The same input with this chart in place of the charts.
+    pub fn with_chart(&self, chart: Chart) -> Self {
+        let mut files = self.beside_charts();
+        files.push(rendered(&chart));
+        Self { input: Input::new(files), charts: vec![chart], ..Self::default() }
+    }
+}
+
+fn rendered(chart: &Chart) -> File {
+    File { role: Role::Rendered(chart.name.clone().into()), ..chart.file().clone() }
+}

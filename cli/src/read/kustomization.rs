@@ -1,0 +1,197 @@
+//! What a kustomization says about the files and folders that it is made of.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clusterfit_policy::text::Shown;
+
+use crate::text::yaml::{self, Data, Node};
+use crate::text::{Repository, Source, real_path, shown_path};
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// The keys that list files, folders and addresses to load.
+const LISTS: [&str; 8] =
+    ["resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators"];
+const MAX_NESTING: usize = 64;
+
+pub struct Kustomization {
+    pub folder: PathBuf,
+    pub real_folder: PathBuf,
+    pub source: Arc<Source>,
+    pub root: Node,
+    pub is_component: bool,
+    /// Every file that it names, and its own.
+    pub files: Vec<PathBuf>,
+    /// The bases and components. One that is included twice is here only where it is met first.
+    included: Vec<Kustomization>,
+    /// A base or component that is outside the Git repository, and so has not been read.
+    outside: Option<String>,
+}
+
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+pub fn is_named_as_one(file: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+/// The folder of the kustomization that is named by its file or by its folder.
+pub fn folder_of(path: &Path) -> Result<PathBuf> {
+    let folder = path.parent().filter(|_| is_named_as_one(path)).unwrap_or(path);
+    ensure!(file_in(folder).is_some(), "there is no kustomization in {}", shown_path(path));
+    Ok(if folder.as_os_str().is_empty() { ".".into() } else { folder.to_owned() })
+}
+
+/// The kustomization that uses this file, if there is one in the working folder or beside the file.
+pub fn user_of(file: &Path) -> Option<Arc<Source>> {
+    let nearby = [Path::new(""), file.parent()?].into_iter().filter_map(file_in);
+    let mut kustomizations = nearby.filter_map(|own| Kustomization::read(&own).ok()?);
+    let uses_it = |layer: &&Kustomization| layer.files.iter().any(|used| real_path(used) == real_path(file));
+    kustomizations.find(|it| it.layers().iter().any(uses_it)).map(|it| it.source)
+}
+
+impl Kustomization {
+    /// None if the file holds something else, such as Flux's resource of the same name.
+    pub fn read(file: &Path) -> Result<Option<Self>> {
+        // Without Git nothing tells where the project ends, and bases usually lie beside an overlay.
+        Self::read_once(file, Repository::checkout_around(file).as_ref(), &mut HashSet::new(), 0)
+    }
+
+    fn read_once(
+        file: &Path,
+        bounds: Option<&Repository>,
+        seen: &mut HashSet<PathBuf>,
+        nesting: usize,
+    ) -> Result<Option<Self>> {
+        let folder = file.parent().unwrap_or(Path::new(".")).to_owned();
+        let real_folder = real_path(&folder);
+        if !seen.insert(real_folder.clone()) {
+            return Ok(None);
+        }
+        let source = Arc::new(Source::read(file)?);
+        if nesting > MAX_NESTING {
+            return Err(
+                source.error(0, format!("kustomizations are nested deeper than the limit of {MAX_NESTING} levels"))
+            );
+        }
+        let root = yaml::parse(&source)?.into_iter().find(Node::is_map);
+        let Some(root) = root.filter(|root| root.get("spec").is_none()) else { return Ok(None) };
+        let mut kustomization = Self {
+            is_component: root.text_at(&["kind"]).is_some_and(|kind| kind == "Component"),
+            files: vec![file.to_owned()],
+            included: Vec::new(),
+            outside: None,
+            folder,
+            real_folder,
+            source,
+            root,
+        };
+        // A generator names its files as `key=path`.
+        let named = texts(&kustomization.root).into_iter().flat_map(|text| text.rsplit('=').next());
+        let files = Vec::from_iter(named.map(|name| kustomization.path_of(name)).filter(|path| path.is_file()));
+        kustomization.files.extend(files);
+        for name in Vec::from_iter(kustomization.listed(&LISTS)) {
+            match file_in(&kustomization.path_of(&name)) {
+                Some(file) if bounds.is_none_or(|repository| repository.holds(&file)) => {
+                    kustomization.included.extend(Self::read_once(&file, bounds, seen, nesting + 1)?);
+                }
+                Some(_) => kustomization.outside = Some(name),
+                None => {}
+            }
+        }
+        Ok(Some(kustomization))
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.files[0]
+    }
+
+    /// The real paths of its files that are no objects of their own, such as patches.
+    pub fn fragments(&self) -> Vec<PathBuf> {
+        let resources =
+            HashSet::<_>::from_iter(self.listed(&["resources"]).map(|name| real_path(&self.path_of(&name))));
+        self.files.iter().map(|file| real_path(file)).filter(|file| !resources.contains(file)).collect()
+    }
+
+    /// The most folders that one of its paths may lead up.
+    pub fn levels_up(&self) -> usize {
+        texts(&self.root).into_iter().map(|text| text.matches("..").count()).max().unwrap_or_default()
+    }
+
+    pub fn items(&self, key: &str) -> &[Node] {
+        self.root.get(key).map_or(&[], Node::items)
+    }
+
+    pub fn listed<'k>(&'k self, keys: &'k [&str]) -> impl Iterator<Item = String> + 'k {
+        keys.iter().flat_map(|key| self.items(key)).filter_map(Node::text)
+    }
+
+    /// Without `..` where that leads to the same file, so that reports name it as the repository does.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        let (written, mut short) = (self.folder.join(name), PathBuf::new());
+        for part in written.components() {
+            if part == Component::ParentDir && short.file_name().is_some() {
+                short.pop();
+            } else {
+                short.push(part);
+            }
+        }
+        if real_path(&short) == real_path(&written) { short } else { written }
+    }
+
+    /// This kustomization and all that it includes. Of two, the earlier has the last word.
+    pub fn layers(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.included.iter().rev().flat_map(Self::layers)).collect()
+    }
+
+    /// What building it would take from elsewhere, if anything, as a clause.
+    pub fn beyond_repository(&self) -> Option<String> {
+        let outside = self.layers().into_iter().find_map(|layer| layer.outside.as_deref());
+        let download = || self.download().map(|name| format!("that would download {}", Shown(&name)));
+        outside.map(|name| format!("{} is outside the repository", Shown(name))).or_else(download)
+    }
+
+    fn download(&self) -> Option<String> {
+        self.layers().into_iter().find_map(|layer| {
+            let is_chart = ["helmCharts", "helmChartInflationGenerator"].iter().any(|key| !layer.items(key).is_empty());
+            let is_loaded = |(key, _): &(&str, _)| {
+                key.starts_with("patches") || key.ends_with("Generator") || ["replacements", "openapi"].contains(key)
+            };
+            let others =
+                layer.root.entries().into_iter().filter(is_loaded).flat_map(|(_, entry)| file_fields(&entry.value));
+            let mut names = layer.listed(&LISTS).chain(others);
+            names
+                .find(|name| is_address(name) && !layer.path_of(name).exists())
+                .or(is_chart.then(|| "a Helm chart".into()))
+        })
+    }
+}
+
+/// The names of files in a list of patches or generators, without the literal values beside them.
+fn file_fields(list: &Node) -> Vec<String> {
+    let entries = || list.items().iter().chain([list]);
+    let fields =
+        entries().flat_map(|entry| ["path", "files", "envs", "env"].into_iter().filter_map(|key| entry.get(key)));
+    let names =
+        fields.flat_map(texts).flat_map(|text| text.split_once('=').map(|(_, name)| name).into_iter().chain([text]));
+    names.map(str::to_owned).chain(entries().filter_map(Node::text)).collect()
+}
+
+/// Such as `https://example.com/a.yaml`, `git@example.com:a/b` or `github.com/a/b`.
+fn is_address(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let names_user = name.split('/').next().is_some_and(|first| first.contains('@'));
+    !name.contains('\n')
+        && (lower.contains("://") || lower.starts_with("git::") || lower.starts_with("github.com") || names_user)
+}
+
+fn texts(node: &Node) -> Vec<&str> {
+    match &node.resolved().data {
+        Data::Text(text) => vec![text],
+        Data::List(_, items) => items.iter().flat_map(texts).collect(),
+        _ => node.entries().into_iter().flat_map(|(_, entry)| texts(&entry.value)).collect(),
+    }
+}

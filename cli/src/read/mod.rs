@@ -1,0 +1,24 @@
+//! Turns the paths on the command line into objects: files, charts and overlays. It never judges.
+
+mod alternatives;
+pub mod charts;
+mod errors;
+mod find;
+mod gathered;
+mod kustomization;
+mod load;
+pub mod manifests;
+mod mirror;
+mod overlay;
+mod passed_over;
+mod plain;
+pub mod settings;
+mod walk;
+
+pub use self::alternatives::{Alternative, Choice, choices};
+pub use self::errors::EmptyStream;
+pub use self::gathered::Sources;
+pub use self::kustomization::{Kustomization, folder_of, user_of};
+pub use self::overlay::Overlay;
+pub use self::passed_over::{PassedOver, Reason};
+pub use self::plain::{objects_in, texts_in};

@@ -1,0 +1,25 @@
+//! The files that a flag such as `--cluster` names, whose folders hold nothing but manifests.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::errors::no_manifests;
+use super::walk::{Walk, Walked};
+use crate::model::Input;
+use crate::text::{Failures, Patterns, Source};
+
+/// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
+pub fn texts_in(paths: &[PathBuf]) -> Result<Vec<Source>> {
+    let walk = Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: false, is_whole: |_| false };
+    let Walked { found, failures, .. } = walk.run();
+    ensure!(failures.is_empty(), Failures(failures));
+    found.iter().map(|file| Source::read(file)).collect()
+}
+
+/// Fails if the paths hold no object at all.
+pub fn objects_in(paths: &[PathBuf]) -> Result<Input> {
+    let input = Input::parse(texts_in(paths)?)?;
+    ensure!(input.manifests().next().is_some(), no_manifests(paths));
+    Ok(input)
+}

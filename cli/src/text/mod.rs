@@ -1,0 +1,22 @@
+//! Files, places in them, and YAML: parse, print and edit in place.
+
+mod batches;
+mod edits;
+mod failure;
+mod file_name;
+mod patterns;
+mod repository;
+pub mod secrets;
+mod source;
+pub mod terminal;
+pub mod yaml;
+
+pub use self::batches::BATCH;
+pub(crate) use self::batches::map_in_batches;
+pub(crate) use self::edits::{edited, make_place, to_json};
+pub use self::failure::{Failure, Failures};
+pub use self::file_name::shown_path;
+pub use self::patterns::Patterns;
+pub use self::repository::{Repository, real_path};
+pub use self::source::Source;
+pub use self::terminal::{print, print_styled, say};

@@ -1,0 +1,106 @@
+//! The text of one input, and positions in it.
+
+use std::fmt::Display;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail, ensure};
+use clusterfit_policy::text::is_invisible;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+use super::failure::Failure;
+use super::file_name::shown_path;
+
+const MAX_BYTES: u64 = 512 << 20;
+
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    /// None for standard input.
+    pub path: Option<PathBuf>,
+    pub text: String,
+    /// The encoding that a byte-order mark announced, so that a rewrite keeps both.
+    marked_as: Option<&'static Encoding>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    pub fn new(name: &str, text: String) -> Self {
+        Self { name: name.replace(is_invisible, "?"), path: None, text, marked_as: None, line_starts: OnceLock::new() }
+    }
+
+    /// One file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "<stdin>".to_owned() } else { shown_path(path) };
+        let bytes = read_bytes((!is_stdin).then_some(path))
+            .map_err(|cause| Failure::at(path, format!("cannot read {name}: {cause:#}")))?;
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        let source = Self {
+            path: (!is_stdin).then(|| path.to_owned()),
+            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
+            ..Self::new(&name, text.into_owned())
+        };
+        if is_malformed {
+            let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+            return Err(source.error(at, "this line is not UTF-8; save the file as UTF-8"));
+        }
+        Ok(source)
+    }
+
+    pub fn with_text(&self, text: String) -> Self {
+        Self { path: self.path.clone(), marked_as: self.marked_as, ..Self::new(&self.name, text) }
+    }
+
+    /// The text in the encoding that it came in.
+    pub fn bytes(&self) -> Vec<u8> {
+        let marked = || format!("\u{feff}{}", self.text);
+        match self.marked_as {
+            None => self.text.clone().into_bytes(),
+            Some(encoding) if encoding == UTF_8 => marked().into_bytes(),
+            Some(encoding) if encoding == UTF_16BE => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(_) => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', self.text.as_bytes());
+            let ends = breaks.filter(|at| !self.text[*at..].starts_with("\r\n"));
+            [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    /// The number of the line that holds this byte, from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|start| *start as usize <= offset)
+    }
+
+    /// The line that holds this byte, with its line end.
+    pub fn whole_line(&self, offset: usize) -> Range<usize> {
+        let (starts, line) = (self.line_starts(), self.line(offset));
+        starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |next| *next as usize)
+    }
+
+    /// On one line, even if a library has quoted the file in the problem.
+    pub fn error(&self, offset: usize, problem: impl Display) -> anyhow::Error {
+        let line = self.line(offset);
+        let message = format!("{}:{line}: {}", self.name, problem.to_string().replace(is_invisible, "?"));
+        Failure { file: self.name.clone(), path: self.path.clone(), line: Some(line), message }.into()
+    }
+}
+
+fn read_bytes(path: Option<&Path>) -> Result<Vec<u8>> {
+    let too_large = || format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    let reader: Box<dyn Read> = match path {
+        Some(path) if path.metadata()?.len() > MAX_BYTES => bail!(too_large()),
+        Some(path) => Box::new(std::fs::File::open(path)?),
+        None => Box::new(std::io::stdin()),
+    };
+    let mut bytes = Vec::new();
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
+    Ok(bytes)
+}

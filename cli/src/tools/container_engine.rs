@@ -1,0 +1,151 @@
+//! The user's podman or Docker, and the removal of everything that is made in it, also after Ctrl-C.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use super::interrupt::Cleanup;
+use super::process::{Answer, Process, text_of};
+use super::temporary::PrivateFolder;
+use crate::text::say;
+use crate::text::secrets::Secrets;
+
+const CALL_LIMIT: Duration = Duration::from_secs(600);
+/// For a call that is fed an image while it is downloaded.
+const FEED_LIMIT: Duration = Duration::from_secs(3600);
+/// After a signal, what the engine is halfway through making gets this long to become something that can be removed.
+const GRACE: Duration = Duration::from_secs(5);
+/// A signal does not cut a removal short.
+const REMOVAL_LIMIT: Duration = Duration::from_secs(120);
+/// An engine without root has this many IDs to give out.
+const ROOTLESS_IDS: u32 = 65536;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Program {
+    Podman,
+    Docker,
+}
+
+impl Program {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Podman => "podman",
+            Self::Docker => "docker",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Container,
+    Volume,
+    Image,
+}
+
+pub struct ContainerEngine {
+    path: PathBuf,
+    pub program: Program,
+    pub is_rootless: bool,
+    /// Its random name starts the name of everything that is made.
+    pub folder: PrivateFolder,
+    count: AtomicUsize,
+}
+
+/// Something in the engine, which is removed when this is dropped, or on a signal.
+pub struct Made {
+    pub name: String,
+    _removal: Cleanup,
+}
+
+impl ContainerEngine {
+    /// Takes the first that is installed, unless one is chosen.
+    pub fn open(chosen: Option<Program>) -> Result<Self> {
+        let candidates = chosen.map_or(vec![Program::Podman, Program::Docker], |program| vec![program]);
+        let found = candidates.iter().find_map(|program| Some((*program, which::which(program.name()).ok()?)));
+        let (program, path) = found.with_context(|| {
+            let wanted = chosen.map_or("podman or Docker", Program::name);
+            format!("try needs {wanted}, which is not on PATH; `clusterfit check --pull` reads images without it")
+        })?;
+        let (folder, count) = (PrivateFolder::new()?, AtomicUsize::new(0));
+        let mut engine = Self { path, program, is_rootless: false, folder, count };
+        // Some systems install podman under Docker's name.
+        if engine.text(["--version"])?.starts_with("podman") {
+            engine.program = Program::Podman;
+        }
+        let question = match engine.program {
+            Program::Podman => "{{if .Host.Security.Rootless}}rootless{{end}}",
+            Program::Docker => "{{.SecurityOptions}}",
+        };
+        let security = engine.text(["info", "--format", question]).context("the container engine does not work")?;
+        engine.is_rootless = security.contains("rootless") || security.contains("userns");
+        Ok(engine)
+    }
+
+    /// The ID itself, or a stand-in that is as unknown to an image, if the engine cannot give that one out.
+    pub fn id(&self, id: u32) -> u32 {
+        if self.is_rootless && id >= ROOTLESS_IDS { 54000 + id % 1000 } else { id }
+    }
+
+    /// A name for something that is about to be made.
+    pub fn reserve(&self, kind: Kind) -> Made {
+        let prefix = self.folder.path().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = format!("{prefix}-{}", self.count.fetch_add(1, Ordering::Relaxed));
+        let name = if kind == Kind::Image { format!("localhost/{name}:trial") } else { name };
+        let (path, program) = (self.path.clone(), self.program);
+        Made { name: name.clone(), _removal: Cleanup::new(move || remove(&path, program, kind, &name)) }
+    }
+
+    /// What the call prints. If it fails, the error is the engine's message.
+    pub fn text(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+        Ok(text_of(self.stdout(arguments)?)?.trim().to_owned())
+    }
+
+    pub fn stdout(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<File> {
+        self.successful(self.call(arguments)?)
+    }
+
+    pub fn call(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Answer> {
+        Process::new(&self.path, arguments).within(CALL_LIMIT, GRACE).run()
+    }
+
+    /// Runs a call that reads its standard input from `write`.
+    pub fn feed(&self, arguments: &[&str], write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let mut process = Process::new(&self.path, arguments).within(FEED_LIMIT, GRACE);
+        // podman may leave a copy of what it is fed, which may hold Secrets, in its temporary folder.
+        if self.program == Program::Podman {
+            process.command.env("TMPDIR", self.folder.path());
+        }
+        self.successful(process.feed(write)?).map(drop)
+    }
+
+    /// Returns once the container has ended, or the time is up.
+    pub fn wait(&self, container: &str, limit: Duration) -> Result<()> {
+        let answer = Process::new(&self.path, ["wait", container]).within(limit, Duration::ZERO).watch()?;
+        answer.map(|answer| self.successful(answer)).transpose().map(drop)
+    }
+
+    fn successful(&self, answer: Answer) -> Result<File> {
+        answer.successful(Secrets::default).with_context(|| format!("{} says", self.program.name()))
+    }
+}
+
+fn remove(path: &Path, program: Program, kind: Kind, name: &str) {
+    let (noun, flags): (&str, &[&str]) = match kind {
+        Kind::Container => ("container", &["--force", "--volumes"]),
+        Kind::Volume => ("volume", &[]),
+        Kind::Image => ("image", &[]),
+    };
+    let succeeds = |words: Vec<&str>| {
+        Process::new(path, words).within(REMOVAL_LIMIT, REMOVAL_LIMIT).run().is_ok_and(|answer| answer.status.success())
+    };
+    // Removal also fails for something whose making has failed.
+    if !succeeds([&[noun, "rm"], flags, &[name]].concat()) && succeeds(vec![noun, "inspect", name]) {
+        say(format_args!("warning: {} could not remove the {noun} {name}", program.name()));
+    }
+}

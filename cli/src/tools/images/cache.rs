@@ -1,0 +1,72 @@
+//! The layers that have been read, kept on disk by digest. It may be deleted at any time.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use oci_spec::image::Digest;
+use tempfile::NamedTempFile;
+
+use super::layer::Layer;
+use super::stream::Hasher;
+use crate::tools::interrupt::uninterrupted;
+
+/// The name changes whenever what is kept of a layer does.
+const FOLDER: &str = "layers-2";
+const CHECKSUM_BYTES: usize = 64;
+
+#[derive(Default)]
+pub struct Cache {
+    /// With a lock for each layer, two images that share one download it once.
+    locks: Mutex<HashMap<Digest, Arc<Mutex<()>>>>,
+}
+
+impl Cache {
+    /// An entry that is damaged is read again, and one that cannot be written is done without.
+    pub fn layer(&self, digest: &Digest, read: impl FnOnce() -> Result<Layer>) -> Result<Layer> {
+        let lock = self.locks.lock().unwrap_or_else(PoisonError::into_inner).entry(digest.clone()).or_default().clone();
+        let _reading = lock.lock();
+        let Some(path) = path_of(digest) else { return read() };
+        if let Some(layer) = stored(&path) {
+            return Ok(layer);
+        }
+        read().inspect(|layer| drop(write(&path, layer)))
+    }
+}
+
+fn path_of(digest: &Digest) -> Option<PathBuf> {
+    let chosen = std::env::var_os("CLUSTERFIT_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("clusterfit")))?;
+    let folder = root.join(FOLDER);
+    // A cache that may only be read is still of use.
+    drop(make_private(&folder));
+    Some(folder.join(format!("{}-{}", digest.algorithm(), digest.digest())))
+}
+
+/// Its entries hold text from private images, and their names tell which images were read.
+fn make_private(folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}
+
+/// An entry is the layer, and then its checksum.
+fn stored(path: &Path) -> Option<Layer> {
+    let mut bytes = std::fs::read(path).ok()?;
+    let checksum = bytes.split_off(bytes.len().checked_sub(CHECKSUM_BYTES)?);
+    (Hasher::of(&bytes).hex().as_bytes() == checksum).then_some(Layer(bytes))
+}
+
+fn write(path: &Path, Layer(bytes): &Layer) -> Result<()> {
+    let folder = path.parent().context("the cache has no folder")?;
+    uninterrupted(|| {
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.write_all(Hasher::of(bytes).hex().as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    })
+}

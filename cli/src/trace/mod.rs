@@ -1,0 +1,13 @@
+//! Leads a rendered field back to the value, the template or the patch that it comes from.
+
+mod all;
+mod chart;
+mod outline;
+mod overlay;
+mod probe;
+mod templates;
+
+pub use self::all::{by_chart, judged_in_place, trace};
+pub(crate) use self::chart::POST_RENDERER;
+pub use self::probe::{Origin, Probe};
+pub use self::templates::{Author, all_actions, openshift_apis, references};
