@@ -1,13 +1,13 @@
 //! `clusterfit check`.
 
-use crate::model::Judged;
-use crate::report::{self, Context, Format, Summary};
-use crate::text::{Failure, say};
 use anyhow::{Error, Result};
 use clap::Args;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
+use crate::model::Judged;
+use crate::report::{self, Context, Format, Summary};
+use crate::text::{Failure, say};
 
 #[derive(Args)]
 #[group(skip)]

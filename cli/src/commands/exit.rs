@@ -1,7 +1,8 @@
 //! The exit codes.
 
-use crate::model::Severity;
 use clusterfit_policy::{Outcome, Report};
+
+use crate::model::Severity;
 
 /// Of two, the greater one counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

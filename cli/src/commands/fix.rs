@@ -2,14 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
-use crate::judge::Installation;
-use crate::judge::running::repair_caveats;
-use crate::model::{File, Input, Judged, Options, Role, Verdict};
-use crate::read::{EmptyStream, folder_of as kustomization_folder};
-use crate::text::{BATCH, print, say};
-use crate::tools::write;
-use crate::trace::judged_in_place;
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit_policy::Outcome;
@@ -19,6 +11,14 @@ use rayon::prelude::*;
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use super::{grant, patches, values};
+use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
+use crate::judge::Installation;
+use crate::judge::running::repair_caveats;
+use crate::model::{File, Input, Judged, Options, Role, Verdict};
+use crate::read::{EmptyStream, kustomization_folder};
+use crate::text::{BATCH, print, say};
+use crate::tools::write;
+use crate::trace::judged_in_place;
 
 #[derive(Args)]
 #[group(skip)]
@@ -76,6 +76,7 @@ impl Arguments {
         self.common.gate.accept(&mut objects);
         drop_unwritable(&mut objects);
         let objection = |file: &File| match self.format {
+            _ if file.role == Role::Unpatched => Some(Foreign::Unpatched),
             Format::Text if self.write => Foreign::on_disk(file, &self.common.paths),
             _ if file.role == Role::Stray => Some(Foreign::Stray),
             Format::Text => file.is_signed().then_some(Foreign::Signed),

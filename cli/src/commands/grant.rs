@@ -1,14 +1,14 @@
 //! `clusterfit grant`.
 
-use crate::cure::grant::{self, Grants};
-use crate::model::{File, Input, Judged, Options, Role};
-use crate::text::{Source, print, say};
-use crate::trace::judged_in_place;
 use anyhow::Result;
 use clap::Args;
 
 use super::exit::Exit;
 use super::flags::{Common, Gate};
+use crate::cure::grant::{self, Grants};
+use crate::model::{File, Input, Judged, Options, Role};
+use crate::text::{Source, print, say};
+use crate::trace::judged_in_place;
 
 #[derive(Args)]
 #[group(skip)]

@@ -2,11 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::check;
-use crate::judge::running::misses_its_uid;
-use crate::model::{Input, Judged, Options, Severity};
-use crate::text::{Source, print, say};
-use crate::tools::images::Packaging;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use clusterfit_policy::text::{Shown, Yaml};
@@ -16,6 +11,11 @@ use serde::Serialize;
 
 use super::exit::Exit;
 use super::flags::ImageFlags;
+use crate::judge::check;
+use crate::judge::running::misses_its_uid;
+use crate::model::{Input, Judged, Options, Severity};
+use crate::text::{Source, print, say};
+use crate::tools::images::Packaging;
 
 #[derive(Args)]
 #[group(skip)]

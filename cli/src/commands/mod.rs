@@ -15,14 +15,14 @@ mod values;
 #[cfg(feature = "network")]
 mod why;
 
-use crate::report::explain;
-use crate::text::print;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use clusterfit_policy::Rule;
 
 pub use self::exit::Exit;
+use crate::report::explain;
+use crate::text::print;
 
 /// Will these charts and manifests run on OpenShift? Says why not, and how to cure it.
 #[derive(Parser)]

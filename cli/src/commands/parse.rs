@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::config::{CONFIG_FLAG, Config, with_defaults};
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ArgMatches, Command, Parser};
 
+use super::config::{CONFIG_FLAG, Config, with_defaults};
 use super::helm_plugin::{is_run_by_helm, with_helms_flags};
 
 pub fn arguments<Cli: Parser>() -> Result<Cli> {

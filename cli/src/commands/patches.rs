@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::{Result, bail};
+
+use super::flags::{Gate, Loaded};
 use crate::cure::{Patched, component, drop_unwritable, overlay_in, overlay_to_patch};
 use crate::judge::Installation;
 use crate::model::{File, Input, Judged};
-use crate::read::user_of as kustomization_using;
+use crate::read::{includer_of, user_of};
 use crate::text::{Source, print, real_path, say, shown_path};
 use crate::tools::write;
 use crate::trace::judged_in_place;
-use anyhow::Result;
-
-use super::flags::{Gate, Loaded};
 
 /// Patches meet what a kustomization builds and not the files that it starts from, so `into` is always an input.
 pub fn input(paths: &[PathBuf], into: Option<&Path>) -> Vec<PathBuf> {
@@ -34,6 +34,16 @@ pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut 
     };
     let Some(overlay) = overlay else { return print(for_files(objects)?) };
     objects.iter_mut().filter(|object| !object.is_from(&overlay.file)).for_each(|other| other.repairs.clear());
+    let is_needed = objects.iter().any(|object| !object.repairs.is_empty());
+    match (is_needed.then(|| includer_of(&overlay.kustomization, &sources.overlays)).flatten(), into) {
+        (Some(includer), Some(_)) => bail!(
+            "{includer} builds on {}, and a patch there could break it or take the IDs from its data, so nothing was \
+             changed. Patch each overlay that is installed",
+            overlay.name
+        ),
+        (Some(_), None) => return print(as_component(objects)),
+        (None, _) => {}
+    }
 
     let patched = Patched::proven(overlay, objects, |built: File| {
         let anew = |file: &File| if Arc::ptr_eq(&file.source, &overlay.file.source) { &built } else { file }.clone();
@@ -47,14 +57,19 @@ pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut 
     if into.is_some() { save(overlay.source(), &patched) } else { print(patched.entry()) }
 }
 
+/// A whole `patches` key is printed only where it can be meant for one kustomization alone.
 fn for_files(objects: &[Judged<'_>]) -> Result<String> {
     let file = objects.iter().find_map(|object| object.manifest.source().path.as_deref());
-    if let Some(kustomization) = file.and_then(kustomization_using) {
-        return Ok(Patched::unproven(&kustomization, objects)?.entry());
+    match file.and_then(user_of).filter(|user| includer_of(user, &[]).is_none()) {
+        Some(kustomization) => Ok(Patched::unproven(&kustomization.source, objects)?.entry()),
+        None => Ok(as_component(objects)),
     }
-    say("note: no kustomization is known to use this input, so the patches come as a Component. Appended to a \
+}
+
+fn as_component(objects: &[Judged<'_>]) -> String {
+    say("note: it is not known which kustomization the patches are for, so they come as a Component. Appended to a \
          kustomization it has no effect; to add to one, use --into");
-    Ok(component(objects))
+    component(objects)
 }
 
 fn save(old: &Source, patched: &Patched) -> Result<()> {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::judge::trial::Trials;
-use crate::tools::Program;
 use anyhow::Result;
 use clap::{Args, value_parser};
 
 use super::check;
 use super::exit::Exit;
+use crate::judge::trial::Trials;
+use crate::tools::Program;
 
 #[derive(Args)]
 #[group(skip)]

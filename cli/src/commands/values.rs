@@ -2,6 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
+use clusterfit_policy::text::list;
+use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
+
+use super::exit::Exit;
+use super::flags::{Common, Loaded};
 use crate::cure::only_chart;
 use crate::cure::values::{Cure, Terms, cure};
 use crate::judge::Installation;
@@ -9,12 +15,6 @@ use crate::model::{Judged, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
 use crate::text::{print, say};
 use crate::trace::trace;
-use anyhow::Result;
-use clusterfit_policy::text::list;
-use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
-
-use super::exit::Exit;
-use super::flags::{Common, Loaded};
 
 const OR_GRANT: &str = "\n  Or keep it as it is: `clusterfit grant` prints what a cluster admin must apply.";
 

@@ -2,11 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::cluster::live::Cluster;
-use crate::diagnose::{self, Query, Shell};
-use crate::model::Options;
-use crate::read::settings;
-use crate::text::{print, print_styled};
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
@@ -14,6 +9,11 @@ use clap::{Args, ValueEnum};
 use super::exit::Exit;
 use super::flags::{ImageFlags, LoginFlags};
 use super::parse::plugin_host;
+use crate::cluster::live::Cluster;
+use crate::diagnose::{self, Query, Shell};
+use crate::model::Options;
+use crate::read::settings;
+use crate::text::{print, print_styled};
 
 #[derive(Args)]
 #[group(skip)]

@@ -28,6 +28,8 @@ pub enum Foreign {
     Generated,
     /// It is no part of what a kustomization builds, and so of nothing that is printed.
     Stray,
+    /// No repair of it can be proven.
+    Unpatched,
 }
 
 impl Foreign {
@@ -97,6 +99,9 @@ impl Display for Foreign {
             Self::Ignored => write!(f, "Git ignores it, so an edit could not be undone. {OR_NAME}"),
             Self::Vendored => write!(f, "it is a copy of someone else's file. Use --format kustomize. {OR_NAME}"),
             Self::Generated => write!(f, "a program writes it, so change what it is made from. {OR_NAME}"),
+            Self::Unpatched => {
+                write!(f, "a kustomization that was not built may give it other IDs or volumes. {OR_NAME}")
+            }
             Self::Stray => f.write_str("the kustomization beside it does not use it. Use --write, or name the file."),
         }
     }

@@ -10,7 +10,7 @@ use crate::model::{File, Input, Judged, Options, Role, Verdict};
 use crate::read::{Alternative, Choice, choices};
 
 /// The kinds that can change the verdict on an object of another unit.
-const KINDS_WITH_REACH: [&str; 7] = [
+const KINDS_WITH_REACH: [&str; 9] = [
     "Role",
     "ClusterRole",
     "RoleBinding",
@@ -18,6 +18,8 @@ const KINDS_WITH_REACH: [&str; 7] = [
     "SecurityContextConstraints",
     "Namespace",
     "CSIDriver",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
 ];
 
 pub struct Round {

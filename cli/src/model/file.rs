@@ -22,12 +22,14 @@ pub enum Role {
     Rendered(PathBuf),
     /// It lies beside a kustomization that does not use it, so they may never get there.
     Stray,
+    /// A kustomization that could not be built changes them on the way.
+    Unpatched,
     /// It is a kustomization that could not be built, and its one object stands for all that it would make.
     Unbuilt,
 }
 
 impl File {
     pub fn is_installed(&self) -> bool {
-        matches!(self.role, Role::Plain | Role::Rendered(_))
+        matches!(self.role, Role::Plain | Role::Rendered(_) | Role::Unpatched)
     }
 }

@@ -26,11 +26,11 @@ pub struct Kustomization {
     pub files: Vec<PathBuf>,
     /// The bases and components. One that is included twice is here only where it is met first.
     included: Vec<Kustomization>,
-    /// A base or component that is outside the Git repository, and so has not been read.
+    /// A base or component that is outside the repository, and so has not been read.
     outside: Option<String>,
 }
 
-fn file_in(folder: &Path) -> Option<PathBuf> {
+pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
@@ -45,19 +45,11 @@ pub fn folder_of(path: &Path) -> Result<PathBuf> {
     Ok(if folder.as_os_str().is_empty() { ".".into() } else { folder.to_owned() })
 }
 
-/// The kustomization that uses this file, if there is one in the working folder or beside the file.
-pub fn user_of(file: &Path) -> Option<Arc<Source>> {
-    let nearby = [Path::new(""), file.parent()?].into_iter().filter_map(file_in);
-    let mut kustomizations = nearby.filter_map(|own| Kustomization::read(&own).ok()?);
-    let uses_it = |layer: &&Kustomization| layer.files.iter().any(|used| real_path(used) == real_path(file));
-    kustomizations.find(|it| it.layers().iter().any(uses_it)).map(|it| it.source)
-}
-
 impl Kustomization {
     /// None if the file holds something else, such as Flux's resource of the same name.
     pub fn read(file: &Path) -> Result<Option<Self>> {
-        // Without Git nothing tells where the project ends, and bases usually lie beside an overlay.
-        Self::read_once(file, Repository::checkout_around(file).as_ref(), &mut HashSet::new(), 0)
+        // Bases usually lie beside an overlay, so its own folder is no bound.
+        Self::read_once(file, Repository::project_around(file).as_ref(), &mut HashSet::new(), 0)
     }
 
     fn read_once(

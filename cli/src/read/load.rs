@@ -99,5 +99,5 @@ fn doubted(mut file: File) -> File {
     for manifest in file.manifests.iter_mut().filter(|manifest| manifest.json.contains("\"containers\"")) {
         manifest.remarks.push(Remark { path: Default::default(), message: message.into() });
     }
-    file
+    File { role: Role::Unpatched, ..file }
 }

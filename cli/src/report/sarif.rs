@@ -1,6 +1,6 @@
 //! `--format sarif`: SARIF 2.1.0, for code scanning.
 
-use clusterfit_policy::Rule;
+use clusterfit_policy::{Outcome, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 
@@ -27,7 +27,7 @@ struct Run<'r> {
     results: Results<'r>,
 }
 
-/// Code scanning closes the alerts that a successful run lacks, and those of a file that was not read must stay.
+/// Code scanning closes the alerts that a successful run lacks, and those of what was not judged must stay.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Invocation {
@@ -133,8 +133,9 @@ impl Serialize for Results<'_> {
 
 pub(super) fn log<'r>(objects: &'r [Judged<'r>], failures: &'r [Failure]) -> Log<'r> {
     let names = HostedNames::around_working_folder();
+    let is_answered = objects.iter().flat_map(|it| &it.reports).all(|report| report.outcome != Outcome::Unanswered);
     let invocation = Invocation {
-        execution_successful: failures.is_empty(),
+        execution_successful: failures.is_empty() && is_answered,
         tool_execution_notifications: failures.iter().map(|failure| Notice::of_failure(failure, &names)).collect(),
     };
     let rule = |rule: &Rule| {

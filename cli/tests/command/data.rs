@@ -215,3 +215,19 @@ fn a_pod_is_not_moved_to_a_profile_that_gives_it_other_ids() {
     };
     assert_eq!(["emptyDir: {}", CLAIM].map(is_pinned), [true, false]);
 }
+
+#[test]
+fn a_volume_without_a_class_waits_for_a_claim_without_one() {
+    let volume = object("PersistentVolume", "name: old", "nfs: {server: a, path: /}");
+    assert_stay(&(mounting(IDS, CLAIM) + &claim("rows", "") + &volume), "", "an existing volume");
+    assert_go(&(mounting(IDS, CLAIM) + &claim("rows", "storageClassName: fast") + &volume), "");
+}
+
+#[test]
+fn the_claim_of_one_alternative_is_not_made_for_another() {
+    let folder = Folder::new();
+    let files = ["dev/db.yaml", "prod/db.yaml"].map(|name| folder.file(name, mounting(IDS, CLAIM)));
+    folder.file("dev/claim.yaml", claim("rows", ""));
+    assert_eq!(run(&["fix", "--write", folder.path()], "").code, 0);
+    assert_eq!(files.map(|file| read(&file).contains("999")), [false, true]);
+}

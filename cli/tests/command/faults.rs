@@ -139,3 +139,9 @@ fn cures() {
 fn operators() {
     assert_right("operators", 3);
 }
+
+#[test]
+#[ignore = "needs helm and kubectl"]
+fn safe() {
+    assert_right("safe", 18);
+}

@@ -143,6 +143,7 @@ fn what_was_not_judged_is_no_pass_in_any_format() {
     assert!(output("short", HELM_RELEASE).starts_with("<stdin>:3: error[not-judged]: HelmRelease db: "));
     assert!(output("github", HELM_RELEASE).starts_with("::error file=<stdin>,line=3,title=not-judged::"));
     assert!(output("sarif", HELM_RELEASE).contains(r#""level": "error""#));
+    assert!(output("sarif", HELM_RELEASE).contains(r#""executionSuccessful": false"#));
     assert!(output("junit", HELM_RELEASE).contains("<failure"));
     let report: Value = serde_json::from_str(&output("json", HELM_RELEASE)).unwrap();
     assert_eq!((&report["objects"][0]["judged"], &report["summary"]["notJudged"]), (&json!(false), &json!(1)));

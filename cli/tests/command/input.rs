@@ -266,3 +266,9 @@ fn the_pods_of_well_known_custom_resources_are_found() {
                       containers: [{name: proxy, securityContext: {runAsUser: 1000}}]\n";
     assert!(check(prometheus, &[]).messages("run-as-user").starts_with("spec.securityContext.runAsUser is 1000"));
 }
+
+#[test]
+fn a_workload_without_a_pod_template_is_not_admitted() {
+    let misspelt = deployment("hostPID: true").replace("template:", "templte:");
+    assert_eq!(check(misspelt, &[]).summary(), ["not-judged - warning:not-judged"]);
+}

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+
 use crate::model::Options;
 use crate::read::Sources;
 use crate::read::charts::{Assignment, HelmFlags};
 use crate::text::{Patterns, say};
-use anyhow::Result;
-use clap::Args;
-use clap::builder::NonEmptyStringValueParser;
 
 #[derive(Args)]
 #[command(next_help_heading = "Charts")]

@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::commands::config::{self, Config};
-use crate::judge::running::why_ids_stay;
-use crate::model::{Judged, Severity};
-use crate::report::Diagnostic;
-use crate::text::{Patterns, say};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clusterfit_policy::{Outcome, Report, Rule};
 
+use crate::commands::config::{self, Config};
 use crate::commands::exit::Exit;
+use crate::judge::running::why_ids_stay;
+use crate::model::{Judged, Severity};
+use crate::report::Diagnostic;
+use crate::text::{Patterns, say};
 
 #[derive(Args)]
 pub struct Gate {

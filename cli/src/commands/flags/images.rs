@@ -1,9 +1,10 @@
 //! The flags that say where images are read from.
 
-use crate::model::Options;
-use crate::tools::images::Location;
 use anyhow::{Context, Result};
 use clap::Args;
+
+use crate::model::Options;
+use crate::tools::images::Location;
 
 #[derive(Args)]
 #[command(next_help_heading = "Images")]

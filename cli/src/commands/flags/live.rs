@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::cluster::live::Cluster;
-use crate::model::Options;
-use crate::tools::api_server::Login;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use crate::cluster::live::Cluster;
 use crate::commands::helm_plugin::refuse_other_logins;
+use crate::model::Options;
+use crate::tools::api_server::Login;
 
 const MAX_TIMEOUT_SECONDS: u64 = 3600;
 

@@ -10,10 +10,16 @@ mod target;
 
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use clusterfit_policy::settings::RepairKind;
+use rayon::prelude::*;
+
 pub use self::gate::Gate;
 pub use self::images::ImageFlags;
 #[cfg(feature = "network")]
 pub use self::live::LoginFlags;
+use super::exit::Exit;
 #[cfg(feature = "network")]
 use crate::cluster::live::add_facts;
 use crate::cure::values::offer;
@@ -23,12 +29,6 @@ use crate::judge::rbac::add_evidence;
 use crate::model::{Judged, Options};
 use crate::text::say;
 use crate::trace::{by_chart, trace};
-use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
-use clusterfit_policy::settings::RepairKind;
-use rayon::prelude::*;
-
-use super::exit::Exit;
 
 #[derive(Args)]
 pub struct Common {

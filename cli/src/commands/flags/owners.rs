@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::model::{Evidence, Options, OwnerName};
-use crate::read::objects_in;
 use anyhow::Result;
 use clap::Args;
+
+use crate::model::{Evidence, Options, OwnerName};
+use crate::read::objects_in;
 
 #[derive(Args)]
 #[command(next_help_heading = "Operators")]

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::model::{Input, Options};
-use crate::read::{settings, texts_in};
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use clusterfit_policy::Release;
 use clusterfit_policy::settings::Platform;
+
+use crate::model::{Input, Options};
+use crate::read::{settings, texts_in};
 
 #[derive(Args)]
 #[command(next_help_heading = "The cluster")]

@@ -35,7 +35,9 @@ impl<'c> Claims<'c> {
         for (_, volume) in of_kind("PersistentVolume") {
             match &volume["spec"]["claimRef"] {
                 Value::Null => {
-                    known.stocked_classes.extend(volume["spec"]["storageClassName"].as_str().map(Into::into))
+                    known
+                        .stocked_classes
+                        .insert(volume["spec"]["storageClassName"].as_str().unwrap_or_default().into());
                 }
                 claim => reserved.push(claim.clone()),
             }
@@ -67,10 +69,10 @@ impl<'c> Claims<'c> {
             Value::Object(members) => members.values().any(|value| !value.is_null()),
             other => other.as_str().is_some_and(|text| !text.is_empty()),
         };
-        // No volume is provisioned for the empty class.
-        let is_stocked = |class: &str| class.is_empty() || self.stocked_classes.contains(class);
-        ["dataSource", "dataSourceRef", "volumeName", "selector"].iter().any(is_set)
-            || spec["storageClassName"].as_str().is_some_and(is_stocked)
+        let class = spec["storageClassName"].as_str();
+        // No volume is provisioned for the empty class. Where there is no default class, none means the empty one.
+        let is_stocked = class == Some("") || self.stocked_classes.contains(class.unwrap_or_default());
+        ["dataSource", "dataSourceRef", "volumeName", "selector"].iter().any(is_set) || is_stocked
     }
 
     /// None if the input makes this claim, and makes it empty.

@@ -99,6 +99,10 @@ impl<'c> Engine<'c> {
             take(&mut judged, decide(&settings)?, &self.choices);
         }
         judged.reports.iter_mut().flat_map(|report| &mut report.remedies).for_each(|remedy| self.locate_scc(remedy));
+        let is_built_in = !object.manifest.identity.group().contains('.');
+        if has_pods && is_built_in && judged.pods.is_empty() && judged.reports.is_empty() {
+            judged.reports.push(without_template(&request));
+        }
         self.share_with_like_objects(&mut judged);
         let has_owners = !request.object.metadata.owner_references.is_empty();
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
@@ -195,6 +199,14 @@ fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Confine
     let first = winners.into_iter().next().map(|(_, winner)| winner);
     judged.choice = first.filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
     judged.reports = decision.reports;
+}
+
+fn without_template(request: &Request<'_>) -> Report {
+    let finding = Finding::new(Rule::NotJudged, Path::default(), "it has no pod template");
+    let report = Report::new(Outcome::Warned, format!("{} could not be judged", request.describe()), vec![finding]);
+    report.advice(
+        "check the spelling and the indentation of its spec; if it is a patch, check the kustomization that uses it",
+    )
 }
 
 fn skipped_note(request: &Request<'_>, is_refused_elsewhere: bool) -> Report {

@@ -139,6 +139,8 @@ mod tests {
             ("data:§\nkind: Secret\npermission denied", "\n  db: dHVsaXBz"),
             (r"a: b\nkind: Secret\ndata:§", " {db: dHVsaXBz}"),
             ("password=§", "invalid"),
+            ("yaml: unknown anchor '§' referenced", "tulips"),
+            ("yaml: invalid map key: §", "map[interface {}]interface {}{\"tulips\":interface {}(nil)}"),
         ];
         for (line, secret) in whole {
             assert_eq!(Secrets::default().hide(&line.replace('§', secret)), line.replace('§', HIDDEN));

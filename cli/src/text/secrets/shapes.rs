@@ -95,6 +95,8 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
         always(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\z))"),
         // The content of a Secret that is quoted whole, to the end of its line and of those indented below.
         unless(r#"(?-i)\b(?:data|stringData)\\*"?:((?:.|\n[ \t])*)"#, |found, text| !is_near_a_secret(found, text)),
+        // What Go's YAML parser quotes of a password that starts with a star or a brace.
+        always(r"unknown anchor '([^']*)'|invalid map key: (.*)"),
         // What kustomize quotes of a generator.
         always(
             r"literal sources \[(.*)\]:|invalid literal source (.*), expected|line \[([\d ]+\] has invalid utf8 bytes.*)",

@@ -113,3 +113,17 @@ fn an_exception_for_a_file_of_a_base_holds_in_every_command() {
     let project = project.file(".clusterfit.yaml", exception);
     assert_eq!(commands.map(|command| project.run("", command).code), [0; 4]);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_base_is_not_patched_behind_the_backs_of_its_overlays() {
+    let project = Project::new()
+        .file("base/kustomization.yaml", "resources: [web.yaml]")
+        .file("base/web.yaml", fixed_uid())
+        .file("prod/kustomization.yaml", "resources: [../base]");
+    assert_says(&project.run("", "fix --format kustomize base --into base"), 2, &["prod/kustomization.yaml builds on"]);
+    assert_eq!(read(&format!("{}/base/kustomization.yaml", project.path())), "resources: [web.yaml]");
+    for input in ["base", "base/web.yaml"] {
+        assert_says(&project.run("", &format!("fix --format kustomize {input}")), 0, &["\n---\n", "kind: Component"]);
+    }
+}
