@@ -8,13 +8,13 @@ PLATFORM ?= kubernetes
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 HOST_TARGET = $(shell rustc --print host-tuple)
 DEMO_DIR = $(TARGET_DIR)/$(HOST_TARGET)/demo
-WASM_TARGET := wasm32-wasip1
+WASM_TARGET ?= wasm32-wasip1
 WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
 WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
-.PHONY: demo test lint generate push manifests command e2e-tests tool-tests control-plane-test cluster-test \
-        openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
+.PHONY: demo test lint generate push manifests command e2e-tests tool-tests slow-tests control-plane-test \
+        cluster-test openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
         require-control-plane require-kubernetes require-openshift
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
@@ -77,8 +77,17 @@ e2e-tests: $(if $(shell command -v kwctl),annotated-policy.wasm)
 command:
 	cargo build --locked -p clusterfit
 
+# These build the command anew, or build and start containers.
+SLOW_BATS := cli/tests/install.bats cli/tests/trial.bats cli/tests/real-images.bats
+
 tool-tests: command
-	$(BATS) cli/tests
+	$(BATS) $(filter-out $(SLOW_BATS),$(wildcard cli/tests/*.bats))
+
+# What a release must pass besides the tests of every change.
+HAS_KUBEWARDEN = $(and $(shell command -v kwctl),$(shell command -v policy-server))
+slow-tests: demo command $(if $(HAS_KUBEWARDEN),cluster-test,control-plane-test)
+	$(if $(HAS_KUBEWARDEN),,@echo '# skip the part of the cluster test that needs Kubewarden')
+	$(BATS) $(SLOW_BATS)
 
 # $(call run_on,PLATFORM,FILES): a file whose name ends in the other platform is left out.
 run_on = PLATFORM=$(1) $(BATS) $(filter-out %-$(filter-out $(1),kubernetes openshift).bats,$(2))

@@ -5,6 +5,10 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+    inputs:
+      slow:
+        description: Whether to run `make slow-tests` too
+        type: boolean
 
 permissions:
   contents: read
@@ -21,6 +25,7 @@ jobs:
         with:
           kwctl-version: ${{ env.KUBEWARDEN_VERSION }}
       - name: Take the policy-server and the CRDs from Kubewarden's release
+        if: inputs.slow
         run: |
           container=$(docker create "ghcr.io/kubewarden/adm-controller/policy-server:$KUBEWARDEN_VERSION")
           mkdir "$RUNNER_TEMP/bin"
@@ -28,9 +33,9 @@ jobs:
           echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
           git clone --depth 1 --branch "$KUBEWARDEN_VERSION" https://github.com/kubewarden/adm-controller "$RUNNER_TEMP/kubewarden"
           echo "KUBEWARDEN_CRDS=$RUNNER_TEMP/kubewarden/charts/kubewarden-crds/templates/crds" >>"$GITHUB_ENV"
-      - name: Run every test, the cluster test included
+      - name: Run the tests
         # As root, because the trial's tests give a file a capability and make Debian roots.
-        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run ${{ inputs.slow && '--slow' || '' }}
         env:
           FAIL_ON_SKIP: "1"
 

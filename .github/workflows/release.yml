@@ -10,6 +10,8 @@ permissions:
 jobs:
   ci:
     uses: ./.github/workflows/ci.yml
+    with:
+      slow: true
 
   policy:
     needs: ci
