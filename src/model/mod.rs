@@ -3,6 +3,7 @@
 pub mod access;
 pub(crate) mod annotations;
 pub mod builtin_kinds;
+pub mod command;
 pub(crate) mod crd;
 pub mod grant;
 pub(crate) mod hazard;

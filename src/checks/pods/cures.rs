@@ -5,6 +5,7 @@ use super::case::Case;
 use super::guards::{data_volume, regroups_data};
 use super::kubelet::certain_faults;
 use super::least_grant::LeastGrant;
+use super::owner_setters;
 use super::plan::{Plan, Repair};
 use super::selection::Selection;
 use super::user_namespace::has_unknown_file_system;
@@ -31,7 +32,9 @@ pub(super) fn ranked<'c>(
     let is_about_an_id = |it: &Violation| {
         matches!(it.rule, Rule::RunAsUser | Rule::RunAsGroup | Rule::FsGroup | Rule::SupplementalGroups)
     };
-    let risks_data = data_volume(selection, pod).is_some() && violations.iter().any(is_about_an_id);
+    let owner_setters = owner_setters::to_drop(selection, case)?;
+    let changes_ids = !owner_setters.is_empty() || violations.iter().any(is_about_an_id);
+    let risks_data = changes_ids && data_volume(selection, pod).is_some();
     let mut cures = Vec::new();
     for plan in plans {
         match (&plan.repair, &plan.obstacle) {
@@ -39,7 +42,7 @@ pub(super) fn ranked<'c>(
             (Repair::DropIds(removals), Some(Obstacle::Hazard(Hazard::Data(_)))) => {
                 cures.push(Cure::RemoveDespiteData(removals.edits(pod)));
             }
-            (Repair::DropIds(_), Some(obstacle)) => cures.extend(way_around(obstacle, pod)),
+            (Repair::DropIds(_), Some(obstacle)) => cures.extend(way_around(obstacle)),
             (Repair::UserNamespace, _) => cures.push(Cure::UserNamespace {
                 profile: plan.winner.profile.name.to_owned(),
                 has_claim: has_unknown_file_system(pod),
@@ -47,6 +50,7 @@ pub(super) fn ranked<'c>(
             }),
         }
     }
+    cures.extend(owner_setters.into_iter().map(Cure::DropInitContainer));
     if cures.is_empty() && !violations.is_empty() {
         cures.push(if risks_data { Cure::ComplyDespiteData } else { Cure::Comply });
     }
@@ -82,16 +86,8 @@ impl DataRisk {
     }
 }
 
-fn way_around(obstacle: &Obstacle, pod: Pod<'_>) -> Option<Cure> {
+fn way_around(obstacle: &Obstacle) -> Option<Cure> {
     match obstacle {
-        Obstacle::Root => {
-            let sets_owner = pod.spec.init_containers.iter().find(|container| {
-                let runs =
-                    |program| [container.command, container.args].iter().any(|words| words.text().contains(program));
-                pod.uid_of(container) == Some(0) && (runs("chown") || runs("chmod"))
-            });
-            sets_owner.map(|container| Cure::DropInitContainer(container.name.to_string()))
-        }
         Obstacle::ForeignId(_) => Some(Cure::RestoreRange),
         Obstacle::PodWithClaim | Obstacle::StoredWithClaim => Some(Cure::ChangeOwnerOfData),
         _ => None,

@@ -16,6 +16,7 @@ mod kubelet;
 mod least_grant;
 mod low_ports;
 mod object;
+mod owner_setters;
 mod plan;
 mod ranges;
 mod refusal;

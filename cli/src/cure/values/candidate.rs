@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::model::command::only_sets_owners;
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Allowed, Outcome, Report};
@@ -107,7 +108,7 @@ pub struct Container {
     pub admitted_hardening: BTreeSet<Hardening>,
 }
 
-/// Work for which an init container asks for privileges, and which OpenShift does itself.
+/// An init container's work that OpenShift does itself.
 #[derive(Clone, Copy)]
 pub enum Chore {
     SetsOwners,
@@ -264,7 +265,7 @@ impl Workload {
                 name: own.name.clone(),
                 path: pod.spec.clone().key(list).index(index),
                 is_init,
-                chore: chore(&written, own).filter(|_| is_init),
+                chore: chore(own).filter(|_| is_init),
                 uid: uid(&written, own),
                 uid_need,
                 written_ids: Ids::of(&written, own),
@@ -296,13 +297,13 @@ fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
         .or(spec.security_context.as_ref().and_then(|pod| pod.run_as_user))
 }
 
-fn chore(spec: &PodSpec, container: &core::Container) -> Option<Chore> {
-    let runs = |part: &str| container.command.iter().chain(&container.args).flatten().any(|word| word.contains(part));
+fn chore(container: &core::Container) -> Option<Chore> {
+    let words = || container.command.iter().chain(&container.args).flatten().map(String::as_str);
     let is_privileged = container.security_context.as_ref().is_some_and(|own| own.privileged == Some(true));
-    if is_privileged && runs("max_map_count") {
+    if is_privileged && words().any(|word| word.contains("max_map_count")) {
         return Some(Chore::RaisesMapCount);
     }
-    (uid(spec, container) == Some(0) && (runs("chown") || runs("chmod"))).then_some(Chore::SetsOwners)
+    only_sets_owners(words()).then_some(Chore::SetsOwners)
 }
 
 fn powers(spec: &PodSpec, container: &core::Container) -> BTreeSet<String> {

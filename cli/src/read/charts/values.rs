@@ -59,10 +59,12 @@ impl Layer {
         value
     }
 
-    fn place(&self, key: &Path) -> Option<Place> {
+    /// `is_set` tells that some layer's value is in effect, so that a null here is not.
+    fn place(&self, key: &Path, is_set: bool) -> Option<Place> {
         let steps = if is_global(key) { key.steps() } else { key.steps().strip_prefix(self.prefix.steps())? };
         let path = steps.iter().cloned().collect();
-        let root = self.file.documents.iter().rfind(|root| root.at(&path).is_some())?;
+        let counts = |node: &Node| !(is_set && matches!(node.data, Data::Null));
+        let root = self.file.documents.iter().rfind(|root| root.at(&path).is_some_and(counts))?;
         Some(Place { source: self.file.source.clone(), span: root.locate(&path) })
     }
 }
@@ -107,8 +109,11 @@ impl Values {
         let user_layer = |file: &Arc<_>| Layer { file: Arc::clone(file), prefix: Path::default(), required_at: None };
         let layers = Vec::from_iter(user_files.iter().rev().map(user_layer).chain(defaults));
         let mut merged = Value::Object(Map::new());
-        let all = layers.iter().rev().map(Layer::value).chain(Some(assigned.clone()).filter(Value::is_object));
-        all.for_each(|value| merge(&mut merged, value));
+        let (own, defaults) = layers.split_at(user_files.len());
+        // Helm 4 lets no null in a chart's own file unset a subchart's default. Where Helm 3 does, nothing asks for it.
+        let defaults = || defaults.iter().rev().map(Layer::value);
+        let all = defaults().chain(defaults().map(without_null_members)).chain(own.iter().rev().map(Layer::value));
+        all.chain(Some(assigned.clone()).filter(Value::is_object)).for_each(|value| merge(&mut merged, value));
         Self { merged, layers, assigned }
     }
 
@@ -127,7 +132,7 @@ impl Values {
 
     /// The line that prevails among the files and, if that is in a packed subchart, the line that asks for it.
     pub fn place(&self, key: &Path) -> Option<(Place, Option<&Place>)> {
-        self.layers.iter().find_map(|layer| Some((layer.place(key)?, layer.required_at.as_ref())))
+        self.layers.iter().find_map(|layer| Some((layer.place(key, self.is_set(key))?, layer.required_at.as_ref())))
     }
 
     pub fn with(&self, changes: &[Change]) -> Value {
@@ -191,6 +196,15 @@ fn difference(old: Option<&Value>, new: Value) -> Option<Value> {
         }
         other => Some(without_nulls(other)),
     }
+}
+
+/// Lists stay as they are.
+fn without_null_members(mut value: Value) -> Value {
+    if let Value::Object(members) = &mut value {
+        members.retain(|_, member| !member.is_null());
+        members.values_mut().for_each(|member| *member = without_null_members(member.take()));
+    }
+    value
 }
 
 pub fn without_nulls(value: Value) -> Value {

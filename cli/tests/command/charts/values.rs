@@ -146,6 +146,26 @@ fn null_reaches_subcharts_and_their_globals() {
 
 #[test]
 #[ignore = "needs helm and HELM3"]
+fn a_null_that_helm_ignores_in_the_parent_is_given_again() {
+    let project =
+        Project::with_chart("db: {context: {runAsUser: null}}", "").chart("shop/charts/db", FIXED_UID, COPIED);
+    let project = project.file(
+        "shop/Chart.yaml",
+        "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, version: 1.0.0}]}",
+    );
+    for helm in helms() {
+        let places = project.places(&helm, "shop");
+        assert!(
+            places.iter().all(|it| it == "run-as-user shop/charts/db/values.yaml:3 db.context.runAsUser"),
+            "{places:?}"
+        );
+        project.values(&helm, "");
+        project.assert_printed_values_pass(&helm, "");
+    }
+}
+
+#[test]
+#[ignore = "needs helm and HELM3"]
 fn a_value_that_another_uncovers_is_unset_too() {
     let lines = "securityContext:\n  runAsUser: {{ .Values.web.uid | default .Values.uid }}";
     let project = Project::with_chart("uid: 1001\nweb: {uid: 2002, port: 8080}", lines);
