@@ -13,7 +13,7 @@ WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
 WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
-.PHONY: demo test lint generate push manifests command e2e-tests tool-tests slow-tests control-plane-test \
+.PHONY: demo test lint generate transcripts push manifests command e2e-tests tool-tests slow-tests control-plane-test \
         cluster-test openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
         require-control-plane require-kubernetes require-openshift
 
@@ -58,6 +58,10 @@ lint: | toolchain
 generate: policy.wasm
 	cargo build --locked --workspace
 	$(TARGET_DIR)/debug/clusterfit-host generate
+
+# Rewrites what the manual shows the command to print. It needs helm.
+transcripts: command
+	PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" python3 cli/tests/transcripts.py --write
 
 annotated-policy.wasm: policy.wasm FORCE
 	@mkdir -p $(TARGET_DIR)

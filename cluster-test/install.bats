@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Installing and uninstalling as docs/install.md says, on the control plane that PLATFORM names.
+# Installing and uninstalling as docs/guides/policy.md says, on the control plane that PLATFORM names.
 # No policy-server runs here. The tests build on one another, in order.
 
 load servers
@@ -62,7 +62,7 @@ inventory() {
 
 # Runs the commands of the manual's own section.
 uninstall() {
-  sed -n '/^## Uninstall/,/^```$/p' "$ROOT/docs/install.md" | sed '1,/^```sh$/d; $d' | bash -ex
+  sed -n '/^## Uninstall/,/^```$/p' "$ROOT/docs/guides/policy.md" | sed '1,/^```sh$/d; $d' | bash -ex
 }
 
 is_as_before() {

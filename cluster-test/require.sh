@@ -30,6 +30,6 @@ if [ "$platform" = openshift ]; then
 fi
 
 if [ ${#problems[@]} -gt 0 ]; then
-  printf '%s\n' "${problems[@]}" "docs/cluster-tests.md describes these tests." >&2
+  printf '%s\n' "${problems[@]}" "docs/development/tests.md describes these tests." >&2
   exit 1
 fi

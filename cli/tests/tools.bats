@@ -73,6 +73,12 @@ needs() {
   jsonschema --instance report.sarif "$SARIF_SCHEMA"
 }
 
+@test "the command prints what the manual shows" {
+  needs helm
+  needs python3
+  python3 "$root/cli/tests/transcripts.py"
+}
+
 @test "the workflows pass actionlint" {
   needs actionlint
   actionlint "$root"/.github/workflows/*.yml

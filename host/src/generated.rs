@@ -22,7 +22,7 @@ pub fn files(module: &Module) -> Result<BTreeMap<String, String>> {
         ("artifacthub-pkg.yml".to_owned(), artifact_hub_package()?),
         ("settings.schema.json".to_owned(), pretty(&schema())),
         (
-            "docs/rules.md".to_owned(),
+            "docs/reference/rules.md".to_owned(),
             format!(
                 "# Rules\n\n`clusterfit explain RULE` prints the same pages; `make generate` writes this file.\n{pages}"
             ),
@@ -66,7 +66,7 @@ fn artifact_hub_package() -> Result<String> {
         "license": policy("license"),
         "containersImages": [{ "name": "policy", "image": image }],
         "keywords": Vec::from_iter(annotation("io.artifacthub.keywords").split(", ")),
-        "install": format!("Pull it with `kwctl pull {image}`, or install it as docs/install.md describes."),
+        "install": format!("Pull it with `kwctl pull {image}`, or install it as docs/guides/policy.md describes."),
         "annotations": {
             "kubewarden/mutation": metadata["mutating"].to_string(),
             "kubewarden/resources": annotation("io.artifacthub.resources"),

@@ -1,4 +1,4 @@
-//! Each rule's page. `clusterfit explain`, SARIF and `docs/rules.md` all come from here.
+//! Each rule's page. `clusterfit explain`, SARIF and `docs/reference/rules.md` all come from here.
 
 use clusterfit_policy::Rule;
 

@@ -108,7 +108,10 @@ fn explain_has_a_page_for_each_rule_that_it_lists() {
     let index = run(&["explain"], "").stdout;
     assert!(index.lines().count() >= 25);
     for rule in index.lines().map(|line| line.split(' ').next().unwrap()) {
-        assert!(read(&in_repository("docs/rules.md")).contains(&run(&["explain", rule], "").stdout), "{rule}");
+        assert!(
+            read(&in_repository("docs/reference/rules.md")).contains(&run(&["explain", rule], "").stdout),
+            "{rule}"
+        );
     }
     assert_refused(&["explain", "run-as-usr"], "", "run-as-user");
     assert_eq!(run(&["--version"], "").stdout, format!("clusterfit {}\n", env!("CARGO_PKG_VERSION")));

@@ -8,6 +8,7 @@ mod faults;
 mod harm;
 mod images;
 mod imports;
+mod manual;
 mod namespaces;
 mod owner_vectors;
 mod owners;

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use clusterfit::read::texts_in;
-use clusterfit::text::Source;
 use clusterfit_host::story::{self, Story};
 use clusterfit_host::{Module, documents, generated, in_repository, read_documents};
 use clusterfit_policy::Source as Lookup;
@@ -115,26 +114,6 @@ fn the_demos_interpreter_gives_the_same_verdicts_as_kubewardens_runtime() {
         let [ours, theirs] = [&interpreted, &MODULE].map(|module| module.validate(request, &settings, &story.cluster));
         assert_eq!(format!("{:?}", ours.unwrap()), format!("{:?}", theirs.unwrap()));
     }
-}
-
-#[test]
-fn the_settings_in_the_docs_are_valid() {
-    let pages = std::fs::read_dir(in_repository("docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    let top_level = generated::schema()["properties"].clone();
-    let mut count = 0;
-    for page in pages.chain(["README.md".to_owned()]) {
-        for block in read(&page).split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
-            for document in documents(&Source::new(&page, block.to_owned())).unwrap() {
-                if document.as_object().is_some_and(|members| members.keys().any(|key| top_level.get(key).is_some())) {
-                    assert_eq!(MODULE.validate_settings(&document).unwrap(), None, "{page}: {block}");
-                    count += 1;
-                }
-            }
-        }
-    }
-    assert!(count >= 5, "{count}");
 }
 
 #[test]
