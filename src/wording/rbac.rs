@@ -43,7 +43,7 @@ impl Grant {
     }
 
     /// The role, unless a stock one exists, and its binding, as YAML documents that each start with `---`.
-    pub fn manifests(&self, annotations: &[(&str, &str)]) -> String {
+    pub fn manifests(&self, annotations: &[(&str, String)]) -> String {
         let annotations = annotations.iter().map(|(key, value)| format!("{}: {}", Yaml(key), Yaml(value)));
         let annotations = match Vec::from_iter(annotations).join(", ") {
             entries if entries.is_empty() => entries,

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use clusterfit_policy::text::{Shown, Yaml};
+use clusterfit_policy::text::Shown;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
+use serde_json::json;
 
 use super::exit::Exit;
 use super::flags::ImageFlags;
 use crate::judge::check;
 use crate::judge::running::misses_its_uid;
 use crate::model::{Input, Judged, Options, Severity};
-use crate::text::{Source, print, say};
+use crate::text::{Source, print, say, yaml};
 use crate::tools::images::Packaging;
 
 #[derive(Args)]
@@ -175,10 +176,8 @@ fn settings(answers: &[Answer<'_>]) -> Result<String> {
         })?;
         by_name.insert(name, answer);
     }
-    let mut out = "pods:\n  images:\n    users:\n".to_owned();
-    out.extend(by_name.iter().map(|(name, answer)| format!("      {}: {}\n", Yaml(name), Yaml(&answer.user))));
-    by_name.retain(|_, answer| answer.needs_own_uid);
-    out += if by_name.is_empty() { "    needOwnUid: []\n" } else { "    needOwnUid:\n" };
-    out.extend(by_name.keys().map(|name| format!("    - {}\n", Yaml(name))));
-    Ok(out)
+    let users = BTreeMap::from_iter(by_name.iter().map(|(name, answer)| (name, &answer.user)));
+    let need_own_uid = Vec::from_iter(by_name.iter().filter(|(_, answer)| answer.needs_own_uid).map(|(name, _)| name));
+    let settings = json!({ "pods": { "images": { "users": users, "needOwnUid": need_own_uid } } });
+    Ok(yaml::print::block(&settings, "\n") + "\n")
 }

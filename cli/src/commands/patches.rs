@@ -1,7 +1,6 @@
 //! `clusterfit fix --format kustomize`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -46,7 +45,7 @@ pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut 
     }
 
     let patched = Patched::proven(overlay, objects, |built: File| {
-        let anew = |file: &File| if Arc::ptr_eq(&file.source, &overlay.file.source) { &built } else { file }.clone();
+        let anew = |file: &File| if file.source.id == overlay.file.source.id { &built } else { file }.clone();
         let patched = Installation::of(sources.with_input(Input::new(sources.input.files.iter().map(anew).collect())));
         let mut left = judged_in_place(&patched, &loaded.options)?;
         patched.ensure_complete()?;

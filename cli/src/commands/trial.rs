@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 
 use super::check;
 use super::exit::Exit;
-use crate::judge::trial::Trials;
+use crate::judge::trial::TrialRunner;
 use crate::tools::Program;
 
 #[derive(Args)]
@@ -26,8 +26,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let mut loaded = self.check.load()?;
-        let trials = Trials::new(self.engine, Duration::from_secs(self.seconds))?;
-        trials.lend_store(&mut loaded.options.images);
-        self.check.run_with(&loaded, |objects| trials.run(objects, &loaded.installation, &loaded.options))
+        let runner = TrialRunner::new(self.engine, Duration::from_secs(self.seconds))?;
+        runner.lend_store(&mut loaded.options.images);
+        self.check.run_with(&loaded, |objects| runner.run(objects, &loaded.installation, &loaded.options))
     }
 }

@@ -9,7 +9,7 @@ use clusterfit_policy::json::{Change, Edit};
 use super::foreign::Foreign;
 use crate::model::{Document, File, Input, Judged};
 use crate::text::yaml::{Data, Node, rewrite};
-use crate::text::{BATCH, Source, edited, map_in_batches};
+use crate::text::{BATCH, Source, SourceId, edited, map_in_batches};
 
 pub struct Repaired {
     /// The same files, in the same order.
@@ -49,12 +49,12 @@ pub fn withhold(
     objects: &mut [Judged<'_>],
     objection: impl Fn(&File) -> Option<Foreign>,
 ) -> Vec<String> {
-    let mut by_file: HashMap<*const Source, Vec<&mut Judged<'_>>> = HashMap::new();
+    let mut by_file: HashMap<SourceId, Vec<&mut Judged<'_>>> = HashMap::new();
     for object in objects.iter_mut().filter(|object| !object.repairs.is_empty()) {
-        by_file.entry(object.manifest.source()).or_default().push(object);
+        by_file.entry(object.manifest.source().id).or_default().push(object);
     }
     let leave = |file: &File| {
-        let (objects, objection) = (by_file.remove(&Arc::as_ptr(&file.source))?, objection(file)?);
+        let (objects, objection) = (by_file.remove(&file.source.id)?, objection(file)?);
         objects.into_iter().for_each(|object| object.repairs.clear());
         Some(format!("{} is left as it is, because {objection}", file.source.name))
     };
@@ -68,14 +68,14 @@ pub fn repair(input: &Input, objects: &[Judged<'_>]) -> Result<Repaired> {
 
 impl<'i> RepairedTexts<'i> {
     pub fn of(input: &'i Input, objects: &[Judged<'_>]) -> Result<Self> {
-        let mut by_file: HashMap<*const Source, Changes<'_>> = HashMap::new();
+        let mut by_file: HashMap<SourceId, Changes<'_>> = HashMap::new();
         for object @ Judged { manifest, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
-            let (changes, document) = (by_file.entry(manifest.source()).or_default(), &manifest.document);
+            let (changes, document) = (by_file.entry(manifest.source().id).or_default(), &manifest.document);
             changes.entry(document.piece.span.start).or_insert((document, Vec::new())).1.push(object);
         }
         let mut warnings = Vec::new();
         let files = input.files.iter().map(|file| {
-            let changes = by_file.get(&Arc::as_ptr(&file.source));
+            let changes = by_file.get(&file.source.id);
             Ok((file, changes.map(|changes| repair_file(&file.source, changes, &mut warnings)).transpose()?))
         });
         Ok(Self { files: files.collect::<Result<_>>()?, warnings })

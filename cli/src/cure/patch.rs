@@ -1,16 +1,15 @@
 //! Repairs as JSON patches (RFC 6902), each with the resource that kustomize applies it to.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::json::Edit;
 use clusterfit_policy::model::kinds::split_api_version;
-use clusterfit_policy::text::Quoted;
 use serde_json::{Value, json};
 
 use crate::model::{File, Identity, Judged, Manifest};
 use crate::text::edited;
-use crate::text::yaml::{print, survivors};
+use crate::text::json_patch::{Operation, difference};
+use crate::text::yaml::print;
 
 /// What kustomize marks an object with while it builds, once a base has changed its name.
 const NOT_RENAMED: &str = "!internal.config.kubernetes.io/prefixes,!internal.config.kubernetes.io/suffixes";
@@ -21,30 +20,24 @@ pub(crate) struct Patch {
     operations: Vec<Operation>,
 }
 
-enum Operation {
-    Add { path: String, value: Value },
-    Replace { path: String, value: Value },
-    Remove { path: String },
-}
-
 impl Patch {
     /// One for each resource that needs a repair, in the order of the input.
     pub fn all(objects: &[Judged<'_>]) -> Vec<Self> {
         let (mut resources, mut positions) = (Vec::<(&Manifest, Vec<Edit>)>::new(), HashMap::new());
         for Judged { manifest, repairs, .. } in objects.iter().filter(|object| !object.repairs.is_empty()) {
-            let position =
-                *positions.entry((Arc::as_ptr(&manifest.document), manifest.resource_path())).or_insert_with(|| {
-                    resources.push((manifest, Vec::new()));
-                    resources.len() - 1
-                });
+            let resource = (manifest.source().id, manifest.document.piece.span.start, manifest.resource_path());
+            let position = *positions.entry(resource).or_insert_with(|| {
+                resources.push((manifest, Vec::new()));
+                resources.len() - 1
+            });
             let inside =
                 |edit: &Edit| Edit { path: manifest.inner_path().join(&edit.path), change: edit.change.clone() };
             resources[position].1.extend(repairs.iter().map(inside));
         }
         let patch = |(manifest, edits): (&Manifest, Vec<Edit>)| {
             let written = manifest.document.with_root(|root| Some(root.at(&manifest.resource_path())?.to_value()))?;
-            let mut operations = Vec::new();
-            compare(&written, &edited(written.clone(), &edits), Path::default(), &mut operations);
+            // `add` cannot create parents, so the operations come from the difference and not from the edits.
+            let operations = difference(&written, &edited(written.clone(), &edits));
             (!operations.is_empty()).then(|| Self {
                 resource: manifest.resource().clone(),
                 spares_renamed: false,
@@ -64,13 +57,10 @@ impl Patch {
     /// As an item of `patches`.
     pub fn to_value(&self) -> Value {
         let line = |operation: &Operation| {
-            let (name, path, value) = match operation {
-                Operation::Add { path, value } => ("add", path, Some(value)),
-                Operation::Replace { path, value } => ("replace", path, Some(value)),
-                Operation::Remove { path } => ("remove", path, None),
-            };
-            let value = value.map(|value| format!(", value: {}", print::flow(value))).unwrap_or_default();
-            format!("- {{op: {name}, path: {}{value}}}\n", Quoted(path))
+            let operation = json!(operation);
+            let (name, path) = (operation["op"].as_str().unwrap_or_default(), print::flow(&operation["path"]));
+            let value = operation.get("value").map(|value| format!(", value: {}", print::flow(value)));
+            format!("- {{op: {name}, path: {path}{}}}\n", value.unwrap_or_default())
         };
         json!({ "target": target(&self.resource, self.spares_renamed), "patch": String::from_iter(self.operations.iter().map(line)) })
     }
@@ -91,43 +81,4 @@ fn target(resource: &Identity, spares_renamed: bool) -> Value {
         ("annotationSelector", if spares_renamed { NOT_RENAMED.into() } else { String::new() }),
     ];
     fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
-}
-
-/// `add` cannot create parents, so the operations come from the difference and not from the edits.
-fn compare(before: &Value, after: &Value, path: Path, found: &mut Vec<Operation>) {
-    match (before, after) {
-        _ if before == after => {}
-        (Value::Object(before), Value::Object(after)) => {
-            let at = |key: &String| path.clone().key(key.clone());
-            found.extend(
-                before
-                    .keys()
-                    .filter(|key| !after.contains_key(*key))
-                    .map(|key| Operation::Remove { path: at(key).pointer() }),
-            );
-            for (key, value) in after {
-                match before.get(key) {
-                    Some(old) if old == value || old.is_object() || old.is_array() => {
-                        compare(old, value, at(key), found)
-                    }
-                    // Unlike `replace`, this also works where kustomize has dropped a null.
-                    _ => found.push(Operation::Add { path: at(key).pointer(), value: value.clone() }),
-                }
-            }
-        }
-        (Value::Array(before), Value::Array(after)) => {
-            // From the back, so that removing an item moves none that is still to come.
-            for (index, counterpart) in
-                survivors(before.len(), after, |index| before[index].clone()).into_iter().enumerate().rev()
-            {
-                match counterpart {
-                    Some(value) => compare(&before[index], value, path.clone().index(index), found),
-                    None => found.push(Operation::Remove { path: path.clone().index(index).pointer() }),
-                }
-            }
-            let appended = after.iter().skip(before.len());
-            found.extend(appended.map(|value| Operation::Add { path: path.pointer() + "/-", value: value.clone() }));
-        }
-        _ => found.push(Operation::Replace { path: path.pointer(), value: after.clone() }),
-    }
 }

@@ -12,6 +12,7 @@ use k8s_openapi::api::core::v1::{Container, PodSpec};
 use super::cases::{Case, Symptom};
 use super::judge::Ruling;
 use super::pod::{PodState, Trouble};
+use crate::model::InPod;
 
 /// What a program says when it fails at something that only root may do. In lower case.
 const ROOTS_WORK: [&str; 9] =
@@ -72,9 +73,9 @@ impl Template {
 
     /// The UID that admission has given the container, if the template names none.
     pub fn assigned_uid(&self, trouble: &Trouble) -> Option<i64> {
-        let container = self.containers().find(|(_, container)| container.name == trouble.container);
-        let own = container.and_then(|(_, container)| container.security_context.as_ref()?.run_as_user);
-        let written = own.or(self.spec.security_context.as_ref().and_then(|context| context.run_as_user));
+        // A webhook may have added the container, and then it has only what the pod says.
+        let added = InPod { pod: &self.spec, container: &Container::default() };
+        let written = InPod::named(&self.spec, &trouble.container).unwrap_or(added).run_as_user();
         trouble.uid.filter(|_| written.is_none())
     }
 

@@ -4,11 +4,12 @@ use clusterfit_policy::ImageUser;
 use clusterfit_policy::text::Shown;
 
 use super::answer::{Answer, Diagnosis, evidence};
-use super::logs::{Excerpts, Logs, is_denial, troubled};
+use super::logs::{Excerpts, Logs, troubled};
 use super::owner_error::OwnerError;
 use super::pod::{PodState, Trouble};
 use super::survey::{Family, Survey};
 use super::workload::Workload;
+use crate::text::denials::is_denial;
 
 /// What SCC admission, Pod Security, CSI admission and our own policy say when they refuse a pod.
 const REFUSALS: [&str; 6] = [

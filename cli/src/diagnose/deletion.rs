@@ -6,13 +6,13 @@ use anyhow::Result;
 use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::jiff::Timestamp;
-use serde_json::json;
 
 use super::answer::{Answer, Cure, Diagnosis, ObjectName, Problem, evidence};
 use super::query::Scope;
 use super::shell::Shell;
 use crate::cluster::live::Cluster;
 use crate::model::WithMetadata;
+use crate::text::json_patch::Operation;
 use crate::tools::api_server::{Detail, Reason, Resource};
 
 const FOREGROUND: &str = "foregroundDeletion";
@@ -199,7 +199,7 @@ fn removal(shell: &Shell, object: &Object, finalizers: &[&str]) -> String {
     let listed = object.finalizers.iter().enumerate().rev().filter(|(_, name)| finalizers.contains(&name.as_str()));
     let operations = listed.flat_map(|(index, name)| {
         let path = format!("/metadata/finalizers/{index}");
-        [json!({ "op": "test", "path": path, "value": name }), json!({ "op": "remove", "path": path })]
+        [Operation::Test { path: path.clone(), value: name.as_str().into() }, Operation::Remove { path }]
     });
     shell.patch(&object.name, operations.collect())
 }

@@ -1,7 +1,6 @@
 //! Puts workloads, with or without changes, through the whole of `check`, many at a time.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Keys, Reader, splice};
@@ -62,9 +61,9 @@ pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Opti
         let texts = batch.iter().map(|variant| &variant.json).chain(granted);
         let input = Input::new(texts.cloned().map(file_of).collect::<Result<_>>()?);
         let judged = check(&input, options)?.into_iter();
-        let mut by_file = HashMap::<_, _>::from_iter(judged.map(|it| (std::ptr::from_ref(it.manifest.source()), it)));
+        let mut by_file = HashMap::<_, _>::from_iter(judged.map(|it| (it.manifest.source().id, it)));
         let files = input.files.iter().take(batch.len());
-        rulings.extend(files.map(|file| by_file.remove(&Arc::as_ptr(&file.source)).map(ruling).unwrap_or_default()));
+        rulings.extend(files.map(|file| by_file.remove(&file.source.id).map(ruling).unwrap_or_default()));
     }
     Ok(rulings)
 }

@@ -16,20 +16,9 @@ use super::survey::{Family, Survey};
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
 use crate::model::WithMetadata;
+use crate::text::denials::is_denial;
 use crate::tools::api_server::{Detail, Reason, if_visible};
 
-/// In lower case.
-const DENIALS: [&str; 9] = [
-    "permission denied",
-    "operation not permitted",
-    "eacces",
-    "accessdeniedexception",
-    "unauthorizedaccessexception",
-    "not writable",
-    "must be run as root",
-    "must be root",
-    "could not look up effective user id",
-];
 const CONTROLLER_WORDS: [&str; 3] = ["operator", "controller", "manager"];
 /// After this many logs have timed out, the nodes are taken to be out of reach.
 const MAX_TIMEOUTS: usize = 3;
@@ -48,11 +37,6 @@ pub struct Excerpts {
 
 /// By the position of the family in the survey.
 pub type Logs = HashMap<usize, Vec<Excerpts>>;
-
-pub fn is_denial(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    DENIALS.iter().any(|denial| text.contains(denial))
-}
 
 /// The pod that shows best what is wrong with the family.
 pub fn troubled(family: &Family) -> Option<&PodState> {

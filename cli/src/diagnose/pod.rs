@@ -5,6 +5,8 @@ use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
+use crate::model::InPod;
+
 /// A container passes through these on its way up.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 const TIME_TO_START: SignedDuration = SignedDuration::from_mins(5);
@@ -99,14 +101,11 @@ fn trouble(pod: &Pod, status: &ContainerStatus) -> Option<Trouble> {
         _ => return None,
     };
     let was_killed = end.and_then(|(ended, _)| ended?.reason.clone()).filter(|reason| reason == "OOMKilled");
-    let spec = pod.spec.as_ref()?;
-    let container =
-        spec.containers.iter().chain(spec.init_containers.iter().flatten()).find(|it| it.name == status.name)?;
-    let own_uid = container.security_context.as_ref().and_then(|context| context.run_as_user);
+    let container = InPod::named(pod.spec.as_ref()?, &status.name)?;
     Some(Trouble {
         container: status.name.clone(),
-        image: container.image.clone().unwrap_or_default(),
-        uid: own_uid.or(spec.security_context.as_ref().and_then(|context| context.run_as_user)),
+        image: container.image().to_owned(),
+        uid: container.run_as_user(),
         exit: end
             .filter(|_| was_killed.is_none())
             .map(|(ended, is_of_last_run)| Exit { code: ended.map_or(1, |ended| ended.exit_code), is_of_last_run }),

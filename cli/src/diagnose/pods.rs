@@ -11,11 +11,12 @@ use super::answer::{Cure, Diagnosis, ObjectName, Problem};
 use super::attempts::{self, Attempt, Template, attempts};
 use super::cases::{Case, Symptom};
 use super::judge::{Granting, Ruling, Variant, judge};
-use super::shell::{Shell, difference};
+use super::shell::Shell;
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
 use crate::judge::running::FIRST_INSTALL;
 use crate::model::{Ids, Options, Storage};
+use crate::text::json_patch::difference;
 
 const SHOWN_FINDINGS: usize = 6;
 
@@ -183,7 +184,7 @@ impl Wording<'_> {
     /// The commands that store the changed workload, and make its controller start new pods at once.
     fn delivery(&self, changed: &str) -> Result<Vec<String>> {
         let (workload, shell) = (self.case.workload, self.shell);
-        let operations = difference(&workload.json, changed)?;
+        let operations = difference(&serde_json::from_str(&workload.json)?, &serde_json::from_str(changed)?);
         if operations.is_empty() {
             return Ok(vec![self.retry()]);
         }

@@ -5,6 +5,7 @@ use clusterfit_policy::Grant;
 use serde_json::{Value, json};
 
 use super::answer::ObjectName;
+use crate::text::json_patch::Operation;
 use crate::tools::api_server::Login;
 
 pub struct Shell {
@@ -45,12 +46,12 @@ impl Shell {
         format!("{} create serviceaccount {}", self.within(namespace), quoted(name))
     }
 
-    pub(super) fn patch(&self, object: &ObjectName, operations: Vec<Value>) -> String {
-        format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&operations.into()))
+    pub(super) fn patch(&self, object: &ObjectName, operations: Vec<Operation>) -> String {
+        format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&json!(operations)))
     }
 
     /// A Job's template cannot change, so it is replaced by a copy, for which the server makes a new selector.
-    pub(super) fn replace_job(&self, job: &ObjectName, json: &str, mut operations: Vec<Value>) -> Result<String> {
+    pub(super) fn replace_job(&self, job: &ObjectName, json: &str, mut operations: Vec<Operation>) -> Result<String> {
         const GENERATED: [&str; 3] = [
             "/spec/selector",
             "/spec/template/metadata/labels/controller-uid",
@@ -59,8 +60,8 @@ impl Shell {
         let stored: Value = serde_json::from_str(json)?;
         let generated =
             GENERATED.iter().filter(|path| stored.pointer(path).is_some() && stored["spec"]["manualSelector"] != true);
-        operations.extend(generated.map(|path| json!({ "op": "remove", "path": path })));
-        let (get, start, patch) = (self.on("get", job), &self.start, quoted_json(&operations.into()));
+        operations.extend(generated.map(|path| Operation::Remove { path: path.to_string() }));
+        let (get, start, patch) = (self.on("get", job), &self.start, quoted_json(&json!(operations)));
         Ok(format!(
             "{get} -o json | {start} patch --local -f - --type=json -p {patch} -o json | {start} replace --force -f -"
         ))
@@ -77,35 +78,5 @@ impl Shell {
     /// A command that the engine has worded for kubectl.
     pub(super) fn adopt(&self, command: &str) -> Option<String> {
         command.strip_prefix("kubectl ").map(|rest| format!("{} {rest}", self.start))
-    }
-}
-
-/// The JSON patch from one object to another.
-pub(super) fn difference(before: &str, after: &str) -> Result<Vec<Value>> {
-    let mut operations = Vec::new();
-    compare("", &serde_json::from_str(before)?, &serde_json::from_str(after)?, &mut operations);
-    Ok(operations)
-}
-
-fn compare(path: &str, before: &Value, after: &Value, operations: &mut Vec<Value>) {
-    match (before, after) {
-        _ if before == after => {}
-        (Value::Object(old), Value::Object(new)) => {
-            let below = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
-            let removed = old.keys().filter(|key| !new.contains_key(*key));
-            operations.extend(removed.map(|key| json!({ "op": "remove", "path": below(key) })));
-            for (key, value) in new {
-                match old.get(key) {
-                    Some(old) => compare(&below(key), old, value, operations),
-                    None => operations.push(json!({ "op": "add", "path": below(key), "value": value })),
-                }
-            }
-        }
-        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            for (index, (old, new)) in old.iter().zip(new).enumerate() {
-                compare(&format!("{path}/{index}"), old, new, operations);
-            }
-        }
-        _ => operations.push(json!({ "op": "replace", "path": path, "value": after })),
     }
 }

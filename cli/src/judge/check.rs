@@ -4,7 +4,7 @@ use anyhow::Result;
 use clusterfit_policy::{Finding, Outcome, Report, Rule};
 use memchr::memmem;
 
-use super::engine::{Engine, Hints};
+use super::engine::{Admitter, Hints};
 use super::{admission, broad_grant, custom, rbac, running};
 use crate::cluster::{Fact, World};
 use crate::model::{Input, Judged, JudgedObjects, Options, Reports};
@@ -14,9 +14,9 @@ use crate::text::{BATCH, map_in_batches};
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
     let mut world = World::new(&options.existing, input, options)?;
     let about_grants = admission::screen_grants(&mut world, options);
-    let engine = Engine::new(&world, options);
+    let admitter = Admitter::new(&world, options);
     let objects = &world.inventory.objects;
-    let judge = |position: usize, hints: &Hints| custom::judge(&engine, &objects[position], hints);
+    let judge = |position: usize, hints: &Hints| custom::judge(&admitter, &objects[position], hints);
 
     let incoming = world.inventory.incoming().filter(|(_, it)| !it.manifest.is_sealed).map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));

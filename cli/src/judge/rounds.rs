@@ -124,10 +124,10 @@ pub fn check_all<'r>(rounds: &'r [Round], options: &'r Options) -> Result<Vec<Ju
     for Round { input, reported } in rounds {
         let files = input.files.iter().zip(reported).filter_map(|(file, position)| Some((file, (*position)?)));
         let places = HashMap::<_, _>::from_iter(files.flat_map(|(file, position)| {
-            file.manifests.iter().enumerate().map(move |(index, it)| (std::ptr::from_ref(it), (position, index)))
+            file.manifests.iter().enumerate().map(move |(index, it)| (it.id, (position, index)))
         }));
         for object in check(input, options)? {
-            if let Some(place) = places.get(&std::ptr::from_ref(object.manifest))
+            if let Some(place) = places.get(&object.manifest.id)
                 && worst.get(place).is_none_or(|earlier| badness(&object) > badness(earlier))
             {
                 worst.insert(*place, object);

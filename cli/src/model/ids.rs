@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
+use super::container::InPod;
 use super::pod::Pod;
 
 /// None stands for what the image says, and for no `fsGroup`.
@@ -18,18 +19,18 @@ pub struct Ids {
 
 impl Ids {
     pub fn of(spec: &PodSpec, container: &Container) -> Self {
-        let (pod, own) = (spec.security_context.as_ref(), container.security_context.as_ref());
+        let it = InPod { pod: spec, container };
         Self {
-            user: own.and_then(|own| own.run_as_user).or(pod.and_then(|pod| pod.run_as_user)),
-            group: own.and_then(|own| own.run_as_group).or(pod.and_then(|pod| pod.run_as_group)),
-            fs_group: pod.and_then(|pod| pod.fs_group),
-            supplemental_groups: pod.iter().flat_map(|pod| pod.supplemental_groups.iter().flatten()).copied().collect(),
+            user: it.run_as_user(),
+            group: it.run_as_group(),
+            fs_group: it.of_pod(|pod| pod.fs_group),
+            supplemental_groups: it.of_pod(|pod| pod.supplemental_groups.clone()).into_iter().flatten().collect(),
         }
     }
 
     /// Of each container, in the order in which they start.
     pub fn all(spec: &PodSpec) -> impl Iterator<Item = Self> {
-        spec.init_containers.iter().flatten().chain(&spec.containers).map(|container| Self::of(spec, container))
+        InPod::all(spec).map(|it| Self::of(spec, it.container))
     }
 
     /// Whether the pod names no ID that an SCC would assign, and asks for no SCC that would assign none.

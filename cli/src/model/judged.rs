@@ -165,7 +165,7 @@ impl<'m> Judged<'m> {
     }
 
     pub fn is_from(&self, file: &File) -> bool {
-        Arc::ptr_eq(&self.manifest.document.source, &file.source)
+        self.manifest.source().id == file.source.id
     }
 
     /// The trace of this field, or else of the nearest field around it that has one.

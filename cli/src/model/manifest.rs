@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use clusterfit_policy::json::{Keys, Path, Read, ReadError, Reader};
 use serde_json::{Value, json};
@@ -22,8 +23,20 @@ pub struct Remark {
     pub message: String,
 }
 
+/// Tells objects apart, since two may have one identity, or be written in one place. A clone has the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ManifestId(u64);
+
+impl ManifestId {
+    fn new() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Clone)]
 pub struct Manifest {
+    pub id: ManifestId,
     pub identity: Identity,
     pub json: Arc<str>,
     pub stage: Stage,
@@ -54,6 +67,7 @@ impl Manifest {
         let nesting = (!path.steps().is_empty())
             .then(|| Nesting { resource: identity.clone(), resource_path: path, inner_path: Path::default() }.into());
         Self {
+            id: ManifestId::new(),
             identity,
             json: node.to_json().into(),
             stage: Stage::of(node),
@@ -79,7 +93,7 @@ impl Manifest {
         let mut derived =
             Self { json: object.to_string().into(), start: node.span.start, remarks: Vec::new(), ..self.clone() };
         derived.nesting_mut().inner_path = self.inner_path().join(path);
-        Self { identity: Identity::from_fields(text_at), ..derived }
+        Self { id: ManifestId::new(), identity: Identity::from_fields(text_at), ..derived }
     }
 
     fn nesting_mut(&mut self) -> &mut Nesting {

@@ -1,6 +1,7 @@
 //! Plain data: files, objects, pods, and what has been found out about them.
 
 mod access;
+mod container;
 mod document;
 mod file;
 mod identity;
@@ -18,6 +19,7 @@ mod stage;
 pub mod typed;
 
 pub use self::access::{Authority, Question};
+pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod};
 pub use self::document::Document;
 pub use self::file::{File, Role};
 pub use self::identity::Identity;
@@ -25,7 +27,7 @@ pub use self::ids::Ids;
 pub use self::input::Input;
 pub use self::judged::{Accepted, Assembly, BroadGrant, Judged, Trace, Verdict, Winner};
 pub(crate) use self::judged::{JudgedObjects, Origin, Reports};
-pub use self::manifest::{Manifest, Remark};
+pub use self::manifest::{Manifest, ManifestId, Remark};
 pub use self::options::{INSTALLER, Options, SeenInFull, UNNAMED_NAMESPACE};
 pub use self::owners::{AddedOwners, BLOCKING_REFUSED, Evidence, OwnerName, WithMetadata};
 pub(crate) use self::owners::{Instances, Ownership};

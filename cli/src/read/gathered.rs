@@ -1,7 +1,6 @@
 //! Everything that the paths on the command line come to, read, rendered and built.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow};
 use rayon::prelude::*;
@@ -75,7 +74,7 @@ impl Sources {
     /// These sources with another text for some files, such as a repair makes. `input` has all files, in their order.
     pub fn with_input(&self, input: Input) -> Self {
         let counterpart = |overlay: &Overlay| {
-            let position = self.input.files.iter().position(|file| Arc::ptr_eq(&file.source, &overlay.file.source))?;
+            let position = self.input.files.iter().position(|file| file.source.id == overlay.file.source.id)?;
             Some(overlay.with_file(input.files[position].clone()))
         };
         Self { overlays: self.overlays.iter().filter_map(counterpart).collect(), input, ..Self::default() }
@@ -98,7 +97,7 @@ impl Sources {
 
     /// The files that are installed beside the charts, and may grant them something.
     pub fn beside_charts(&self) -> Vec<File> {
-        let is_chart = |file: &&File| self.charts.iter().any(|chart| Arc::ptr_eq(&chart.file().source, &file.source));
+        let is_chart = |file: &&File| self.charts.iter().any(|chart| chart.file().source.id == file.source.id);
         self.input.files.iter().filter(|file| !is_chart(file) && file.role != Role::Stray).cloned().collect()
     }
 

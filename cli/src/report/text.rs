@@ -120,8 +120,7 @@ fn hit_list(cause: &Cause<'_>, hits: &[Diagnostic<'_>]) -> String {
         details => format!("{name} ({})", details.join(", ")),
     };
     // Two objects may have one name.
-    let object =
-        |hit: &Diagnostic<'_>| (std::ptr::from_ref(hit.object.manifest), hit.object.manifest.identity.describe());
+    let object = |hit: &Diagnostic<'_>| (hit.object.manifest.id, hit.object.manifest.identity.describe());
     let objects = grouped(hits.iter().map(|hit| (object(hit), detail(hit))));
     wrapped(objects.into_iter().map(entry).chain((more > 0).then(|| format!("and {more} more"))))
 }

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use k8s_openapi::api::core::v1::PodSpec;
 use serde::Serialize;
 
-use crate::model::{Confinement, Pod};
+use crate::model::{Confinement, InPod, Pod};
 
 /// OpenShift takes every namespace's range from here upwards.
 const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;
@@ -47,14 +46,6 @@ pub(super) fn uids(pod: &Pod) -> BTreeSet<Uid> {
         (None, Some(uid)) => Uid::Scc(uid),
         (None, None) => Uid::Image,
     };
-    let [written, given] = [repaired, admitted].map(|template| run_as_users(&template.spec.unwrap_or_default()));
-    written.into_iter().zip(given).map(uid).collect()
-}
-
-fn run_as_users(spec: &PodSpec) -> Vec<Option<i64>> {
-    let inherited = spec.security_context.as_ref().and_then(|context| context.run_as_user);
-    let containers = spec.containers.iter().chain(spec.init_containers.iter().flatten());
-    containers
-        .map(|container| container.security_context.as_ref().and_then(|own| own.run_as_user).or(inherited))
-        .collect()
+    let [written, given] = [repaired, admitted].map(|template| template.spec.unwrap_or_default());
+    InPod::all(&written).map(InPod::run_as_user).zip(InPod::all(&given).map(InPod::run_as_user)).map(uid).collect()
 }

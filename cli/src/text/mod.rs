@@ -1,9 +1,11 @@
 //! Files, places in them, and YAML: parse, print and edit in place.
 
 mod batches;
+pub mod denials;
 mod edits;
 mod failure;
 mod file_name;
+pub mod json_patch;
 mod patterns;
 mod repository;
 pub mod secrets;
@@ -18,5 +20,5 @@ pub use self::failure::{Failure, Failures};
 pub use self::file_name::shown_path;
 pub use self::patterns::Patterns;
 pub use self::repository::{Repository, real_path};
-pub use self::source::Source;
+pub use self::source::{Source, SourceId};
 pub use self::terminal::{print, print_styled, say};

@@ -1,10 +1,14 @@
-//! The text of one input, and positions in it.
+//! The text of one file, and positions in it.
+//!
+//! A file's bytes become text only here. Other bytes, such as a log or a name in an archive, are never written back,
+//! and go through `String::from_utf8_lossy`.
 
 use std::fmt::Display;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, bail, ensure};
 use clusterfit_policy::text::is_invisible;
@@ -15,8 +19,13 @@ use super::file_name::shown_path;
 
 const MAX_BYTES: u64 = 512 << 20;
 
+/// Tells sources apart, since a name or a path may stand for several, such as two renderings of one chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceId(u64);
+
 #[derive(Clone)]
 pub struct Source {
+    pub id: SourceId,
     pub name: String,
     /// None for standard input.
     pub path: Option<PathBuf>,
@@ -28,7 +37,23 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
-        Self { name: name.replace(is_invisible, "?"), path: None, text, marked_as: None, line_starts: OnceLock::new() }
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let id = SourceId(COUNT.fetch_add(1, Ordering::Relaxed));
+        Self {
+            id,
+            name: name.replace(is_invisible, "?"),
+            path: None,
+            text,
+            marked_as: None,
+            line_starts: OnceLock::new(),
+        }
+    }
+
+    /// As UTF-8, or as a byte-order mark says. What is malformed is replaced, and the second value says whether any is.
+    pub fn decode(name: &str, bytes: &[u8]) -> (Self, bool) {
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        let marked_as = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        (Self { marked_as, ..Self::new(name, text.into_owned()) }, is_malformed)
     }
 
     /// One file, or standard input for `-`.
@@ -37,12 +62,8 @@ impl Source {
         let name = if is_stdin { "<stdin>".to_owned() } else { shown_path(path) };
         let bytes = read_bytes((!is_stdin).then_some(path))
             .map_err(|cause| Failure::at(path, format!("cannot read {name}: {cause:#}")))?;
-        let (text, _, is_malformed) = UTF_8.decode(&bytes);
-        let source = Self {
-            path: (!is_stdin).then(|| path.to_owned()),
-            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
-            ..Self::new(&name, text.into_owned())
-        };
+        let (mut source, is_malformed) = Self::decode(&name, &bytes);
+        source.path = (!is_stdin).then(|| path.to_owned());
         if is_malformed {
             let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
             return Err(source.error(at, "this line is not UTF-8; save the file as UTF-8"));

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "network")]
 pub mod api_server;
-mod container_engine;
+mod container_tool;
 mod git;
 pub mod images;
 mod interrupt;
@@ -10,7 +10,7 @@ mod process;
 mod replace;
 mod temporary;
 
-pub use self::container_engine::{ContainerEngine, Kind, Made, Program};
+pub use self::container_tool::{ContainerTool, Kind, Made, Program};
 pub use self::git::IgnoreRules;
 pub use self::process::{Process, text_of};
 pub use self::replace::write;

@@ -34,7 +34,7 @@ fn privileged_and_stand_in_names_come_with_a_warning() {
 fn a_custom_scc_gets_a_role_of_its_own() {
     let scc = "---\napiVersion: security.openshift.io/v1\nkind: SecurityContextConstraints\nmetadata: {name: nobody}\n\
                runAsUser: {type: MustRunAs, uid: 65534}\nseLinuxContext: {type: MustRunAs}\nvolumes: [secret]\n";
-    assert!(granted(&(fixed_uid() + scc), &[]).stdout.contains("resourceNames:\n  - nobody"));
+    assert!(granted(&(fixed_uid() + scc), &[]).stdout.contains("resourceNames: [nobody]"));
 }
 
 #[test]

@@ -15,7 +15,7 @@ use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 
 use crate::judge::check;
 use crate::judge::running::misses_its_uid;
-use crate::model::{Admission, File, Ids, Input, Judged, Manifest, Options, Pod, Storage, Verdict};
+use crate::model::{Admission, File, Ids, InPod, Input, Judged, Manifest, Options, Pod, Storage, Verdict};
 use crate::read::charts::{Chart, Field, ObjectKey, Rendering};
 
 /// What counts as passing.
@@ -290,11 +290,7 @@ fn containers(spec: &PodSpec) -> impl Iterator<Item = (&'static str, usize, &cor
 }
 
 fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
-    container
-        .security_context
-        .as_ref()
-        .and_then(|own| own.run_as_user)
-        .or(spec.security_context.as_ref().and_then(|pod| pod.run_as_user))
+    InPod { pod: spec, container }.run_as_user()
 }
 
 fn chore(container: &core::Container) -> Option<Chore> {
@@ -317,7 +313,7 @@ fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening>
     let own = container.security_context.clone().unwrap_or_default();
     let pod = spec.security_context.clone().unwrap_or_default();
     let dropped = own.capabilities.and_then(|capabilities| capabilities.drop).unwrap_or_default();
-    let is_non_root = own.run_as_non_root.or(pod.run_as_non_root) == Some(true);
+    let is_non_root = InPod { pod: spec, container }.must_not_be_root();
     let seccomp = own.seccomp_profile.or(pod.seccomp_profile);
     let kinds = [
         (Hardening::ReadOnlyRoot, own.read_only_root_filesystem == Some(true)),

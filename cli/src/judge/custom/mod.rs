@@ -25,28 +25,32 @@ use self::finish::real_edits;
 use self::operators::WHOLE_PODS;
 use self::reading::Reading;
 use self::stand_in::is_in_pod;
-use super::engine::{Engine, Hints};
+use super::engine::{Admitter, Hints};
 use crate::cluster::ClusterObject;
 use crate::model::{Admission, Assembly, Judged, Verdict};
 
 /// Judges any object, with the pods that it makes if it is a custom resource.
-pub(crate) fn judge<'m>(engine: &Engine<'_>, object: &ClusterObject<'m>, hints: &Hints) -> Result<Option<Judged<'m>>> {
+pub(crate) fn judge<'m>(
+    admitter: &Admitter<'_>,
+    object: &ClusterObject<'m>,
+    hints: &Hints,
+) -> Result<Option<Judged<'m>>> {
     let identity = &object.manifest.identity;
-    if engine.world.settings.pods.templates.iter().any(|stated| identity.is(&stated.api_group, &stated.kind)) {
-        return engine.judge(object, hints);
+    if admitter.world.settings.pods.templates.iter().any(|stated| identity.is(&stated.api_group, &stated.kind)) {
+        return admitter.judge(object, hints);
     }
     if let Some(&(group, kind, keys, layout)) = WHOLE_PODS.iter().find(|(group, kind, ..)| identity.is(group, kind)) {
         let location =
             TemplateLocation { api_group: group.into(), kind: kind.into(), path: Selector::children(keys), layout };
-        let templates = if borrows_template(engine, object)? { Vec::new() } else { vec![location] };
-        return engine.judge(object, &Hints { templates, ..hints.clone() });
+        let templates = if borrows_template(admitter, object)? { Vec::new() } else { vec![location] };
+        return admitter.judge(object, &Hints { templates, ..hints.clone() });
     }
     if signs::is_built_in(identity) {
-        return engine.judge(object, hints);
+        return admitter.judge(object, hints);
     }
-    let mut judged = judge_assembled(engine, object, &object.manifest.json, hints)?;
+    let mut judged = judge_assembled(admitter, object, &object.manifest.json, hints)?;
     if let Some(judged) = &mut judged
-        && !are_repairs_proven(engine, object, judged, hints)?
+        && !are_repairs_proven(admitter, object, judged, hints)?
     {
         withdraw_repairs(judged);
     }
@@ -54,19 +58,19 @@ pub(crate) fn judge<'m>(engine: &Engine<'_>, object: &ClusterObject<'m>, hints: 
 }
 
 /// Whether this is an Argo Rollout that runs the template of a workload in the input, which is judged there.
-fn borrows_template(engine: &Engine<'_>, object: &ClusterObject<'_>) -> Result<bool> {
+fn borrows_template(admitter: &Admitter<'_>, object: &ClusterObject<'_>) -> Result<bool> {
     if !object.manifest.json.contains("\"workloadRef\"") {
         return Ok(false);
     }
     let resource: Value = serde_json::from_str(&object.manifest.json)?;
     let reference = &resource["spec"]["workloadRef"];
     let [kind, name] = ["kind", "name"].map(|key| reference[key].as_str().unwrap_or_default());
-    Ok(engine.world.inventory.brings(kind, object.namespace.as_deref(), name))
+    Ok(admitter.world.inventory.brings(kind, object.namespace.as_deref(), name))
 }
 
 /// `json` is the resource as it is written, or as it would be once repaired.
 fn judge_assembled<'m>(
-    engine: &Engine<'_>,
+    admitter: &Admitter<'_>,
     object: &ClusterObject<'m>,
     json: &str,
     hints: &Hints,
@@ -74,13 +78,13 @@ fn judge_assembled<'m>(
     let (manifest, identity) = (object.manifest, &object.manifest.identity);
     let resource: Value = serde_json::from_str(json)?;
     let Reading { pods, kind, warnings } =
-        Reading::of(object, &resource, engine.world).map_err(|error| manifest.error(&error))?;
+        Reading::of(object, &resource, admitter.world).map_err(|error| manifest.error(&error))?;
     let mut judged = if pods.is_empty() {
-        engine.judge(object, hints)?
+        admitter.judge(object, hints)?
     } else {
         // The pods of a cluster-scoped resource run in some namespace all the same.
-        let namespace = object.namespace.clone().or_else(|| Some(engine.world.inventory.home.clone()));
-        engine.judge(&ClusterObject { namespace, ..*object }, &stand_in::hints(identity, &resource, &pods, hints))?
+        let namespace = object.namespace.clone().or_else(|| Some(admitter.world.inventory.home.clone()));
+        admitter.judge(&ClusterObject { namespace, ..*object }, &stand_in::hints(identity, &resource, &pods, hints))?
     };
     if let Some(judged) = judged.as_mut().filter(|_| !pods.is_empty()) {
         judged.namespace.clone_from(&object.namespace);
@@ -98,7 +102,7 @@ fn judge_assembled<'m>(
 /// Whether the resource passes once its repairs are made. The operator may have no such field as a repair writes,
 /// or fill in a default for the one that it removes.
 fn are_repairs_proven(
-    engine: &Engine<'_>,
+    admitter: &Admitter<'_>,
     object: &ClusterObject<'_>,
     judged: &Judged<'_>,
     hints: &Hints,
@@ -113,7 +117,7 @@ fn are_repairs_proven(
     if splice(written, &real_edits(&assembly.origins, &repairs), &mut repaired).is_err() {
         return Ok(false);
     }
-    let Some(after) = judge_assembled(engine, object, &repaired, hints)? else { return Ok(false) };
+    let Some(after) = judge_assembled(admitter, object, &repaired, hints)? else { return Ok(false) };
     let refused = |judged: &Judged<'_>| judged.verdict == Verdict::Refused;
     Ok(!after.repairs.iter().any(|edit| is_in_pod(&edit.path)) && (refused(judged) || !refused(&after)))
 }

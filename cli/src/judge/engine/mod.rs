@@ -40,7 +40,8 @@ fn key<'k>(object: &'k ClusterObject<'_>) -> Key<'k> {
     (identity.group(), &identity.kind, object.namespace.as_deref(), &identity.name)
 }
 
-pub(crate) struct Engine<'c> {
+/// Stands in for the API server, and puts each object before the engine.
+pub(crate) struct Admitter<'c> {
     pub world: &'c World<'c>,
     options: &'c Options,
     sender: User,
@@ -54,7 +55,7 @@ pub(crate) struct Engine<'c> {
     reasons: Shared<Arc<str>>,
 }
 
-impl<'c> Engine<'c> {
+impl<'c> Admitter<'c> {
     pub fn new(world: &'c World<'c>, options: &'c Options) -> Self {
         let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
         let stored = existing.map(|object| (key(object), object.manifest)).collect();

@@ -3,10 +3,10 @@
 use clusterfit_policy::json::{Edit, Value};
 use clusterfit_policy::text::{Shown, is_invisible, list};
 
-use super::container::InPod;
 use super::fit::{Extent, Loss};
 use super::review::Review;
 use super::subject::Subject;
+use crate::model::InPod;
 use crate::tools::images::FileTable;
 
 /// Past this, a Containerfile line is no help.

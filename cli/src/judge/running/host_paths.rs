@@ -5,9 +5,9 @@ use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Report, Rule};
 use k8s_openapi::api::core::v1::Volume;
 
-use super::container::InPod;
 use super::review::Review;
 use super::subject::Subject;
+use crate::model::InPod;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let first = review.subjects.first().filter(|_| review.platform == Platform::OpenShift)?;

@@ -1,7 +1,6 @@
 //! Whether an admitted pod will also run.
 
 mod caveats;
-mod container;
 pub mod cures;
 pub mod fit;
 mod groups;
@@ -22,7 +21,6 @@ use clusterfit_policy::{Outcome, Report, Rule};
 use rayon::prelude::*;
 
 pub(crate) use self::caveats::FIRST_INSTALL;
-pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod};
 pub use self::cures::UidCure;
 use self::image_reports::ImageReports;
 use self::recheck::Again;
@@ -30,7 +28,7 @@ pub(crate) use self::recheck::admitted_with;
 use self::review::Review;
 pub use self::subject::{Stages, Subject};
 use super::engine::Hints;
-use crate::model::{Admission, Judged, JudgedObjects, Options, Verdict};
+use crate::model::{Admission, InPod, Judged, JudgedObjects, Options, Verdict};
 
 /// Judges the object at a position again, with what has been learnt about its images.
 pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);

@@ -7,9 +7,9 @@ use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Report};
 
-use super::container::FIRST_UNPRIVILEGED_PORT;
 use super::review::Review;
 use super::subject::Subject;
+use crate::model::FIRST_UNPRIVILEGED_PORT;
 use crate::tools::images::Capabilities;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {

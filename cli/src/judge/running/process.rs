@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clusterfit_policy::settings::Platform;
 
-use super::container::InPod;
+use crate::model::InPod;
 use crate::tools::images::{Image, Process};
 
 /// None if the image's `USER` decides and names nobody in its `/etc/passwd`.

@@ -7,9 +7,8 @@ use clusterfit_policy::json::{Edit, Path, Value};
 use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use k8s_openapi::api::core::v1::PodSpec;
 
-use super::container::InPod;
 use super::fit::Fit;
-use crate::model::{Options, Pod, Storage};
+use crate::model::{InPod, Options, Pod, Storage};
 use crate::tools::images::{Capabilities, Image};
 
 pub struct Stages {

@@ -3,10 +3,9 @@
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Report, Rule};
 
-use super::container::InPod;
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{Judged, Options, Pod};
+use crate::model::{InPod, Judged, Options, Pod};
 
 /// The images of a malformed pod are not even known by name.
 pub(super) fn has_unread_image(pod: &Pod, options: &Options) -> bool {

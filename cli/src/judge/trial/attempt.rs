@@ -15,13 +15,14 @@ use super::scratch::Scratch;
 use super::supplies::Supplies;
 use super::volumes::Volumes;
 use crate::judge::running::fit::Launch;
-use crate::judge::running::{InPod, process};
+use crate::judge::running::process;
+use crate::model::InPod;
 use crate::tools::images::{Capabilities, Image, Images};
-use crate::tools::{ContainerEngine, Kind, Made, text_of};
+use crate::tools::{ContainerTool, Kind, Made, text_of};
 
 /// An init container has to finish, and gets this many times as long as another container is watched.
 const INIT_FACTOR: u32 = 3;
-/// After its time and this, the engine ends a container by itself.
+/// After its time and this, the tool ends a container by itself.
 const GRACE: Duration = Duration::from_secs(60);
 /// The codes of `run` for a command that cannot be executed, and for one that is not found.
 const NOT_EXECUTED: [i32; 2] = [126, 127];
@@ -32,7 +33,7 @@ pub enum Ending {
     /// It kept running, or ended with 0.
     Started,
     Exited(i32),
-    /// The engine did not get as far as the command. That may be the fault of either.
+    /// The tool did not get as far as the command. That may be the fault of either.
     NotExecuted(i32),
     /// An init container was still running when its time was up.
     Unfinished,
@@ -67,9 +68,9 @@ struct State {
     status: Option<String>,
 }
 
-/// What the attempts of one pod share.
-pub struct Bench<'b> {
-    pub engine: &'b ContainerEngine,
+/// Starts the containers of one pod, with what all of its attempts share.
+pub struct Starter<'b> {
+    pub tool: &'b ContainerTool,
     pub copies: &'b Copies<'b>,
     pub images: &'b Images,
     pub supplies: Supplies<'b>,
@@ -79,13 +80,13 @@ pub struct Bench<'b> {
 
 /// One pod on one platform, with volumes of its own.
 struct Attempt<'a> {
-    bench: &'a Bench<'a>,
+    starter: &'a Starter<'a>,
     platform: Platform,
     scratch: Option<Scratch<'a>>,
     volumes: Volumes,
 }
 
-impl<'b> Bench<'b> {
+impl<'b> Starter<'b> {
     /// In the order of [`InPod::all`].
     pub fn start_all(&self, pod: &PodSpec, platform: Platform) -> Vec<Tried> {
         let mut attempt = self.attempt(platform);
@@ -105,15 +106,15 @@ impl<'b> Bench<'b> {
     pub fn rebuild(&self, container: InPod<'_>, image: &Image, line: &str) -> Result<Made> {
         let (_, variables) = Environment::of(container.container, &self.supplies)?.as_file_and_rest();
         let copy = self.copies.of(image, variables)?;
-        let (engine, limit) = (self.engine, self.watch * INIT_FACTOR + GRACE);
-        let (image, container) = (engine.reserve(Kind::Image), engine.reserve(Kind::Container));
+        let (tool, limit) = (self.tool, self.watch * INIT_FACTOR + GRACE);
+        let (image, container) = (tool.reserve(Kind::Image), tool.reserve(Kind::Container));
         let words = ["--user=0:0", "--workdir=/", "--entrypoint=/bin/sh", &copy, "-c", line].map(str::to_owned);
         let start = self.run(&container, words.into(), limit)?;
         ensure!(
             start.ending == Ending::Started && !start.is_still_running,
             "that line fails in this image, which may have no shell"
         );
-        engine.text(["commit", &container.name, &image.name])?;
+        tool.text(["commit", &container.name, &image.name])?;
         Ok(image)
     }
 
@@ -123,14 +124,14 @@ impl<'b> Bench<'b> {
     }
 
     fn attempt(&self, platform: Platform) -> Attempt<'_> {
-        Attempt { bench: self, platform, scratch: None, volumes: Volumes::default() }
+        Attempt { starter: self, platform, scratch: None, volumes: Volumes::default() }
     }
 
     fn run(&self, container: &Made, words: Vec<String>, limit: Duration) -> Result<Start> {
-        let (engine, program, name) = (self.engine, self.engine.program.name(), container.name.as_str());
+        let (tool, program, name) = (self.tool, self.tool.program.name(), container.name.as_str());
         let log = |text: &str| Log::new(text, &self.supplies.secrets());
         let own = ["run", "--detach", "--name", name].map(str::to_owned);
-        let answer = engine.call(own.into_iter().chain(confinement(engine, (limit + GRACE).as_secs())).chain(words))?;
+        let answer = tool.call(own.into_iter().chain(confinement(tool, (limit + GRACE).as_secs())).chain(words))?;
         if !answer.status.success() {
             let log = log(&text_of(answer.stderr)?);
             let Some(code) = answer.status.code().filter(|code| NOT_EXECUTED.contains(code)) else {
@@ -139,14 +140,14 @@ impl<'b> Bench<'b> {
             return Ok(Start { ending: Ending::NotExecuted(code), is_still_running: false, was_slow: false, log });
         }
         let began = Instant::now();
-        engine.wait(name, limit)?;
+        tool.wait(name, limit)?;
         let was_slow = began.elapsed() > limit / 2;
-        let state = engine.text(["container", "inspect", "--format", "{{json .State}}", name])?;
+        let state = tool.text(["container", "inspect", "--format", "{{json .State}}", name])?;
         let State { running, exit_code, status } =
             serde_json::from_str(&state).with_context(|| format!("{program} does not tell the container's state"))?;
         let has_run = exit_code >= 0 && status.as_deref().is_none_or(|status| STATES_AFTER_A_START.contains(&status));
         ensure!(has_run, "{program} has lost the container, or never started it");
-        let logs = engine.call(["logs", name])?;
+        let logs = tool.call(["logs", name])?;
         let log = log(&format!("{}\n{}", text_of(logs.stdout)?, text_of(logs.stderr)?));
         ensure!(logs.status.success(), "{program} cannot show its log: {}", log.last_lines().join(" "));
         let is_foreign = exit_code != 0 && log.last_lines().iter().any(|line| line.ends_with("exec format error"));
@@ -159,36 +160,36 @@ impl<'b> Bench<'b> {
 impl Attempt<'_> {
     fn start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Tried {
         let started = self.try_start(index, container, rebuilt);
-        started.map_err(|error| self.bench.reason(&error))
+        started.map_err(|error| self.starter.reason(&error))
     }
 
     fn try_start(&mut self, index: usize, container: InPod<'_>, rebuilt: Option<&str>) -> Result<Start> {
-        let Self { bench, platform, .. } = *self;
-        let (engine, supplies) = (bench.engine, &bench.supplies);
-        let reading = bench.images.reading(container.image()).context("it names no image")?;
+        let Self { starter, platform, .. } = *self;
+        let (tool, supplies) = (starter.tool, &starter.supplies);
+        let reading = starter.images.reading(container.image()).context("it names no image")?;
         let image = reading.map_err(|_| anyhow!("its image could not be read"))?;
         let process = process::of(container, &image, platform).context("its image's USER names nobody")?;
         let (launch, environment) = (Launch::new(container, &image), Environment::of(container.container, supplies)?);
         let (env_file, other_variables) = environment.as_file_and_rest();
-        let copy = bench.copies.of(&image, other_variables)?;
+        let copy = starter.copies.of(&image, other_variables)?;
         let scratch = match &mut self.scratch {
             Some(scratch) => scratch,
-            none => none.insert(Scratch::new(engine, &copy)?),
+            none => none.insert(Scratch::new(tool, &copy)?),
         };
 
         let imitation =
-            Imitation { engine, platform, container, launch: &launch, process: &process, environment: &environment };
+            Imitation { tool, platform, container, launch: &launch, process: &process, environment: &environment };
         let mut words = imitation.identity();
         words.extend(self.volumes.mount(container, &environment, supplies, scratch)?);
         words.extend(imitation.additions(scratch, &format!("container-{index}"))?);
         scratch.write()?;
-        words.push(format!("--env-file={}", engine.folder.write(env_file.as_bytes())?.display()));
+        words.push(format!("--env-file={}", tool.folder.write(env_file.as_bytes())?.display()));
         let mut command = imitation.command().into_iter();
         words.push(format!("--entrypoint={}", command.next().context("it has no command")?));
         words.extend([rebuilt.map_or(copy, str::to_owned)].into_iter().chain(command));
 
-        let limit = if container.must_finish() { bench.watch * INIT_FACTOR } else { bench.watch };
-        let start = bench.run(&engine.reserve(Kind::Container), words, limit)?;
+        let limit = if container.must_finish() { starter.watch * INIT_FACTOR } else { starter.watch };
+        let start = starter.run(&tool.reserve(Kind::Container), words, limit)?;
         let is_unfinished = container.must_finish() && start.is_still_running;
         Ok(if is_unfinished { Start { ending: Ending::Unfinished, ..start } } else { start })
     }

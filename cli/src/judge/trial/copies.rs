@@ -1,4 +1,4 @@
-//! Brings images out of the engine's store to be read, and into it to be started.
+//! Brings images out of the tool's store to be read, and into it to be started.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -6,15 +6,15 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 
 use crate::tools::images::{Image, Location, Packaging};
-use crate::tools::{ContainerEngine, Kind, Made};
+use crate::tools::{ContainerTool, Kind, Made};
 
 /// Saves an image that the user has built or pulled.
-pub fn saved(engine: &ContainerEngine, reference: &str) -> Result<Location> {
-    let id = engine.text(["image", "inspect", "--format", "{{.Id}}", "--", reference]).map_err(|_| {
-        anyhow!("{} has no such image; build or pull it, or pass --pull or --image", engine.program.name())
+pub fn saved(tool: &ContainerTool, reference: &str) -> Result<Location> {
+    let id = tool.text(["image", "inspect", "--format", "{{.Id}}", "--", reference]).map_err(|_| {
+        anyhow!("{} has no such image; build or pull it, or pass --pull or --image", tool.program.name())
     })?;
-    let (_, path) = engine.folder.create()?;
-    engine.text(["save".as_ref(), "--output".as_ref(), path.as_os_str(), id.as_ref()])?;
+    let (_, path) = tool.folder.create()?;
+    tool.text(["save".as_ref(), "--output".as_ref(), path.as_os_str(), id.as_ref()])?;
     Ok(Location { packaging: Packaging::DockerArchive, path, tag: None })
 }
 
@@ -23,20 +23,20 @@ type Key = (String, Vec<String>);
 
 /// What is started is a copy of the very image that was read, so the user's own images stay as they are.
 pub struct Copies<'e> {
-    engine: &'e ContainerEngine,
+    tool: &'e ContainerTool,
     loaded: Mutex<HashMap<Key, Result<Made, String>>>,
 }
 
 impl<'e> Copies<'e> {
-    pub fn new(engine: &'e ContainerEngine) -> Self {
-        Self { engine, loaded: Mutex::default() }
+    pub fn new(tool: &'e ContainerTool) -> Self {
+        Self { tool, loaded: Mutex::default() }
     }
 
-    /// The name in the engine of a copy that also has these variables, each as `NAME=VALUE`.
+    /// The name in the tool of a copy that also has these variables, each as `NAME=VALUE`.
     pub fn of(&self, image: &Image, variables: Vec<String>) -> Result<String> {
         let load = |(_, variables): &Key| {
-            let copy = self.engine.reserve(Kind::Image);
-            let loaded = self.engine.feed(&["load", "--quiet"], |out| image.write_copy(&copy.name, variables, out));
+            let copy = self.tool.reserve(Kind::Image);
+            let loaded = self.tool.feed(&["load", "--quiet"], |out| image.write_copy(&copy.name, variables, out));
             loaded.map(|()| copy).map_err(|error| format!("its image could not be loaded: {error:#}"))
         };
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);

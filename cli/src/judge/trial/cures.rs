@@ -8,12 +8,12 @@ use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::list;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
 
-use super::attempt::{Bench, Start, Tried};
+use super::attempt::{Start, Starter, Tried};
 use super::clues;
 use super::log::Log;
 use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
-use crate::judge::running::{FIRST_UNPRIVILEGED_PORT, Subject, UidCure, cures};
-use crate::model::Pod;
+use crate::judge::running::{Subject, UidCure, cures};
+use crate::model::{FIRST_UNPRIVILEGED_PORT, Pod};
 use crate::tools::images::{Capabilities, Image};
 
 /// The attempts with each kind of cure.
@@ -49,8 +49,8 @@ pub enum Effect {
 /// Each cure as a sentence, with what came of it.
 pub type Outcome = Vec<(String, Effect)>;
 
-pub struct Patient<'p> {
-    pub bench: &'p Bench<'p>,
+pub struct FailedContainer<'p> {
+    pub starter: &'p Starter<'p>,
     pub platform: Platform,
     pub pod: &'p Pod,
     pub subject: &'p Subject<'p>,
@@ -62,7 +62,7 @@ pub struct Patient<'p> {
     pub plain: &'p Start,
 }
 
-impl Patient<'_> {
+impl FailedContainer<'_> {
     pub fn cure(&self, failure: &Start) -> Outcome {
         let mut outcome = Outcome::new();
         for way in [Way::Mount, Way::Rebuild, Way::KeepUid] {
@@ -173,7 +173,7 @@ impl Patient<'_> {
         } else {
             (self.admit)(&edits)?
         };
-        let (bench, mut line) = (self.bench, None);
+        let (starter, mut line) = (self.starter, None);
         if way == Way::Mount && !cure.places.is_empty() {
             let volume = Value::Map(vec![("name", "empty".into()), ("emptyDir", Value::Map(Vec::new()))]);
             (self.admit)(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
@@ -184,9 +184,9 @@ impl Patient<'_> {
             line = Some(cures::run_line(&cure.places)?);
             clauses.extend(cures::containerfile(&cure.places));
         }
-        let rebuilt = line.map(|line| bench.rebuild(self.subject.running(), self.image, &line)).transpose();
-        let tried = rebuilt.map_err(|error| bench.reason(&error)).and_then(|rebuilt| {
-            bench.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
+        let rebuilt = line.map(|line| starter.rebuild(self.subject.running(), self.image, &line)).transpose();
+        let tried = rebuilt.map_err(|error| starter.reason(&error)).and_then(|rebuilt| {
+            starter.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
         });
         Some((clauses.join(", and "), tried))
     }

@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{Container, EnvVarSource};
 
 use super::supplies::{Holder, PLACEHOLDER, Supplies, resource};
 
-/// An engine reads no longer line from an env file.
+/// A tool reads no longer line from an env file.
 const LINE_BYTES: usize = 60_000;
 
 #[derive(Default)]

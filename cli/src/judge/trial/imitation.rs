@@ -8,17 +8,17 @@ use super::environment::Environment;
 use super::scratch::{Rights, Scratch};
 use super::supplies::HOSTNAME;
 use crate::judge::running::fit::{Launch, Located};
-use crate::judge::running::{FIRST_UNPRIVILEGED_PORT, InPod};
+use crate::model::{FIRST_UNPRIVILEGED_PORT, InPod};
 use crate::tools::images::{Capabilities, Process};
-use crate::tools::{ContainerEngine, Program};
+use crate::tools::{ContainerTool, Program};
 
 const PASSWD: &str = "/etc/passwd";
 const TERMINATION_LOG: &str = "/dev/termination-log";
 
 /// What every container gets, whatever its pod asks for. `seconds` holds even if this command is killed.
-pub fn confinement(engine: &ContainerEngine, seconds: u64) -> Vec<String> {
+pub fn confinement(tool: &ContainerTool, seconds: u64) -> Vec<String> {
     let common = "--pull=never --network=none --no-healthcheck --stop-timeout=0 --log-opt=max-size=4m";
-    let own = match engine.program {
+    let own = match tool.program {
         Program::Podman => format!(
             "--log-driver=k8s-file --http-proxy=false --systemd=false --passwd=false --read-only-tmpfs=false \
              --timeout={seconds}"
@@ -30,7 +30,7 @@ pub fn confinement(engine: &ContainerEngine, seconds: u64) -> Vec<String> {
 }
 
 pub struct Imitation<'i> {
-    pub engine: &'i ContainerEngine,
+    pub tool: &'i ContainerTool,
     /// CRI-O runs the containers of OpenShift, and containerd those of plain Kubernetes.
     pub platform: Platform,
     pub container: InPod<'i>,
@@ -42,7 +42,7 @@ pub struct Imitation<'i> {
 impl Imitation<'_> {
     pub fn identity(&self) -> Vec<String> {
         let (container, process) = (self.container, self.process);
-        let id = |id: &u32| self.engine.id(*id);
+        let id = |id: &u32| self.tool.id(*id);
         let mut flags = vec![format!("--user={}:{}", id(&process.uid), id(&process.gid))];
         flags.extend(process.groups.iter().map(|group| format!("--group-add={}", id(group))));
 
@@ -106,7 +106,7 @@ impl Imitation<'_> {
 
     /// The image's `/etc/passwd` with the entry that CRI-O adds for an unknown UID. None where it adds none.
     fn passwd(&self) -> Option<(Rights, String)> {
-        let (launch, uid) = (self.launch, self.engine.id(self.process.uid));
+        let (launch, uid) = (self.launch, self.tool.id(self.process.uid));
         let Located::At(path) = launch.existing(PASSWD) else { return None };
         let file = launch.files.file(path.last);
         let text = file.text.as_deref().filter(|text| !text.is_empty() && file.mode & 0o022 == 0)?;
@@ -115,7 +115,7 @@ impl Imitation<'_> {
         }
         let home = self.environment.0.get("HOME").map(String::as_str).or(launch.image.variable("HOME"));
         let home = home.unwrap_or(launch.working_folder);
-        let entry = format!("{uid}:x:{uid}:{}:{uid} user:{home}:/sbin/nologin", self.engine.id(self.process.gid));
+        let entry = format!("{uid}:x:{uid}:{}:{uid} user:{home}:/sbin/nologin", self.tool.id(self.process.gid));
         Some((Rights { uid: file.uid, gid: file.gid, mode: file.mode }, format!("{}\n{entry}\n", text.trim_end())))
     }
 

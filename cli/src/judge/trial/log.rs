@@ -4,28 +4,11 @@ use std::collections::BTreeSet;
 
 use clusterfit_policy::text::clip;
 
+use crate::text::denials::may_be_denial;
 use crate::text::secrets::Secrets;
 
 const LINES_SHOWN: usize = 4;
 const LINE_BYTES: usize = 300;
-const SIGNS_OF_DENIAL: [&str; 16] = [
-    "permission",
-    "not permitted",
-    "access denied",
-    "accessdenied",
-    "eacces",
-    "eperm",
-    "erofs",
-    "read-only file",
-    "not writable",
-    "not writeable",
-    "ownership",
-    "as root",
-    "be root",
-    "not root",
-    "non-root",
-    "user id",
-];
 
 #[derive(Clone, Default)]
 pub struct Log(Vec<String>);
@@ -37,11 +20,7 @@ impl Log {
 
     /// The lines that tell of something denied, and that the other log lacks.
     pub fn denials_beyond(&self, other: &Self) -> Vec<&str> {
-        let is_denial = |line: &&str| {
-            let line = line.to_lowercase();
-            SIGNS_OF_DENIAL.iter().any(|sign| line.contains(sign))
-        };
-        self.beyond(other).filter(is_denial).collect()
+        self.beyond(other).filter(|line| may_be_denial(line)).collect()
     }
 
     /// The few lines that best say why this run has failed and the other has not.

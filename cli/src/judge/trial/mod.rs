@@ -22,42 +22,42 @@ use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::{Finding, Outcome, Report};
 use rayon::prelude::*;
 
-use self::attempt::Bench;
+use self::attempt::Starter;
 use self::copies::Copies;
 use self::pod_trial::PodTrial;
 use self::supplies::Supplies;
-use super::engine::{Engine, Hints};
+use super::engine::{Admitter, Hints};
 use super::installation::Installation;
 use super::running::{Stages, admitted_with};
 use super::{admission, custom};
 use crate::cluster::World;
 use crate::model::{Judged, Options};
 use crate::tools::images::Images;
-use crate::tools::{ContainerEngine, Program};
+use crate::tools::{ContainerTool, Program};
 
 /// More at once would slow the containers down until a failure comes too late to be seen.
 const MOST_PODS_AT_ONCE: usize = 4;
 
-pub struct Trials {
-    engine: Arc<ContainerEngine>,
+pub struct TrialRunner {
+    tool: Arc<ContainerTool>,
     /// How long a container must keep running.
     watch: Duration,
 }
 
-impl Trials {
+impl TrialRunner {
     pub fn new(program: Option<Program>, watch: Duration) -> Result<Self> {
-        Ok(Self { engine: Arc::new(ContainerEngine::open(program)?), watch })
+        Ok(Self { tool: Arc::new(ContainerTool::open(program)?), watch })
     }
 
-    /// Lets the images that have no other source be read from the engine's own store.
+    /// Lets the images that have no other source be read from the tool's own store.
     pub fn lend_store(&self, images: &mut Images) {
-        let engine = self.engine.clone();
-        images.saver = Some(Box::new(move |reference| copies::saved(&engine, reference)));
+        let tool = self.tool.clone();
+        images.saver = Some(Box::new(move |reference| copies::saved(&tool, reference)));
     }
 
     /// Adds to each object what its trial has shown.
     pub fn run(&self, objects: &mut [Judged<'_>], installation: &Installation, options: &Options) -> Result<()> {
-        let copies = Copies::new(&self.engine);
+        let copies = Copies::new(&self.tool);
         // Each pod runs twice at the same time.
         let at_once = (rayon::current_num_threads() / 2).clamp(1, MOST_PODS_AT_ONCE);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build()?;
@@ -89,10 +89,10 @@ impl Trials {
         }
         let mut world = World::new(&options.existing, installation.input_with(object.manifest), options)?;
         admission::screen_grants(&mut world, options);
-        let (inventory, judge) = (&world.inventory, Engine::new(&world, options));
-        let placed = inventory.objects.iter().find(|placed| std::ptr::eq(placed.manifest, object.manifest));
+        let (inventory, admitter) = (&world.inventory, Admitter::new(&world, options));
+        let placed = inventory.objects.iter().find(|placed| placed.manifest.id == object.manifest.id);
         let placed = placed.with_context(|| format!("{name} is not in the input"))?;
-        let again = |hints: &Hints| custom::judge(&judge, placed, hints);
+        let again = |hints: &Hints| custom::judge(&admitter, placed, hints);
 
         let mut reports = Vec::new();
         // `check` has reported a pod that cannot be read.
@@ -100,9 +100,9 @@ impl Trials {
             let namespace = object.namespace.as_deref().unwrap_or(&inventory.home);
             let metadata = pod.written()?.metadata.unwrap_or_default();
             let supplies = Supplies::new(inventory, namespace, metadata, pod.service_account());
-            let bench = Bench { engine: &self.engine, copies, images: &options.images, supplies, watch: self.watch };
+            let starter = Starter { tool: &self.tool, copies, images: &options.images, supplies, watch: self.watch };
             let admit = |edits: &[Edit]| admitted_with(pod, edits, &Hints::default(), &again)?.admitted().ok()??.spec;
-            reports.extend(PodTrial { name: name.clone(), pod, bench, options, admit: &admit }.run(&stages));
+            reports.extend(PodTrial { name: name.clone(), pod, starter, options, admit: &admit }.run(&stages));
         }
         Ok(reports)
     }

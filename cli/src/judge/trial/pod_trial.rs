@@ -6,8 +6,8 @@ use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::api::core::v1::PodSpec;
 
-use super::attempt::{Bench, Tried, withheld};
-use super::cures::{Outcome, Patient};
+use super::attempt::{Starter, Tried, withheld};
+use super::cures::{FailedContainer, Outcome};
 use super::verdict::{Verdict, Wording};
 use crate::judge::running::{Stages, Subject};
 use crate::model::{Options, Pod};
@@ -17,7 +17,7 @@ pub struct PodTrial<'t> {
     /// Such as `Deployment web`.
     pub name: String,
     pub pod: &'t Pod,
-    pub bench: Bench<'t>,
+    pub starter: Starter<'t>,
     pub options: &'t Options,
     /// The pod as it is admitted with these edits. None if it is refused.
     pub admit: &'t dyn Fn(&[Edit]) -> Option<PodSpec>,
@@ -25,7 +25,7 @@ pub struct PodTrial<'t> {
 
 impl PodTrial<'_> {
     pub fn run(&self, stages: &Stages) -> Vec<Report> {
-        let (name, bench, platform) = (&self.name, &self.bench, self.options.platform);
+        let (name, starter, platform) = (&self.name, &self.starter, self.options.platform);
         let subjects = stages.subjects(self.options);
         let Some(admitted) = stages.admitted.as_ref().filter(|_| !subjects.is_empty()) else {
             let cause = if stages.admitted.is_none() { "no SCC admits it" } else { "it is for Windows" };
@@ -33,8 +33,8 @@ impl PodTrial<'_> {
             return Vec::new();
         };
         let (plain, restricted) = std::thread::scope(|scope| {
-            let plain = scope.spawn(|| bench.start_all(&stages.written, Platform::Kubernetes));
-            let restricted = bench.start_all(admitted, platform);
+            let plain = scope.spawn(|| starter.start_all(&stages.written, Platform::Kubernetes));
+            let restricted = starter.start_all(admitted, platform);
             (plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), restricted)
         });
 
@@ -48,7 +48,8 @@ impl PodTrial<'_> {
                     let cures = match (&subject.image, &subject.fit) {
                         (Some(image), Some(fit)) => {
                             let (pod, admit) = (self.pod, self.admit);
-                            Patient { bench, platform, pod, subject, index, image, fit, admit, plain }.cure(restricted)
+                            FailedContainer { starter, platform, pod, subject, index, image, fit, admit, plain }
+                                .cure(restricted)
                         }
                         _ => Outcome::default(),
                     };
@@ -57,7 +58,7 @@ impl PodTrial<'_> {
                     continue;
                 }
                 Verdict::Inconclusive { plain, restricted } => {
-                    let lacking = self.withheld(subject).into_iter().chain(bench.supplies.missing()).collect();
+                    let lacking = self.withheld(subject).into_iter().chain(starter.supplies.missing()).collect();
                     ("inconclusive", Some(wording.inconclusive(plain, restricted, lacking)))
                 }
                 Verdict::Blocked(init) => ("not tried", Some(wording.blocked(&init))),
@@ -73,7 +74,7 @@ impl PodTrial<'_> {
     }
 
     fn withheld(&self, subject: &Subject<'_>) -> Vec<String> {
-        withheld(subject.written).into_iter().chain(self.bench.supplies.withheld()).collect()
+        withheld(subject.written).into_iter().chain(self.starter.supplies.withheld()).collect()
     }
 
     fn wording(&self, subject: &Subject<'_>) -> Wording {

@@ -1,4 +1,4 @@
-//! One volume in the engine, whose folders stand in for all that a container mounts. No path of the user's is mounted.
+//! One volume in the tool, whose folders stand in for all that a container mounts. No path of the user's is mounted.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clusterfit_policy::text::Shown;
 use tar::EntryType;
 
-use crate::tools::{ContainerEngine, Kind, Made, Program};
+use crate::tools::{ContainerTool, Kind, Made, Program};
 
 const MOUNT_PATH: &str = "/clusterfit-scratch";
 
@@ -24,25 +24,25 @@ impl Rights {
 }
 
 pub struct Scratch<'e> {
-    engine: &'e ContainerEngine,
+    tool: &'e ContainerTool,
     /// Never started: files go in and out of a volume only through a container. It must be removed first.
     door: Made,
     _volume: Made,
-    /// Where the engine keeps the volume.
+    /// Where the tool keeps the volume.
     root: String,
     /// What is still to be written. A folder has no content.
     pending: BTreeMap<String, (Rights, Option<Vec<u8>>)>,
 }
 
 impl<'e> Scratch<'e> {
-    pub fn new(engine: &'e ContainerEngine, any_image: &str) -> Result<Self> {
-        let volume = engine.reserve(Kind::Volume);
-        engine.text(["volume", "create", &volume.name])?;
-        let root = engine.text(["volume", "inspect", "--format", "{{.Mountpoint}}", &volume.name])?;
-        let (door, mount) = (engine.reserve(Kind::Container), format!("--volume={}:{MOUNT_PATH}", volume.name));
+    pub fn new(tool: &'e ContainerTool, any_image: &str) -> Result<Self> {
+        let volume = tool.reserve(Kind::Volume);
+        tool.text(["volume", "create", &volume.name])?;
+        let root = tool.text(["volume", "inspect", "--format", "{{.Mountpoint}}", &volume.name])?;
+        let (door, mount) = (tool.reserve(Kind::Container), format!("--volume={}:{MOUNT_PATH}", volume.name));
         let flags = ["--pull=never", "--network=none", "--entrypoint=none"];
-        engine.text([&["create", "--name", &door.name, &mount], &flags[..], &[any_image]].concat())?;
-        Ok(Self { engine, door, _volume: volume, root, pending: BTreeMap::new() })
+        tool.text([&["create", "--name", &door.name, &mount], &flags[..], &[any_image]].concat())?;
+        Ok(Self { tool, door, _volume: volume, root, pending: BTreeMap::new() })
     }
 
     pub fn folder(&mut self, path: &str, rights: Rights) {
@@ -53,13 +53,13 @@ impl<'e> Scratch<'e> {
         self.pending.insert(path.to_owned(), (rights, Some(content)));
     }
 
-    /// Makes the folders of `sub_path` that `top` lacks, as the kubelet does. The engine would follow a link that an
+    /// Makes the folders of `sub_path` that `top` lacks, as the kubelet does. The tool would follow a link that an
     /// earlier container has put there out of the volume, so a link is refused.
     pub fn open_sub_path(&mut self, top: &str, sub_path: &str, rights: Rights) -> Result<()> {
         self.write()?;
         let source = format!("{}:{MOUNT_PATH}/{top}", self.door.name);
         let mut missing = Vec::from_iter(beginnings(&format!("{top}/{sub_path}")).map(str::to_owned));
-        for entry in tar::Archive::new(self.engine.stdout(["cp", &source, "-"])?).entries_with_seek()? {
+        for entry in tar::Archive::new(self.tool.stdout(["cp", &source, "-"])?).entries_with_seek()? {
             let entry = entry?;
             let path = String::from_utf8_lossy(&entry.path_bytes()).trim_end_matches('/').to_owned();
             let is_plain = matches!(entry.header().entry_type(), EntryType::Directory | EntryType::Regular);
@@ -77,14 +77,14 @@ impl<'e> Scratch<'e> {
         }
         let (pending, target) = (std::mem::take(&mut self.pending), format!("{}:{MOUNT_PATH}", self.door.name));
         // Docker keeps the archive's owners unless it is told otherwise, and podman the other way round.
-        let flags = if self.engine.program == Program::Podman { &["--archive=false"][..] } else { &[] };
-        self.engine.feed(&[&["cp"], flags, &["-", &target]].concat(), |out| {
+        let flags = if self.tool.program == Program::Podman { &["--archive=false"][..] } else { &[] };
+        self.tool.feed(&[&["cp"], flags, &["-", &target]].concat(), |out| {
             let mut archive = tar::Builder::new(out);
             for (path, (rights, content)) in pending {
                 let mut header = tar::Header::new_gnu();
                 header.set_entry_type(if content.is_some() { EntryType::Regular } else { EntryType::Directory });
-                header.set_uid(self.engine.id(rights.uid).into());
-                header.set_gid(self.engine.id(rights.gid).into());
+                header.set_uid(self.tool.id(rights.uid).into());
+                header.set_gid(self.tool.id(rights.gid).into());
                 header.set_mode(rights.mode);
                 let content = content.unwrap_or_default();
                 header.set_size(content.len() as u64);

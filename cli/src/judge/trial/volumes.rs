@@ -9,7 +9,7 @@ use k8s_openapi::api::core::v1::{DownwardAPIVolumeFile, KeyToPath, Volume, Volum
 use super::environment::Environment;
 use super::scratch::{Rights, Scratch, beginnings, relative};
 use super::supplies::{Holder, PLACEHOLDER, Supplies, resource};
-use crate::judge::running::InPod;
+use crate::model::InPod;
 
 const DEFAULT_MODE: i32 = 0o644;
 const SET_GROUP: u32 = 0o2000;

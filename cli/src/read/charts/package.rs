@@ -182,7 +182,8 @@ fn refers_elsewhere(schema: &Value) -> bool {
 impl Home {
     fn source(&self, path: &str, bytes: &[u8]) -> Arc<Source> {
         let path = self.path.join(path);
-        let mut source = Source::new(&shown_path(&path), encoding_rs::UTF_8.decode(bytes).0.into_owned());
+        // Whether malformed bytes matter is for Helm to say.
+        let (mut source, _) = Source::decode(&shown_path(&path), bytes);
         source.path = (!self.is_packed).then_some(path);
         Arc::new(source)
     }

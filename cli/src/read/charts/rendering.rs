@@ -1,7 +1,6 @@
 //! What Helm printed, with a way to find the same object in another rendering.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::Path;
@@ -56,8 +55,8 @@ impl Rendering {
 
     /// None if the object is from elsewhere.
     pub fn key_of(&self, manifest: &Manifest) -> Option<&ObjectKey> {
-        std::ptr::eq(manifest.source(), &*self.file.source).then_some(())?;
-        self.keys().find(|key| self.object(key).is_some_and(|own| Arc::ptr_eq(&own.json, &manifest.json)))
+        (manifest.source().id == self.file.source.id).then_some(())?;
+        self.keys().find(|key| self.object(key).is_some_and(|own| own.id == manifest.id))
     }
 
     /// None if the field is absent or null, which are the same to Kubernetes.

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
-use encoding_rs::UTF_8;
 use regex::Regex;
+
+use crate::text::Source;
 
 /// A manifest shows what it is long before this.
 const START_BYTES: u64 = 8 << 20;
@@ -24,7 +25,7 @@ pub fn looks_like_manifest(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
     // UTF-16 without a byte-order mark has a zero beside each letter.
-    read.is_err() || UTF_8.decode(&start).0.replace('\0', "").split("\n---").any(is_like_object)
+    read.is_err() || Source::decode("", &start).0.text.replace('\0', "").split("\n---").any(is_like_object)
 }
 
 fn is_like_object(document: &str) -> bool {

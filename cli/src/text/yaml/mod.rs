@@ -18,7 +18,7 @@ mod trivia;
 use anyhow::Result;
 
 pub use self::limits::Growth;
-pub(crate) use self::lists::survivors;
+pub(super) use self::lists::survivors;
 pub use self::node::{Data, Entry, Node};
 pub use self::piece::{Piece, Syntax};
 pub use self::rewrite::rewrite;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::script::Script;
-use crate::judge::running::container::InPod;
+use crate::model::InPod;
 use crate::tools::images::{
     Access, Capabilities, File, FileId, FileTable, Image, Process, Resolved, base_name, is_shell,
 };

@@ -12,8 +12,8 @@ pub use self::launch::{Launch, Located};
 pub use self::losses::{Extent, FEW_PLACES, Loss, is_shared_folder};
 pub use self::root_image::RootStep;
 pub use self::start::Obstacle;
-use super::container::InPod;
 use super::process;
+use crate::model::InPod;
 use crate::tools::images::{Capabilities, FileId, Image, Process};
 
 #[derive(Clone)]

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::folders;
 use super::logins::Keeper;
-use crate::text::shown_path;
+use crate::text::{Source, shown_path};
 
 /// Where the nodes of OpenShift look for an image whose name has no registry.
 const OPENSHIFT_SEARCH: [&str; 2] = ["registry.access.redhat.com", "docker.io"];
@@ -81,10 +81,9 @@ impl Configuration {
     }
 
     fn from_file(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)?;
-        toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!("line {}: {}", before.split('\n').count(), error.message())
+        let source = Source::read(path)?;
+        toml::from_str(&source.text).map_err(|error| {
+            anyhow!("line {}: {}", source.line(error.span().unwrap_or_default().start), error.message())
         })
     }
 

@@ -1,16 +1,16 @@
 //! `clusterfit grant`: the least RBAC, and the narrowest SCCs, with which the input passes unchanged.
 
-mod objects;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE};
 use clusterfit_policy::settings::{Platform, ProfileSource, Settings};
 use clusterfit_policy::text::{is_invisible, list};
 use clusterfit_policy::{Grant, NewScc, Outcome, Remedy, Scc, Subject};
+use serde_json::{Value, json};
 
-use self::objects::Object;
 use crate::model::{GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
+use crate::text::to_json;
+use crate::text::yaml::print;
 
 #[derive(Default)]
 pub struct Grants {
@@ -76,26 +76,21 @@ impl Grants {
                 let objects = BTreeSet::from_iter(need.objects.iter().map(|object| object.describe()));
                 format!("For {}: {}.", list(&objects), need.remedy.text())
             }
-            None => {
-                let choice = if grant.names.is_empty() { "" } else { " Drop resourceNames to cover the whole kind." };
-                format!("A cluster admin must apply this. It gives {} {}.{choice}", grant.subject, grant.permission)
-            }
+            None => format!("A cluster admin must apply this. It gives {} {}.", grant.subject, grant.permission),
         });
-        let annotations = timing.annotations().into_iter().map(|(key, value)| (key.to_owned(), value));
-        let annotations = Some(BTreeMap::from_iter(annotations)).filter(|annotations| !annotations.is_empty());
-        let mut documents = Vec::new();
+        let annotations = timing.annotations();
+        let mut documents = grant.manifests(&annotations);
         if let Some(NewScc { scc, is_for_settings, .. }) = new_scc {
-            let document = yaml(&objects::scc(scc, annotations.clone()));
+            let document = print::block(&scc_manifest(scc, &annotations), "\n");
             if *is_for_settings {
                 comments.extend(document.lines().map(|line| format!("  {line}")));
                 self.profiles.push(scc.clone());
             } else {
-                documents.push(document);
+                documents = format!("{document}\n{documents}");
             }
         }
-        documents.extend(objects::rbac(grant, annotations).iter().map(yaml));
         let comments: String = comments.iter().map(|line| format!("# {}\n", line.replace(is_invisible, " "))).collect();
-        self.yaml += &format!("---\n{comments}{}", documents.join("---\n"));
+        self.yaml += &format!("---\n{comments}{}", documents.trim_start_matches("---\n"));
         self.warnings.extend(warnings);
     }
 
@@ -109,8 +104,19 @@ impl Grants {
     }
 }
 
-fn yaml(object: &Object) -> String {
-    serde_saphyr::to_string(object).expect("these objects hold only text, numbers, lists and maps")
+fn scc_manifest(scc: &Scc, annotations: &[(&str, String)]) -> Value {
+    let mut manifest = json!({
+        "apiVersion": "security.openshift.io/v1",
+        "kind": "SecurityContextConstraints",
+        "metadata": { "name": scc.name.as_ref() },
+    });
+    for (key, value) in annotations {
+        manifest["metadata"]["annotations"][key] = value.as_str().into();
+    }
+    for (key, value) in scc.fields() {
+        manifest[key] = to_json(&value);
+    }
+    manifest
 }
 
 fn warnings(grant: &Grant, new_scc: Option<&NewScc>) -> Vec<String> {

@@ -19,11 +19,11 @@ use crate::text::secrets::Secrets;
 const CALL_LIMIT: Duration = Duration::from_secs(600);
 /// For a call that is fed an image while it is downloaded.
 const FEED_LIMIT: Duration = Duration::from_secs(3600);
-/// After a signal, what the engine is halfway through making gets this long to become something that can be removed.
+/// After a signal, what the tool is halfway through making gets this long to become something that can be removed.
 const GRACE: Duration = Duration::from_secs(5);
 /// A signal does not cut a removal short.
 const REMOVAL_LIMIT: Duration = Duration::from_secs(120);
-/// An engine without root has this many IDs to give out.
+/// A tool without root has this many IDs to give out.
 const ROOTLESS_IDS: u32 = 65536;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -48,7 +48,7 @@ pub enum Kind {
     Image,
 }
 
-pub struct ContainerEngine {
+pub struct ContainerTool {
     path: PathBuf,
     pub program: Program,
     pub is_rootless: bool,
@@ -57,13 +57,13 @@ pub struct ContainerEngine {
     count: AtomicUsize,
 }
 
-/// Something in the engine, which is removed when this is dropped, or on a signal.
+/// Something in the tool, which is removed when this is dropped, or on a signal.
 pub struct Made {
     pub name: String,
     _removal: Cleanup,
 }
 
-impl ContainerEngine {
+impl ContainerTool {
     /// Takes the first that is installed, unless one is chosen.
     pub fn open(chosen: Option<Program>) -> Result<Self> {
         let candidates = chosen.map_or(vec![Program::Podman, Program::Docker], |program| vec![program]);
@@ -73,21 +73,21 @@ impl ContainerEngine {
             format!("try needs {wanted}, which is not on PATH; `clusterfit check --pull` reads images without it")
         })?;
         let (folder, count) = (PrivateFolder::new()?, AtomicUsize::new(0));
-        let mut engine = Self { path, program, is_rootless: false, folder, count };
+        let mut tool = Self { path, program, is_rootless: false, folder, count };
         // Some systems install podman under Docker's name.
-        if engine.text(["--version"])?.starts_with("podman") {
-            engine.program = Program::Podman;
+        if tool.text(["--version"])?.starts_with("podman") {
+            tool.program = Program::Podman;
         }
-        let question = match engine.program {
+        let question = match tool.program {
             Program::Podman => "{{if .Host.Security.Rootless}}rootless{{end}}",
             Program::Docker => "{{.SecurityOptions}}",
         };
-        let security = engine.text(["info", "--format", question]).context("the container engine does not work")?;
-        engine.is_rootless = security.contains("rootless") || security.contains("userns");
-        Ok(engine)
+        let security = tool.text(["info", "--format", question]).context("the container engine does not work")?;
+        tool.is_rootless = security.contains("rootless") || security.contains("userns");
+        Ok(tool)
     }
 
-    /// The ID itself, or a stand-in that is as unknown to an image, if the engine cannot give that one out.
+    /// The ID itself, or a stand-in that is as unknown to an image, if the tool cannot give that one out.
     pub fn id(&self, id: u32) -> u32 {
         if self.is_rootless && id >= ROOTLESS_IDS { 54000 + id % 1000 } else { id }
     }
@@ -101,7 +101,7 @@ impl ContainerEngine {
         Made { name: name.clone(), _removal: Cleanup::new(move || remove(&path, program, kind, &name)) }
     }
 
-    /// What the call prints. If it fails, the error is the engine's message.
+    /// What the call prints. If it fails, the error is the tool's message.
     pub fn text(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
         Ok(text_of(self.stdout(arguments)?)?.trim().to_owned())
     }

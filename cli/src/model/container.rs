@@ -20,6 +20,10 @@ impl<'p> InPod<'p> {
         pod.init_containers.iter().flatten().chain(&pod.containers).map(move |container| Self { pod, container })
     }
 
+    pub fn named(pod: &'p PodSpec, name: &str) -> Option<Self> {
+        Self::all(pod).find(|it| it.container.name == name)
+    }
+
     pub fn own<T>(self, field: impl FnOnce(&'p SecurityContext) -> Option<T>) -> Option<T> {
         self.container.security_context.as_ref().and_then(field)
     }
