@@ -43,7 +43,10 @@ fn the_verdict_the_fields_at_fault_and_the_repair_are_the_same() {
             existing: input(&existing),
             ..Options::default()
         };
-        let sent = input(std::slice::from_ref(&object));
+        // Only the command keeps the IDs beside a claim that may hold data, so this one is new.
+        let metadata = json!({ "name": "data", "namespace": "shop" });
+        let claim = json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": {} });
+        let sent = input(&[object.clone(), claim]);
         let judged = check(&sent, &options).unwrap().remove(0);
         let errors =
             judged.reports.iter().filter(|report| report.outcome == Outcome::Refused).flat_map(|it| &it.findings);

@@ -36,7 +36,7 @@ pub fn pod_changes() -> impl Strategy<Value = Value> {
             "securityContext": merged(shared, json!({ "fsGroup": fs_group, "supplementalGroups": groups })),
             "containers": Vec::from_iter(own.into_iter().enumerate().map(|(index, own)| container(&format!("c{index}"), own))),
             "hostNetwork": host_network,
-            "volumes": has_claim.then(|| json!([{ "name": "data", "persistentVolumeClaim": {} }])),
+            "volumes": has_claim.then(|| json!([{ "name": "data", "persistentVolumeClaim": { "claimName": "data" } }])),
         })
     })
 }
