@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display};
 
+use crate::cure::Cure;
 use crate::json::{Edit, Path, Value};
-use crate::model::grant::Grant;
 use crate::model::ids::IdRange;
 use crate::model::rule::Rule;
-use crate::model::scc::Scc;
+use crate::text::Shown;
 
 /// One thing that is wrong, at the place where it is written.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,8 @@ pub struct Finding {
     pub path: Path,
     /// Reads on from the path: `is 65534; allowed: 1000-1999`.
     pub problem: String,
+    /// The name of the container that the field is in, where the problem does not tell.
+    pub container: Option<String>,
     /// The value at the path, where one value is the cause.
     pub found: Option<Value>,
     /// What the profile would accept there.
@@ -37,90 +39,20 @@ pub enum Allowed {
 
 impl Finding {
     pub fn new(rule: Rule, path: Path, problem: impl Into<String>) -> Self {
-        Self { rule, path, problem: problem.into(), found: None, allowed: None }
+        Self { rule, path, problem: problem.into(), container: None, found: None, allowed: None }
     }
 
     /// The path and the problem as one sentence.
     pub fn message(&self) -> String {
-        if self.path.steps().is_empty() { self.problem.clone() } else { format!("{} {}", self.path, self.problem) }
+        let Self { path, problem, container, .. } = self;
+        let container = container.as_ref().map(|name| format!(" (container {})", Shown(name))).unwrap_or_default();
+        if path.steps().is_empty() { format!("{problem}{container}") } else { format!("{path} {problem}{container}") }
     }
 }
 
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}] {}", self.rule, self.message())
-    }
-}
-
-/// One way out. Its text starts in lower case, so that it can follow "To fix it," or "or".
-#[derive(Clone, Debug, PartialEq)]
-pub enum Remedy {
-    Change(String),
-    /// `hostUsers: false`, with which the pod keeps its IDs.
-    UserNamespace(String),
-    /// These edits, which take away IDs that existing data may belong to.
-    RemoveDespiteData(String, Vec<Edit>),
-    /// RBAC with which the object passes as it is.
-    Grant(String, Vec<Grant>),
-    /// RBAC that is enough only together with the change in the text.
-    ChangeAndGrant(String, Vec<Grant>),
-    /// An SCC that does not exist yet, with which the object passes as it is.
-    NewScc(String, Box<NewScc>),
-    /// A change of one key in an SCC that the pod may use already.
-    WiderScc(String, SccKey),
-}
-
-/// An SCC that is written for one pod, and the grant that lets the pod use it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct NewScc {
-    pub scc: Scc,
-    pub grant: Grant,
-    /// The policy reads no SCCs from this cluster, so the SCC goes into `pods.profiles`.
-    pub is_for_settings: bool,
-    /// A root container would lose capabilities that it has on plain Kubernetes, and may rely on.
-    pub takes_capabilities_from_root: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SccKey {
-    pub scc: String,
-    pub key: &'static str,
-}
-
-impl Remedy {
-    pub fn text(&self) -> &str {
-        let (Self::Change(text)
-        | Self::UserNamespace(text)
-        | Self::RemoveDespiteData(text, _)
-        | Self::Grant(text, _)
-        | Self::ChangeAndGrant(text, _)
-        | Self::NewScc(text, _)
-        | Self::WiderScc(text, _)) = self;
-        text
-    }
-
-    pub fn text_mut(&mut self) -> &mut String {
-        let (Self::Change(text)
-        | Self::UserNamespace(text)
-        | Self::RemoveDespiteData(text, _)
-        | Self::Grant(text, _)
-        | Self::ChangeAndGrant(text, _)
-        | Self::NewScc(text, _)
-        | Self::WiderScc(text, _)) = self;
-        text
-    }
-
-    pub fn grants(&self) -> &[Grant] {
-        match self {
-            Self::Change(_) | Self::UserNamespace(_) | Self::RemoveDespiteData(..) | Self::WiderScc(..) => &[],
-            Self::Grant(_, grants) | Self::ChangeAndGrant(_, grants) => grants,
-            Self::NewScc(_, new) => std::slice::from_ref(&new.grant),
-        }
-    }
-
-    /// Whether applying its objects is all that it takes.
-    pub fn needs_no_edit(&self) -> bool {
-        matches!(self, Self::Grant(..) | Self::NewScc(..))
     }
 }
 
@@ -134,9 +66,9 @@ pub enum Outcome {
     Repaired(Vec<Edit>),
 }
 
-/// Findings that share a cause and its ways out.
+/// Findings that share a cause and its ways out. A host may know further cures.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report {
+pub struct Report<C = Cure> {
     pub outcome: Outcome,
     pub headline: String,
     pub findings: Vec<Finding>,
@@ -144,15 +76,15 @@ pub struct Report {
     pub unlisted: usize,
     pub notes: Vec<String>,
     /// The best first.
-    pub remedies: Vec<Remedy>,
+    pub cures: Vec<C>,
 }
 
-impl Report {
-    /// Past this, findings are counted and not worded.
-    pub const MAX_FINDINGS: usize = 200;
+/// Past this, the findings of a report are counted and not worded.
+pub const MAX_FINDINGS: usize = 200;
 
+impl<C: From<Cure>> Report<C> {
     pub fn new(outcome: Outcome, headline: String, findings: Vec<Finding>) -> Self {
-        Self { outcome, headline, findings, unlisted: 0, notes: Vec::new(), remedies: Vec::new() }
+        Self { outcome, headline, findings, unlisted: 0, notes: Vec::new(), cures: Vec::new() }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -160,13 +92,13 @@ impl Report {
         self
     }
 
-    pub fn remedy(mut self, remedy: Remedy) -> Self {
-        self.remedies.push(remedy);
+    pub fn cure(mut self, cure: impl Into<C>) -> Self {
+        self.cures.push(cure.into());
         self
     }
 
     pub fn advice(self, text: impl Into<String>) -> Self {
-        self.remedy(Remedy::Change(text.into()))
+        self.cure(Cure::Advice(text.into()))
     }
 
     pub fn repairs(&self) -> &[Edit] {

@@ -30,6 +30,8 @@ mod lookup;
 
 mod options;
 
+mod cure;
+
 mod decision;
 
 mod verdict;
@@ -42,7 +44,8 @@ mod engine;
 
 pub mod kubewarden;
 
-pub use decision::{Allowed, Choice, Decision, Finding, NewScc, Outcome, Remedy, Report, SccKey};
+pub use cure::{Cure, FirstStep, Loss, NewScc, OfferedProfile, Purpose, SccKey};
+pub use decision::{Allowed, Choice, Decision, Finding, MAX_FINDINGS, Outcome, Report};
 pub use engine::judge;
 pub use json::{Change, Edit, Path, ReadError, Value};
 pub use lookup::{Cause, Cluster, Freshness, Lookup, LookupError, Source};

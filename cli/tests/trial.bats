@@ -88,7 +88,7 @@ granted() {
   [ "$status" = 0 ]
   pod web "{containers: [{name: app, image: capable, command: [/bin/httpd, -f, -p, '8080']}]}" >pod.yaml
   run try --seconds 2 pod.yaml
-  says "[wont-start]" "[trial-failed]" "The cure below made it start" "add NET_BIND_SERVICE to securityContext"
+  says "[wont-start]" "[trial-failed]" "The cure below made it start" "add NET_BIND_SERVICE to the container's securityContext"
 }
 
 @test "variables, ConfigMaps, Secrets and what an init container writes reach the container" {

@@ -1,6 +1,6 @@
 //! A list that is cut short, and knows by how much.
 
-use crate::decision::Report;
+use crate::decision::MAX_FINDINGS;
 
 pub(crate) struct Listed<T> {
     pub items: Vec<T>,
@@ -11,7 +11,7 @@ impl<T> Listed<T> {
     /// Describes as many of `all` as a report holds, and counts the rest.
     pub fn of<S>(all: impl IntoIterator<Item = S>, describe: impl FnMut(S) -> T) -> Self {
         let mut all = all.into_iter();
-        let items = all.by_ref().take(Report::MAX_FINDINGS).map(describe).collect();
+        let items = all.by_ref().take(MAX_FINDINGS).map(describe).collect();
         Self { items, unlisted: all.count() }
     }
 

@@ -1,10 +1,10 @@
 //! What the checks return: plain data, with no sentence in it.
 
-pub(crate) mod cures;
 pub(crate) mod listed;
 pub(crate) mod namespaces;
 pub(crate) mod owners;
 pub(crate) mod pods;
+pub(crate) mod repairs;
 pub(crate) mod violations;
 mod whole;
 

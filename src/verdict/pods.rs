@@ -1,8 +1,9 @@
 //! What can be said about a pod or a pod template.
 
-use super::cures::{Cure, Obstacle, RemovedValue};
 use super::listed::Listed;
+use super::repairs::{Obstacle, RemovedValue};
 use super::violations::Violation;
+use crate::cure::Cure;
 use crate::json::{Edit, Path};
 use crate::lookup::LookupError;
 use crate::model::grant::Subject;

@@ -1,14 +1,13 @@
-//! The ways out of a pod's refusal, and the reasons against a repair, as sentences.
+//! The cures, their losses, and the reasons against a repair, as sentences.
 
 use super::scc::allowances;
 use super::violations::shown;
-use crate::decision::{NewScc, Remedy, Report};
+use crate::cure::{Cure, FirstStep, Loss, NewScc, OfferedProfile, Purpose, SccKey};
 use crate::model::hazard::{DataVolume, Hazard};
 use crate::model::pod::{REPAIR_ANNOTATION, REQUIRED_SCC_ANNOTATION};
-use crate::model::release::Release;
 use crate::model::rule::Rule;
 use crate::text::{Shown, list};
-use crate::verdict::cures::{Cure, FirstStep, Obstacle, OfferedProfile, RemovedValue};
+use crate::verdict::repairs::Obstacle;
 
 pub const DEFAULT_ACCOUNT_NOTE: &str = "A grant to the service account default reaches every pod in the namespace \
                                         that names no account. Give the workload an account of its own first.";
@@ -19,101 +18,103 @@ pub const DATA_LOSS: &str = "only if the volumes hold no data yet: another UID m
                              another fsGroup changes their group and modes for good";
 const REGROUPING: &str = "fills in an fsGroup, which changes the group and modes of existing files for good";
 
-/// Adds the cures to the report, with what to know before taking them.
-pub(super) fn add(report: &mut Report, cures: Vec<Cure>, release: Release) {
-    report.remedies.extend(cures.into_iter().map(|cure| remedy(cure, release)));
-    if report.remedies.iter().flat_map(Remedy::grants).any(|grant| grant.subject.is_default_account()) {
-        report.notes.push(DEFAULT_ACCOUNT_NOTE.to_owned());
-    }
-    if report.remedies.iter().any(|remedy| matches!(remedy, Remedy::NewScc(_, new) if new.takes_capabilities_from_root))
-    {
-        report.notes.push(ROOT_CAPABILITIES_NOTE.to_owned());
+pub(super) const COST_OF_UNBLOCKING: &str = "foreground deletion of the owner no longer waits for this object";
+
+/// A whole sentence, for a loss that the cure's own sentence does not name.
+pub fn loss(loss: Loss) -> Option<&'static str> {
+    match loss {
+        Loss::SharedAccount => Some(DEFAULT_ACCOUNT_NOTE),
+        Loss::RootCapabilities => Some(ROOT_CAPABILITIES_NOTE),
+        Loss::ExistingData | Loss::UnmappableStorage | Loss::ForegroundDeletion => None,
     }
 }
 
-fn remedy(cure: Cure, release: Release) -> Remedy {
-    Remedy::Change(match cure {
-        Cure::Remove(values) => removal(&values.items).to_owned(),
-        Cure::RemoveDespiteData(edits) => {
-            return Remedy::RemoveDespiteData(format!("remove those IDs, but {DATA_LOSS}"), edits);
+/// What to do, in lower case, so that it can follow "To fix it," or "or".
+pub fn clause(cure: &Cure) -> String {
+    worded(cure, "have a cluster admin ")
+}
+
+/// The same, for someone who may be the cluster admin.
+pub fn as_admin(cure: &Cure) -> String {
+    worded(cure, "")
+}
+
+fn worded(cure: &Cure, by: &str) -> String {
+    match cure {
+        Cure::Remove { only: Some(Rule::RunAsUser), .. } => "remove that field, and the cluster assigns a UID",
+        Cure::Remove { only: Some(Rule::SeLinux), .. } => "remove seLinuxOptions, and the cluster assigns a level",
+        Cure::Remove { only: Some(_), .. } => "remove that ID, and the cluster assigns a group",
+        Cure::Remove { only: None, .. } => "remove those values, and the cluster assigns its own",
+        Cure::RestoreRange => "give the namespace its old range back, or change the owner of the data first",
+        Cure::ChangeOwnerOfData => "change the owner of the data, then remove those fields",
+        Cure::Comply => "change those fields to what is allowed, if the pod can do without them",
+        Cure::RecreatePod => "recreate the Pod; it lacks only defaults, which a new Pod gets with no grant",
+        Cure::WriteDefaults => "write those values into the Pod, or have the webhook that adds the container write them",
+        Cure::Advice(text) => text,
+        Cure::RemoveDespiteData(_) => return format!("remove those IDs, but {DATA_LOSS}"),
+        Cure::ComplyDespiteData => {
+            return format!("change those fields to what is allowed, but change an ID {DATA_LOSS}");
         }
-        Cure::ComplyDespiteData => format!("change those fields to what is allowed, but change an ID {DATA_LOSS}"),
-        Cure::DropInitContainer(name) => format!(
-            "drop init container {}: it runs chown or chmod, and the assigned fsGroup already makes volumes writable",
-            Shown(&name)
-        ),
-        Cure::RestoreRange => "give the namespace its old range back, or change the owner of the data first".to_owned(),
-        Cure::ChangeOwnerOfData => "change the owner of the data, then remove those fields".to_owned(),
-        Cure::Comply => "change those fields to what is allowed, if the pod can do without them".to_owned(),
-        Cure::RecreatePod => "recreate the Pod; it lacks only defaults, which a new Pod gets with no grant".to_owned(),
-        Cure::WriteDefaults => {
-            "write those values into the Pod, or have the webhook that adds the container write them".to_owned()
+        Cure::DropInitContainer(name) => {
+            return format!(
+                "drop init container {}: it runs chown or chmod, and the assigned fsGroup already makes volumes writable",
+                Shown(name)
+            );
         }
-        Cure::UserNamespace { profile, has_claim, regroups_data } => {
-            let loss = if regroups_data { format!("; that SCC {REGROUPING}") } else { String::new() };
-            return Remedy::UserNamespace(format!(
+        Cure::UserNamespace { profile, has_claim, regroups_data, .. } => {
+            let loss = if *regroups_data { format!("; that SCC {REGROUPING}") } else { String::new() };
+            return format!(
                 "set hostUsers: false, so that the pod keeps its IDs in a user namespace, under {} and with no grant{}{loss}",
-                Shown(&profile),
-                if has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
-            ));
+                Shown(profile),
+                if *has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
+            );
         }
-        Cure::Pin(name) => format!("set {REQUIRED_SCC_ANNOTATION} to {}", Shown(&name)),
-        Cure::Unpin => format!("remove {REQUIRED_SCC_ANNOTATION} and check again, to learn what the pod needs"),
-        Cure::WidenScc { line, value } => {
-            let change = match value {
-                Some(value) => format!("set {} to {}", line.key, shown(&value)),
-                None => format!("remove {}", line.key),
-            };
-            return Remedy::WiderScc(format!("have a cluster admin {change} in the SCC {}", Shown(&line.scc)), line);
+        Cure::Pin(name, _) => return format!("set {REQUIRED_SCC_ANNOTATION} to {}", Shown(name)),
+        Cure::Unpin(_) => return format!("remove {REQUIRED_SCC_ANNOTATION} and check again, to learn what the pod needs"),
+        Cure::Unblock(_) => return format!("set blockOwnerDeletion to false, so that {COST_OF_UNBLOCKING}"),
+        Cure::WidenScc { line: SccKey { scc, key }, value } => {
+            let change = value.as_ref().map_or(format!("remove {key}"), |value| format!("set {key} to {}", shown(value)));
+            return format!("{by}{change} in the SCC {}", Shown(scc));
         }
-        Cure::Grant { first, profile } => return granting(first, profile, release),
-        Cure::NewScc(new) => return Remedy::NewScc(new_scc(&new, release), new),
-    })
+        Cure::Permit(purpose, _) => return format!("{by}{}", permitting(*purpose)),
+        Cure::Grant { first, profile } => return granting(first.as_ref(), profile, by),
+        Cure::NewScc(new) => return format!("{by}{}", new_scc(new)),
+    }
+    .to_owned()
 }
 
-fn removal(values: &[RemovedValue]) -> &'static str {
-    match values {
-        [RemovedValue { rule: Rule::RunAsUser, .. }] => "remove that field, and the cluster assigns a UID",
-        [RemovedValue { rule: Rule::SeLinux, .. }] => "remove seLinuxOptions, and the cluster assigns a level",
-        [_] => "remove that ID, and the cluster assigns a group",
-        _ => "remove those values, and the cluster assigns its own",
+fn permitting(purpose: Purpose) -> &'static str {
+    match purpose {
+        Purpose::OwnerReferences => "add the permission",
+        Purpose::RemovingFinalizer => "allow removing it by hand",
+        Purpose::ChoosingRange => "let this user choose any range, UID 0 included",
     }
 }
 
-fn granting(first: Option<FirstStep>, profile: OfferedProfile, release: Release) -> Remedy {
-    let name = match &profile {
+fn granting(first: Option<&FirstStep>, profile: &OfferedProfile, by: &str) -> String {
+    let name = match profile {
         OfferedProfile::Scc { scc, .. } => Shown(scc.name.as_ref()),
         OfferedProfile::Ids { name, .. } => Shown(name),
-    }
-    .to_string();
-    let lead = match &first {
-        Some(FirstStep::Remove(paths)) => format!("remove {}, and ", list(paths)),
-        Some(FirstStep::Pin) => format!("set {REQUIRED_SCC_ANNOTATION} to {name}, and "),
+    };
+    let lead = match first {
+        Some(FirstStep::Remove(edits)) => format!("remove {}, and ", list(edits.iter().map(|edit| &edit.path))),
+        Some(FirstStep::Pin(_)) => format!("set {REQUIRED_SCC_ANNOTATION} to {name}, and "),
         None => String::new(),
     };
     match profile {
-        OfferedProfile::Ids { user, .. } => {
-            Remedy::Change(format!("{lead}add {} to the users of profile {name}", Shown(&user)))
-        }
-        OfferedProfile::Scc { scc, grant, is_narrow } => {
-            let excess = if is_narrow { "" } else { " more than the pod asks for:" };
+        OfferedProfile::Ids { user, .. } => format!("{lead}add {} to the users of profile {name}", Shown(user)),
+        OfferedProfile::Scc { scc, release, is_narrow, .. } => {
+            let excess = if *is_narrow { "" } else { " more than the pod asks for:" };
             let priority =
                 if scc.priority > 0 { ", and by its priority also takes the account's other pods" } else { "" };
-            let text = format!(
-                "{lead}have a cluster admin bind the SCC {name}, which allows{excess} {}{priority}",
-                allowances(&scc, release)
-            );
-            if first.is_some() { Remedy::ChangeAndGrant(text, vec![grant]) } else { Remedy::Grant(text, vec![grant]) }
+            format!("{lead}{by}bind the SCC {name}, which allows{excess} {}{priority}", allowances(scc, *release))
         }
     }
 }
 
-fn new_scc(new: &NewScc, release: Release) -> String {
+fn new_scc(new: &NewScc) -> String {
     let place = if new.is_for_settings { " to pods.profiles" } else { "" };
-    format!(
-        "have a cluster admin add a new SCC{place}, which is restricted-v2 but allows {}",
-        allowances(&new.scc, release)
-    )
+    format!("add a new SCC{place}, which is restricted-v2 but allows {}", allowances(&new.scc, new.release))
 }
 
 pub(super) fn no_repair(obstacles: &[Obstacle]) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Why a node will not start a pod.
 
 use super::occasion::Occasion;
-use crate::decision::{Finding, Outcome, Remedy, Report};
+use crate::decision::{Finding, Outcome, Report};
 use crate::json::{Path, Value};
 use crate::model::image::ImageUser;
 use crate::model::rule::Rule;
@@ -16,7 +16,7 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, faults: Listed<(P
     steps.dedup();
     let mut report = occasion.report(outcome, predicate, faults.items.into_iter().map(finding).collect());
     report.unlisted = faults.unlisted;
-    report.remedy(Remedy::Change(steps.join("; and ")))
+    report.advice(steps.join("; and "))
 }
 
 fn finding((path, fault): (Path, KubeletFault)) -> Finding {

@@ -1,7 +1,10 @@
 //! Turns reports into a rejection message or into warnings, within Kubernetes' limits.
 
-pub use super::cures::{DATA_LOSS, DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, data_at_stake};
-use crate::decision::{Outcome, Remedy, Report};
+pub use super::cures::{
+    DATA_LOSS, DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, as_admin, clause, data_at_stake, loss,
+};
+use crate::cure::{Cure, Loss};
+use crate::decision::{Outcome, Report};
 use crate::model::grant::Grant;
 use crate::text::clip;
 
@@ -14,12 +17,12 @@ const WARNED_FINDINGS: usize = 8;
 /// Room kept for the line that says that something was left out.
 const OMISSION_BYTES: usize = 64;
 
-/// A remedy in full, with its command or its YAML.
-pub fn remedy(remedy: &Remedy) -> String {
-    let text = remedy.text();
-    match remedy.grants() {
-        _ if matches!(remedy, Remedy::NewScc(..)) => format!("{text}; `clusterfit grant` prints it and its binding"),
-        [] => text.to_owned(),
+/// A cure in full, with its command or its YAML.
+pub fn cure(cure: &Cure) -> String {
+    let text = clause(cure);
+    match cure.grants() {
+        _ if matches!(cure, Cure::NewScc(..)) => format!("{text}; `clusterfit grant` prints it and its binding"),
+        [] => text,
         [grant] if grant.command().is_some() => format!("{text}: {grant}"),
         grants => {
             let manifests: String = grants.iter().map(|grant| grant.manifests(&[])).collect();
@@ -45,6 +48,13 @@ fn findings(report: &Report, most: usize, mut bytes_left: usize) -> Vec<String> 
     lines
 }
 
+/// With what to know before taking one of its cures.
+fn notes(report: &Report) -> impl Iterator<Item = String> {
+    let costs = [Loss::SharedAccount, Loss::RootCapabilities].into_iter();
+    let costs = costs.filter(|cost| report.cures.iter().flat_map(Cure::losses).any(|lost| lost == *cost));
+    report.notes.iter().cloned().chain(costs.filter_map(loss).map(str::to_owned))
+}
+
 fn lead(report: &Report) -> &'static str {
     if matches!(report.outcome, Outcome::Repaired(_)) { "To avoid this repair," } else { "To fix it," }
 }
@@ -52,13 +62,13 @@ fn lead(report: &Report) -> &'static str {
 fn paragraph(report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{}:", report.headline)];
     lines.extend(findings(report, LISTED_FINDINGS, MESSAGE_BYTES / 2).iter().map(|line| format!("  {line}")));
-    lines.extend(report.notes.iter().cloned());
-    match report.remedies.as_slice() {
+    lines.extend(notes(report));
+    match report.cures.as_slice() {
         [] => {}
-        [only] => lines.push(format!("{} {}", lead(report), remedy(only))),
+        [only] => lines.push(format!("{} {}", lead(report), cure(only))),
         several => {
             lines.push("Any one of these fixes it, and the first is the best:".to_owned());
-            lines.extend(several.iter().map(|way| format!("  - {}", remedy(way))));
+            lines.extend(several.iter().map(|way| format!("  - {}", cure(way))));
         }
     }
     lines
@@ -91,13 +101,13 @@ pub fn warnings<'r>(reports: impl Iterator<Item = &'r Report>) -> Vec<String> {
 fn warning_lines(report: &Report) -> Vec<String> {
     let mut lines = vec![report.headline.clone()];
     lines.extend(findings(report, WARNED_FINDINGS, ALL_WARNINGS_BYTES / 2));
-    lines.extend(report.notes.iter().cloned());
-    for (position, way) in report.remedies.iter().enumerate() {
+    lines.extend(notes(report));
+    for (position, way) in report.cures.iter().enumerate() {
         let lead = if position == 0 { lead(report) } else { "Or" };
-        if way.grants().is_empty() || matches!(way, Remedy::NewScc(..)) {
-            lines.push(format!("{lead} {}", remedy(way)));
+        if way.grants().is_empty() || matches!(way, Cure::NewScc(..)) {
+            lines.push(format!("{lead} {}", cure(way)));
         } else {
-            lines.extend(way.grants().iter().flat_map(|grant| grant_lines(&format!("{lead} {}", way.text()), grant)));
+            lines.extend(way.grants().iter().flat_map(|grant| grant_lines(&format!("{lead} {}", clause(way)), grant)));
         }
     }
     lines.iter_mut().filter(|line| line.len() > WARNING_BYTES).for_each(|line| *line = clip(line, WARNING_BYTES));

@@ -2,7 +2,8 @@
 
 use super::occasion::Occasion;
 use super::violations::names;
-use crate::decision::{Finding, Outcome, Remedy, Report};
+use crate::cure::{Cure, Purpose};
+use crate::decision::{Finding, Outcome, Report};
 use crate::model::grant::Grant;
 use crate::model::ranges::RangeKey;
 use crate::model::rule::Rule;
@@ -41,8 +42,5 @@ fn forbidden_change(occasion: Occasion<'_>, outcome: Outcome, changes: Vec<Range
     let headline = format!("{} may not set the range of {}", Shown(&request.user.name), request.describe());
     Report::new(outcome, headline, changes.into_iter().map(finding).collect())
         .advice("leave these annotations as they were")
-        .remedy(Remedy::Grant(
-            "have a cluster admin let this user choose any range, UID 0 included".to_owned(),
-            vec![grant],
-        ))
+        .cure(Cure::Permit(Purpose::ChoosingRange, vec![grant]))
 }

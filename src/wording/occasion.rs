@@ -1,6 +1,7 @@
 //! The request that a verdict is about, and the headlines that name its object.
 
-use crate::decision::{Finding, Outcome, Remedy, Report};
+use crate::cure::Cure;
+use crate::decision::{Finding, Outcome, Report};
 use crate::json::Path;
 use crate::lookup::LookupError;
 use crate::model::request::Request;
@@ -36,7 +37,7 @@ impl Occasion<'_> {
     pub(super) fn failed_lookup(self, outcome: Outcome, predicate: &str, error: &LookupError) -> Report {
         let mut report =
             self.report(outcome, predicate, vec![Finding::new(error.rule(), Path::default(), error.to_string())]);
-        report.remedies.extend((self.options.lookup_advice)(error).map(Remedy::Change));
+        report.cures.extend((self.options.lookup_advice)(error).map(Cure::Advice));
         report
     }
 }

@@ -1,17 +1,16 @@
 //! The reports on owner references and finalizers.
 
+use super::cures::COST_OF_UNBLOCKING;
 use super::occasion::Occasion;
 use super::violations::names;
-use crate::decision::{Finding, Outcome, Remedy, Report};
-use crate::json::{Path, Value};
+use crate::cure::{Cure, Purpose};
+use crate::decision::{Finding, Outcome, Report};
+use crate::json::{Edit, Path, Value};
 use crate::model::access::Permission;
 use crate::model::grant::{Grant, Subject};
 use crate::model::rule::Rule;
 use crate::text::Shown;
 use crate::verdict::owners::{Holder, OwnerMatter, Reference, RefusedReferences};
-
-const COST_OF_UNBLOCKING: &str = "foreground deletion of the owner no longer waits for this object";
-const ADD_THE_PERMISSION: &str = "have a cluster admin add the permission";
 
 pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, matter: OwnerMatter) -> Report {
     match matter {
@@ -19,7 +18,7 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, matter: OwnerMatt
         OwnerMatter::Unblocked(references) => {
             with_findings(occasion, outcome, "was repaired: blockOwnerDeletion is now off", &references)
                 .note(format!("The only effect is that {COST_OF_UNBLOCKING}."))
-                .remedy(Remedy::Grant(ADD_THE_PERMISSION.to_owned(), references.grants))
+                .cure(Cure::Permit(Purpose::OwnerReferences, references.grants))
         }
         OwnerMatter::NamespacedOwners(owners) => {
             let finding = |Reference { path, kind, name, .. }| {
@@ -82,13 +81,10 @@ fn refused(occasion: Occasion<'_>, outcome: Outcome, refused: RefusedReferences)
             "correct the reference, or install the owner's CRD and wait 30 seconds, or list the kind in owners.kinds",
         );
     } else if refused.missing_delete.is_none() {
-        report = report.advice(format!("set blockOwnerDeletion to false, so that {COST_OF_UNBLOCKING}"));
+        let edits = report.findings.iter().map(|finding| Edit::set(finding.path.clone(), Value::Bool(false)));
+        report.cures.push(Cure::Unblock(edits.collect()));
     }
-    if refused.grants.is_empty() {
-        report
-    } else {
-        report.remedy(Remedy::Grant(ADD_THE_PERMISSION.to_owned(), refused.grants))
-    }
+    if refused.grants.is_empty() { report } else { report.cure(Cure::Permit(Purpose::OwnerReferences, refused.grants)) }
 }
 
 fn protected_finalizers(
@@ -109,5 +105,5 @@ fn protected_finalizers(
     let headline = format!("{} may not remove a finalizer of {}", grant.subject, occasion.request.describe());
     Report::new(outcome, headline, removed.iter().map(finding).collect())
         .advice("wait for its controller to finish and remove it")
-        .remedy(Remedy::Grant("have a cluster admin allow removing it by hand".to_owned(), vec![grant]))
+        .cure(Cure::Permit(Purpose::RemovingFinalizer, vec![grant]))
 }

@@ -81,8 +81,7 @@ fn refused(occasion: Occasion<'_>, outcome: Outcome, refusal: Refusal) -> Report
     if is_for_openshift && occasion.request.kind.is_pod() {
         report = report.note("On OpenShift no webhook can repair a Pod: SCC admission refuses it first.");
     }
-    cures::add(&mut report, refusal.cures, occasion.settings.openshift_version);
-    report
+    Report { cures: refusal.cures, ..report }
 }
 
 fn explained_by(occasion: Occasion<'_>, outcome: Outcome, closest: Closest) -> Report {

@@ -9,9 +9,9 @@ use crate::model::pod::{REPAIR_ANNOTATION, REQUIRED_SCC_ANNOTATION};
 use crate::model::rule::Rule;
 use crate::model::sysctl::LOW_PORT_SYSCTL;
 use crate::text::{Shown, list};
-use crate::verdict::cures::RemovedValue;
 use crate::verdict::listed::Listed;
 use crate::verdict::pods::{MadeRepair, PodMatter};
+use crate::verdict::repairs::RemovedValue;
 use crate::verdict::{Matter, Objection};
 
 const REPAIRED_ANNOTATION: &str = "clusterfit/repaired";

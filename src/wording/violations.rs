@@ -107,10 +107,7 @@ fn values(fault: Fault) -> (Option<Value>, Option<Allowed>) {
 }
 
 pub(super) fn finding(Violation { rule, path, container, fault }: Violation) -> Finding {
-    let mut problem = problem(&fault, rule);
-    if let Some(container) = container {
-        problem.push_str(&format!(" (container {})", Shown(&container)));
-    }
+    let problem = problem(&fault, rule);
     let (found, allowed) = values(fault);
-    Finding { rule, path, problem, found, allowed }
+    Finding { rule, path, problem, container, found, allowed }
 }

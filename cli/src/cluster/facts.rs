@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::Crd;
-use clusterfit_policy::Scc;
 use clusterfit_policy::json::{Keys, ReadError, Reader, Step};
+use clusterfit_policy::{Crd, Scc};
 use serde::Deserialize;
 
 use super::feature_gate;

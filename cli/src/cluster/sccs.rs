@@ -1,9 +1,8 @@
 //! The SCCs that a cluster has besides those in the files.
 
-use clusterfit_policy::Release;
-use clusterfit_policy::Scc;
 use clusterfit_policy::json::{Keys, Reader};
 use clusterfit_policy::model::stock;
+use clusterfit_policy::{Release, Scc};
 use serde_json::json;
 
 use super::facts::Fact;

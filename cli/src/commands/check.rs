@@ -6,7 +6,7 @@ use clap::Args;
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use crate::model::Judged;
-use crate::report::{self, Context, Format, Summary};
+use crate::report::{self, Context, Detail, Format, Summary};
 use crate::text::{Failure, say};
 
 #[derive(Args)]
@@ -16,6 +16,9 @@ pub struct Arguments {
     common: Common,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Show every cure and note in the text report, and not only the best cure with what it costs
+    #[arg(long, short)]
+    verbose: bool,
     /// Show what the SCC fills in for each admitted pod, in the formats text and json
     #[arg(long)]
     show_defaults: bool,
@@ -47,6 +50,7 @@ impl Arguments {
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
         let context = Context {
             failing,
+            detail: if self.verbose { Detail::Verbose } else { Detail::Brief },
             shows_defaults: self.show_defaults,
             assumptions: loaded.options.assumptions.clone(),
             config: gate.config_name(),

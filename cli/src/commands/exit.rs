@@ -1,8 +1,8 @@
 //! The exit codes.
 
-use clusterfit_policy::{Outcome, Report};
+use clusterfit_policy::Outcome;
 
-use crate::model::Severity;
+use crate::model::{Report, Severity};
 
 /// Of two, the greater one counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

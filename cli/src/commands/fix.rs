@@ -13,9 +13,10 @@ use super::flags::{Common, Loaded};
 use super::{grant, patches, values};
 use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
 use crate::judge::Installation;
-use crate::judge::running::repair_caveats;
+use crate::judge::running::{Caveats, repair_caveats};
 use crate::model::{File, Input, Judged, Options, Role, Verdict};
 use crate::read::{EmptyStream, kustomization_folder};
+use crate::report::cost;
 use crate::text::{BATCH, print, say};
 use crate::tools::write;
 use crate::trace::judged_in_place;
@@ -165,7 +166,10 @@ fn describe_all(objects: &[Judged<'_>], options: &Options) -> Vec<Box<str>> {
 
 fn describe_repairs(object @ Judged { manifest, repairs, .. }: &Judged<'_>, options: &Options) -> String {
     let fields = list(repairs.iter().map(|edit| &edit.path));
-    let caveats = String::from_iter(repair_caveats(object, options).iter().map(|caveat| format!("\n  note: {caveat}")));
+    let Caveats { notes, losses } = repair_caveats(object, options);
+    let caveats = String::from_iter(
+        notes.into_iter().chain(losses.iter().filter_map(cost)).map(|caveat| format!("\n  note: {caveat}")),
+    );
     format!("repaired: {}: {}: {fields}{caveats}", manifest.source().name, manifest.identity.describe())
 }
 

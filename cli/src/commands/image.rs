@@ -15,6 +15,7 @@ use super::flags::ImageFlags;
 use crate::judge::check;
 use crate::judge::running::misses_its_uid;
 use crate::model::{Input, Judged, Options, Severity};
+use crate::report::{clause, cost};
 use crate::text::{Source, print, say, yaml};
 use crate::tools::images::Packaging;
 
@@ -136,7 +137,8 @@ fn answer<'a>(reference: &'a str, options: &Options) -> Result<Answer<'a>> {
 fn findings(object: &Judged<'_>) -> impl Iterator<Item = Finding> {
     object.reports.iter().flat_map(|report| {
         let unlisted = (report.unlisted > 0).then(|| format!("{} more places are not shown.", report.unlisted));
-        let cures = report.remedies.iter().map(|remedy| remedy.text().to_owned());
+        let cures =
+            report.cures.iter().map(clause).chain(report.cures.iter().flat_map(|cure| &cure.losses).filter_map(cost));
         let help: Vec<String> = unlisted.into_iter().chain(report.notes.iter().cloned()).chain(cures).collect();
         report.findings.iter().map(move |finding| Finding {
             rule: finding.rule.id(),

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clusterfit_policy::text::list;
-use clusterfit_policy::{Outcome, Remedy, Report, Rule, message};
+use clusterfit_policy::{Outcome, Rule};
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use crate::cure::only_chart;
 use crate::cure::values::{Cure, Terms, cure};
 use crate::judge::Installation;
-use crate::model::{Judged, Severity, Verdict};
+use crate::model::{Judged, Report, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
+use crate::report::in_full;
 use crate::text::{print, say};
 use crate::trace::trace;
 
@@ -84,9 +85,9 @@ fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
             let findings = report.findings.iter().filter(|_| object.verdict == Verdict::Repairable);
             let advice = BTreeSet::from_iter(findings.filter_map(|found| object.trace(&found.path)?.advice.clone()));
             if advice.is_empty() {
-                ways_out.insert(Vec::from_iter(report.remedies.iter().map(message::remedy)).join("\n  or "));
+                ways_out.insert(Vec::from_iter(report.cures.iter().map(in_full)).join("\n  or "));
             }
-            let has_grant = report.remedies.iter().any(Remedy::needs_no_edit);
+            let has_grant = report.cures.iter().any(|cure| cure.needs_no_edit());
             ways_out.extend(advice.into_iter().map(|advice| if has_grant { advice + OR_GRANT } else { advice }));
         }
         for way_out in ways_out.into_iter().filter(|way_out| !way_out.is_empty()) {

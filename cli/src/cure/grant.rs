@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE};
+use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, clause};
 use clusterfit_policy::settings::{Platform, ProfileSource, Settings};
 use clusterfit_policy::text::{is_invisible, list};
-use clusterfit_policy::{Grant, NewScc, Outcome, Remedy, Scc, Subject};
+use clusterfit_policy::{self as engine, Grant, NewScc, Outcome, Scc, Subject};
 use serde_json::{Value, json};
 
 use crate::model::{GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
@@ -24,7 +24,7 @@ pub struct Grants {
 /// Why a grant is needed, and from when on.
 struct Need<'n> {
     timing: GrantTiming,
-    remedy: &'n Remedy,
+    cure: &'n engine::Cure,
     objects: Vec<&'n Identity>,
 }
 
@@ -37,15 +37,15 @@ pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
         // Whether a pod needs an SCC, and which, depends on its images.
         let lacks_an_image = object.pods.iter().any(|pod| pod.has_unread_image)
             && object.reports.iter().any(|report| report.outcome == Outcome::Unanswered);
-        for remedy in reports.filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit())) {
-            for grant in remedy.grants() {
+        for cure in reports.filter_map(|report| report.cures.iter().find(|cure| cure.needs_no_edit())?.of_admission()) {
+            for grant in cure.grants() {
                 if lacks_an_image && grant.scc().is_some() {
                     let name = object.manifest.identity.describe();
                     result.warnings.push(format!("{name} gets no SCC, because one of its images could not be read"));
                     continue;
                 }
                 let timing = object.manifest.stage.grant_timing();
-                let need = needs.entry(grant).or_insert(Need { timing, remedy, objects: Vec::new() });
+                let need = needs.entry(grant).or_insert(Need { timing, cure, objects: Vec::new() });
                 need.timing = need.timing.min(timing);
                 need.objects.push(&object.manifest.identity);
             }
@@ -68,13 +68,13 @@ pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
 
 impl Grants {
     fn add(&mut self, grant: &Grant, timing: GrantTiming, need: Option<&Need<'_>>) {
-        let new_scc = need.and_then(|need| if let Remedy::NewScc(_, new) = need.remedy { Some(&**new) } else { None });
+        let new_scc = need.and_then(|need| if let engine::Cure::NewScc(new) = need.cure { Some(&**new) } else { None });
         let warnings = warnings(grant, new_scc);
         let mut comments = Vec::from_iter(warnings.iter().map(|warning| format!("warning: {warning}")));
         comments.push(match need {
             Some(need) => {
                 let objects = BTreeSet::from_iter(need.objects.iter().map(|object| object.describe()));
-                format!("For {}: {}.", list(&objects), need.remedy.text())
+                format!("For {}: {}.", list(&objects), clause(need.cure))
             }
             None => format!("A cluster admin must apply this. It gives {} {}.", grant.subject, grant.permission),
         });

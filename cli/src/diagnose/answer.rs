@@ -5,12 +5,13 @@ use std::fmt::{self, Display};
 use clusterfit_policy::text::{Shown, clip, is_invisible};
 use serde::Serialize;
 
+use crate::model::Cure;
 use crate::text::secrets::Secrets;
 use crate::tools::api_server::Resource;
 
 const EVIDENCE_BYTES: usize = 400;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Answer {
     pub cluster: String,
     pub scope: String,
@@ -65,7 +66,7 @@ pub enum Problem {
     Other,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Diagnosis {
     #[serde(flatten)]
     pub object: ObjectName,
@@ -73,8 +74,8 @@ pub struct Diagnosis {
     /// One sentence, which starts with the object.
     pub cause: String,
     pub evidence: Vec<String>,
-    /// Alternatives, the smallest first.
-    pub cures: Vec<Cure>,
+    /// Alternatives, the best first.
+    pub cures: Vec<Offer>,
     pub notes: Vec<String>,
 }
 
@@ -95,23 +96,30 @@ impl Diagnosis {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Cure {
-    pub summary: String,
+/// A cure, with what makes it on this cluster.
+pub struct Offer {
+    pub cure: Cure,
+    /// To be read before its grants are applied.
+    pub warnings: Vec<String>,
     /// For a POSIX shell, in this order. There are none where the cure lies outside the cluster.
     pub commands: Vec<String>,
     /// Whether the commands grant something that the person logged in does not hold.
     pub needs_admin: bool,
+    /// A Pod cannot be changed, so it has to be made again.
+    pub needs_new_pod: bool,
 }
 
-impl Cure {
-    pub(super) fn new(summary: impl Into<String>, commands: Vec<String>) -> Self {
-        Self { summary: summary.into(), commands, needs_admin: false }
+impl Offer {
+    pub(super) fn of(cure: Cure, commands: Vec<String>) -> Self {
+        Self { cure, warnings: Vec::new(), commands, needs_admin: false, needs_new_pod: false }
     }
 
-    pub(super) fn advice(summary: impl Into<String>) -> Self {
-        Self::new(summary, Vec::new())
+    pub(super) fn new(advice: impl Into<String>, commands: Vec<String>) -> Self {
+        Self::of(Cure::advice(advice), commands)
+    }
+
+    pub(super) fn advice(advice: impl Into<String>) -> Self {
+        Self::new(advice, Vec::new())
     }
 }
 

@@ -1,40 +1,22 @@
-//! The changes that may cure a case, the smallest first. None is offered before the engine has admitted its result.
+//! The cures to try on a case, the best first. None is offered before the engine has admitted its result.
 
-use clusterfit_policy::json::{Change, Edit, Path, Value};
+use clusterfit_policy::json::{Edit, Path, Value};
 use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::model::stock;
 use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
-use clusterfit_policy::text::{Shown, list};
-use clusterfit_policy::{Finding, Remedy};
-use clusterfit_policy::{ImageUser, Rule};
+use clusterfit_policy::{self as engine, ImageUser, Rule};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::cases::{Case, Symptom};
 use super::judge::Ruling;
 use super::pod::{PodState, Trouble};
-use crate::model::InPod;
+use crate::model::{Cure, InPod, Step, User};
 
 /// What a program says when it fails at something that only root may do. In lower case.
 const ROOTS_WORK: [&str; 9] =
     ["chown", "ownership", "setuid", "setgid", "setgroups", "su-exec", "gosu", "failed switching to", " root"];
 /// Names that have the same UID in all common images.
 const KNOWN_USERS: [(&str, i64); 2] = [("nobody", 65534), ("nonroot", 65532)];
-
-pub struct Attempt {
-    /// Empty if the workload stays as it is.
-    pub summary: String,
-    pub edits: Vec<Edit>,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// It writes down the UID that the image has anyway.
-    OwnUid,
-    /// Its summary is the engine's, which names the loss.
-    UserNamespace,
-    Other,
-}
 
 /// The workload's pod template, and where it is.
 pub struct Template {
@@ -128,10 +110,11 @@ impl Template {
         edits
     }
 
-    fn opening(&self, port: u16) -> Vec<Edit> {
+    fn opening(&self, port: u16) -> Option<Step> {
         let has_sysctls = self.spec.security_context.as_ref().is_some_and(|context| context.sysctls.is_some());
         let sysctl = Value::Map(vec![("name", LOW_PORT_SYSCTL.into()), ("value", Value::Text(port.to_string()))]);
-        Vec::from_iter((!has_sysctls).then(|| Edit::set(self.pod_context().key("sysctls"), Value::List(vec![sysctl]))))
+        let edit = Edit::set(self.pod_context().key("sysctls"), Value::List(vec![sysctl]));
+        (!has_sysctls).then_some(Step::OpenPorts { first: port.into(), is_declared: false, edit })
     }
 
     /// The port below 1024 that this line has failed to bind: the one that it names, or else the lowest declared.
@@ -145,116 +128,66 @@ impl Template {
     }
 }
 
-pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Attempt> {
+/// One with no steps leaves the workload as it is, and stands for its best grant.
+pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Cure> {
     let template = Template::of(case);
-    let mut attempts = Vec::new();
-    let mut add = |kind: Kind, summary: String, edits: Vec<Edit>| {
-        attempts.extend((!edits.is_empty()).then_some(Attempt { summary, edits, kind }));
-    };
-    match &case.symptom {
-        Symptom::NoPods { .. } => {
-            let findings = || as_written.refusals.iter().flat_map(|report| &report.findings);
-            let remedies = || as_written.refusals.iter().flat_map(|report| &report.remedies);
-            add(Kind::Other, described(&as_written.repairs), as_written.repairs.clone());
-            let offered = remedies().find(|remedy| matches!(remedy, Remedy::UserNamespace(_))).map(Remedy::text);
-            if let Some(text) = offered.filter(|_| !as_written.repairs.iter().any(is_user_namespace)) {
-                add(
-                    Kind::UserNamespace,
-                    text.into(),
-                    vec![Edit::set(template.path.clone().keys(&["spec", "hostUsers"]), Value::Bool(false))],
-                );
-            }
-            for remedy in remedies() {
-                if let Remedy::RemoveDespiteData(_, edits) = remedy {
-                    add(Kind::Other, described(edits), edits.clone());
-                }
-            }
-            if template.is_pinned && !as_written.refusals.is_empty() {
-                add(
-                    Kind::Other,
-                    format!("remove the annotation {REQUIRED_SCC_ANNOTATION}"),
-                    vec![Edit::remove(template.pin_path())],
-                );
-            }
-            if as_written.repairs.is_empty() && remedies().any(|remedy| matches!(remedy, Remedy::ChangeAndGrant(..))) {
-                let is_id =
-                    |it: &&Finding| matches!(it.rule, Rule::RunAsUser | Rule::FsGroup | Rule::SupplementalGroups);
-                let removals =
-                    Vec::from_iter(findings().filter(is_id).map(|finding| Edit::remove(finding.path.clone())));
-                add(Kind::Other, described(&removals), removals);
-            }
-            if findings().any(|finding| finding.rule == Rule::PodSecurity) {
-                add(
-                    Kind::Other,
-                    "set what Pod Security asks for, which needs an image that does not run as root".into(),
-                    template.hardened(),
-                );
-            }
-            attempts.extend(as_written.granting.is_some().then(|| Attempt {
-                summary: String::new(),
-                edits: Vec::new(),
-                kind: Kind::Other,
-            }));
-        }
+    let repair = Step::Edit(as_written.repairs.clone());
+    let steps = match &case.symptom {
+        Symptom::NoPods { .. } => return of_refusal(&template, as_written),
         Symptom::WontStart(pod, trouble, user) => {
-            add(Kind::Other, described(&as_written.repairs), as_written.repairs.clone());
             let name = if let Some(ImageUser::Name(name)) = user { name.as_str() } else { "" };
-            for (name, uid) in KNOWN_USERS.into_iter().filter(|(known, _)| *known == name) {
-                add(
-                    Kind::OwnUid,
-                    format!("set runAsUser to {uid}, the usual UID of {name}"),
-                    template.with_uid(trouble, uid),
-                );
-            }
-            let assigned = Vec::from_iter(pod.scc.as_ref().map(|_| template.pin("restricted-v2")));
-            let as_assigned = ("run it under an assigned UID, if the image works as any user", assigned);
-            let as_its_own = ("let it run as its own user, even if that is root", template.allowing_root(pod));
-            let in_order = if name.is_empty() { [as_its_own, as_assigned] } else { [as_assigned, as_its_own] };
-            in_order.into_iter().for_each(|(summary, edits)| add(Kind::Other, summary.into(), edits));
+            let usual = KNOWN_USERS.into_iter().filter(|(known, _)| *known == name);
+            let usual =
+                usual.map(|(name, uid)| Step::RunAs(User::Usual { name, uid }, template.with_uid(trouble, uid)));
+            let assigned =
+                Step::RunAs(User::Assigned, Vec::from_iter(pod.scc.as_ref().map(|_| template.pin("restricted-v2"))));
+            let own = Step::RunAs(User::OfImage, template.allowing_root(pod));
+            [repair]
+                .into_iter()
+                .chain(usual)
+                .chain(if name.is_empty() { [own, assigned] } else { [assigned, own] })
+                .collect()
         }
         Symptom::Denied(pod, trouble, line) => match template.low_port(line) {
-            Some(port) => add(Kind::Other, format!("let it bind ports from {port} up"), template.opening(port)),
+            Some(port) => Vec::from_iter(template.opening(port)),
             None if template.assigned_uid(trouble).is_some() => {
-                if !ROOTS_WORK.iter().any(|words| line.to_ascii_lowercase().contains(words)) {
-                    add(
-                        Kind::Other,
-                        "run it as the image's USER, if that is a number other than 0".into(),
-                        vec![template.pin("nonroot-v2")],
-                    );
-                }
-                add(
-                    Kind::Other,
-                    "run it as the image's USER under anyuid, which allows root too".into(),
-                    template.allowing_root(pod),
-                );
+                let needs_root = ROOTS_WORK.iter().any(|words| line.to_ascii_lowercase().contains(words));
+                let non_root =
+                    (!needs_root).then(|| Step::RunAs(User::OfImageButRoot, vec![template.pin("nonroot-v2")]));
+                non_root.into_iter().chain([Step::RunAs(User::OfImage, template.allowing_root(pod))]).collect()
             }
             None if template.unasked_scc(pod).is_some() => {
-                add(
-                    Kind::Other,
-                    "ask for restricted-v2, which assigns a UID and a group for its volumes".into(),
-                    vec![template.pin("restricted-v2")],
-                );
+                vec![Step::RunAs(User::Assigned, vec![template.pin("restricted-v2")])]
             }
-            None => {}
+            None => Vec::new(),
         },
+    };
+    steps.into_iter().filter(|step| !step.edits().is_empty()).map(Cure::from).collect()
+}
+
+/// The cures of `check` in its order, as far as a command can make them.
+fn of_refusal(template: &Template, Ruling { refusals, repairs, granting, .. }: &Ruling) -> Vec<Cure> {
+    let (mut attempts, mut has_grant) = (Vec::new(), granting.is_none());
+    for cure in refusals.iter().flat_map(|report| &report.cures) {
+        let edits = cure.edits();
+        if cure.needs_no_edit() && !std::mem::replace(&mut has_grant, true) {
+            attempts.push(Cure::of(Vec::new()));
+        } else if matches!(cure.of_admission(), Some(engine::Cure::UserNamespace { .. })) {
+            attempts.push(cure.clone());
+        } else if !edits.is_empty() {
+            // With no line of a file to point at, the words have to name the fields.
+            attempts.push(Cure::from(Step::Edit(edits)).losing(cure.losses.iter().cloned()));
+        }
+    }
+    if !repairs.is_empty() && attempts.iter().all(|cure| cure.edits() != *repairs) {
+        attempts.insert(0, Step::Edit(repairs.clone()).into());
+    }
+    if template.is_pinned && !refusals.is_empty() {
+        let first_grant = attempts.iter().position(|cure| cure.steps.is_empty()).unwrap_or(attempts.len());
+        attempts.insert(first_grant, Step::Edit(vec![Edit::remove(template.pin_path())]).into());
+    }
+    if refusals.iter().flat_map(|report| &report.findings).any(|finding| finding.rule == Rule::PodSecurity) {
+        attempts.push(Step::Harden(template.hardened()).into());
     }
     attempts
-}
-
-fn is_user_namespace(edit: &Edit) -> bool {
-    edit.path.pointer().ends_with("/hostUsers")
-}
-
-fn described(edits: &[Edit]) -> String {
-    let removed = Vec::from_iter(edits.iter().filter(|edit| edit.change == Change::Remove).map(|edit| &edit.path));
-    let removal =
-        (!removed.is_empty()).then(|| format!("remove {}, so that the cluster assigns its own", list(removed)));
-    let settings = edits.iter().filter_map(|edit| match &edit.change {
-        Change::Set(Value::Text(scc)) if edit.path.pointer().ends_with("required-scc") => {
-            Some(format!("ask for {}", Shown(scc)))
-        }
-        Change::Set(value) => Some(format!("set {} to {value}", edit.path)),
-        Change::Remove => None,
-    });
-    Vec::from_iter(removal.into_iter().chain(settings)).join(", and ")
 }

@@ -7,7 +7,7 @@ use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::jiff::Timestamp;
 
-use super::answer::{Answer, Cure, Diagnosis, ObjectName, Problem, evidence};
+use super::answer::{Answer, Diagnosis, ObjectName, Offer, Problem, evidence};
 use super::query::Scope;
 use super::shell::Shell;
 use crate::cluster::live::Cluster;
@@ -170,26 +170,26 @@ fn diagnosis(object: &Object, holders: &HashMap<&str, Vec<&Object>>, shell: &She
     };
     let protection = |name: &str| PROTECTIONS.iter().find(|(known, _)| *known == name).map(|(_, advice)| *advice);
     let removable = Vec::from_iter(shown().filter(|(_, name)| protection(name).is_none()).take(SHOWN_HOLDERS));
-    diagnosis.cures.extend(shown().find_map(|(_, name)| protection(name)).map(Cure::advice));
+    diagnosis.cures.extend(shown().find_map(|(_, name)| protection(name)).map(Offer::advice));
     if let Some((_, name)) = removable.first() {
         let advice = format!(
             "get the controller behind {} to finish: it must be running, and may update the object",
             Shown(name)
         );
-        diagnosis.cures.push(Cure::advice(advice));
+        diagnosis.cures.push(Offer::advice(advice));
     }
     if object.waits_for_children() {
         let children =
             if of(object).is_empty() { "a child that cannot be seen here, such as a Secret" } else { "its children" };
         let summary = format!("let it go without waiting for {children}; the garbage collector still deletes them");
-        diagnosis.cures.push(Cure::new(summary, vec![removal(shell, object, &[FOREGROUND])]));
+        diagnosis.cures.push(Offer::new(summary, vec![removal(shell, object, &[FOREGROUND])]));
     }
     if !removable.is_empty() {
         let by_object = removable.chunk_by(|(one, _), (other, _)| one.uid == other.uid);
         let commands =
             by_object.map(|all| removal(shell, all[0].0, &Vec::from_iter(all.iter().map(|(_, name)| *name))));
         let summary = "if that controller is gone for good, remove the finalizer, which skips its clean-up";
-        diagnosis.cures.push(Cure::new(summary, commands.collect()));
+        diagnosis.cures.push(Offer::new(summary, commands.collect()));
     }
     diagnosis
 }

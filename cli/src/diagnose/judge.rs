@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Keys, Reader, splice};
-use clusterfit_policy::{Grant, Outcome, Remedy, Report};
+use clusterfit_policy::{Grant, Outcome};
 
 use super::workload::Workload;
 use crate::cluster::live::file_of;
 use crate::cure::grant::{Grants, grants};
 use crate::judge::check;
-use crate::model::{Ids, Input, Judged, Options, Pod, Severity, Storage, Verdict, Winner};
+use crate::model::{Cure, Ids, Input, Judged, Options, Pod, Report, Severity, Storage, Verdict, Winner};
 
 /// Each batch builds the cluster's RBAC anew, and holds its workloads in memory.
 const BATCH: usize = 1000;
@@ -41,7 +41,6 @@ pub struct Ruling {
     /// Of each container as it is admitted, or else as it is written.
     pub ids: Vec<Ids>,
     pub written_ids: Vec<Ids>,
-    pub leaves_ids_open: bool,
     /// A sentence for each piece of evidence that was asked for and could not be had.
     pub unanswered: Vec<String>,
 }
@@ -49,7 +48,8 @@ pub struct Ruling {
 /// The best RBAC and SCCs with which a workload passes as it is.
 #[derive(Clone)]
 pub struct Granting {
-    pub summary: String,
+    pub cures: Vec<Cure>,
+    pub warnings: Vec<String>,
     pub grants: Vec<Grant>,
     pub yaml: String,
 }
@@ -72,12 +72,10 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
     let unanswered = judged.reports.iter().filter(|report| report.outcome == Outcome::Unanswered);
     let unanswered = unanswered.flat_map(|report| &report.findings).map(|it| format!("{}.", it.message())).collect();
     judged.reports.retain(|report| report.outcome == Outcome::Refused);
-    let best = judged.reports.iter().filter_map(|report| report.remedies.iter().find(|remedy| remedy.needs_no_edit()));
-    let needed = Vec::from_iter(best.clone().flat_map(Remedy::grants).cloned());
+    let best = judged.reports.iter().filter_map(|report| report.cures.iter().find(|cure| cure.needs_no_edit()));
+    let needed = Vec::from_iter(best.clone().flat_map(Cure::grants).cloned());
     let Grants { yaml, warnings, profiles } = grants(std::slice::from_ref(&judged), Severity::Error);
-    let steps = Vec::from_iter(best.map(|remedy| remedy.text().trim_start_matches("have a cluster admin ")));
-    let warnings: String = warnings.iter().map(|warning| format!(" ({})", warning.trim_end_matches('.'))).collect();
-    let summary = steps.join(", and ") + &warnings;
+    let cures = best.cloned().collect();
     let pod = judged.pods.first();
     let running = |pod: &Pod| pod.admitted().ok()?.or_else(|| pod.written().ok())?.spec;
     Ruling {
@@ -85,9 +83,13 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
         ids: pod.and_then(running).iter().flat_map(Ids::all).collect(),
         written_ids: pod.and_then(|pod| pod.written().ok()?.spec).iter().flat_map(Ids::all).collect(),
         unanswered,
-        leaves_ids_open: pod.is_some_and(Ids::are_left_open),
         // A profile for the policy's settings is nothing that kubectl could apply.
-        granting: (!needed.is_empty() && profiles.is_empty()).then_some(Granting { summary, grants: needed, yaml }),
+        granting: (!needed.is_empty() && profiles.is_empty()).then_some(Granting {
+            cures,
+            warnings,
+            grants: needed,
+            yaml,
+        }),
         repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
         choice: judged.choice.clone(),
         refusals: judged.reports,

@@ -14,14 +14,13 @@ mod pods;
 mod query;
 mod shell;
 mod survey;
-mod text;
 mod workload;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use self::answer::Answer;
+pub use self::answer::{Answer, Diagnosis, Offer, Problem};
 pub use self::query::Query;
 use self::query::Scope;
 pub use self::shell::Shell;

@@ -10,7 +10,7 @@ use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::{Shown, list};
 use clusterfit_policy::{Grant, Permission, Subject, User};
 
-use super::answer::{Answer, Cure, Diagnosis, ObjectName, Problem, evidence};
+use super::answer::{Answer, Diagnosis, ObjectName, Offer, Problem, evidence};
 use super::logs::Logs;
 use super::owner_error::{OwnerError, Refusal, excerpt};
 use super::pods::may_grant;
@@ -119,7 +119,7 @@ pub fn diagnose(
                 answer.notes.push(format!("{} has had an owner-reference error, but {now}.", complaint.object))
             }
             Trace::Untraced(cause, advice) => {
-                let (evidence, cures) = (vec![complaint.evidence.clone()], vec![Cure::advice(advice)]);
+                let (evidence, cures) = (vec![complaint.evidence.clone()], vec![Offer::advice(advice)]);
                 let diagnosis =
                     Diagnosis { evidence, cures, ..Diagnosis::new(&complaint.object, Problem::OwnerReference, cause) };
                 untraced.entry(&complaint.object).or_insert(diagnosis);
@@ -176,7 +176,7 @@ fn diagnosis(
         .extend((complaints.len() > SHOWN_EVIDENCE).then(|| format!("and {} more", complaints.len() - SHOWN_EVIDENCE)));
     let yaml: String = grants.iter().map(|grant| grant.manifests(&[])).collect();
     let needs_admin = !may_grant(cluster, &grants)?;
-    diagnosis.cures.push(Cure { needs_admin, ..Cure::new("add the permission", shell.grant(&grants, &yaml)) });
+    diagnosis.cures.push(Offer { needs_admin, ..Offer::new("add the permission", shell.grant(&grants, &yaml)) });
     if grants.len() > 1 {
         diagnosis.notes.push("The evidence fits each of these, so one of the rules may be enough.".into());
     }

@@ -2,79 +2,64 @@
 
 use anyhow::Result;
 use clusterfit_policy::json::Change;
-use clusterfit_policy::message::{DATA_LOSS, data_at_stake};
+use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Grant, Remedy, Report};
-use clusterfit_policy::{ImageUser, Rule};
+use clusterfit_policy::{self as engine, Grant, ImageUser, Rule};
 
-use super::answer::{Cure, Diagnosis, ObjectName, Problem};
-use super::attempts::{self, Attempt, Template, attempts};
+use super::answer::{Diagnosis, ObjectName, Offer, Problem};
+use super::attempts::{Template, attempts};
 use super::cases::{Case, Symptom};
 use super::judge::{Granting, Ruling, Variant, judge};
 use super::shell::Shell;
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
-use crate::judge::running::FIRST_INSTALL;
-use crate::model::{Ids, Options, Storage};
+use crate::model::{Cure, Ids, Loss, Options, Proof, Report, Step, User};
 use crate::text::json_patch::difference;
 
 const SHOWN_FINDINGS: usize = 6;
 
-/// An attempt on its way through the engine.
-struct Proof {
+/// A cure on its way through the engine.
+struct Attempt {
     case: usize,
-    attempt: Attempt,
+    cure: Cure,
     variant: Variant,
     granting: Option<Granting>,
     refusals: Vec<Report>,
-    /// Of each container, once the attempt is made and granted.
+    /// Of each container, once the cure is made and granted.
     ids: Vec<Ids>,
 }
 
-/// What a cure may do to existing data.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum DataRisk {
-    None,
-    UserNamespace,
-    OtherIds,
-}
-
-impl Proof {
-    fn data_risk(&self, case: &Case<'_>, as_written: &Ruling) -> DataRisk {
-        // A refused pod that names no IDs gets assigned ones under any cure.
-        let has_none_to_keep = matches!(case.symptom, Symptom::NoPods { .. }) && as_written.leaves_ids_open;
+impl Attempt {
+    /// For a pod that exists. `check` has weighed the cures of one that is refused.
+    fn loses_data(&self, case: &Case<'_>, as_written: &Ruling) -> bool {
         // Only a container that has started has used its volumes under the IDs that it was admitted with.
-        let has_started = matches!(case.symptom, Symptom::Denied(..));
-        let in_use = if has_started { &as_written.ids } else { &as_written.written_ids };
-        let are_kept = || in_use.iter().zip(&self.ids).all(|(old, new)| old.are_kept_by(new));
-        match self.attempt.kind {
-            _ if as_written.storage.data().is_none() || has_none_to_keep => DataRisk::None,
-            attempts::Kind::UserNamespace => DataRisk::UserNamespace,
-            attempts::Kind::Other if !are_kept() => DataRisk::OtherIds,
-            attempts::Kind::Other | attempts::Kind::OwnUid => DataRisk::None,
-        }
+        let in_use = match case.symptom {
+            Symptom::NoPods { .. } => return false,
+            Symptom::WontStart(..) => &as_written.written_ids,
+            Symptom::Denied(..) => &as_written.ids,
+        };
+        as_written.storage.data().is_some()
+            && !matches!(self.cure.steps[..], [Step::RunAs(User::Usual { .. }, _)])
+            && !in_use.iter().zip(&self.ids).all(|(old, new)| old.are_kept_by(new))
     }
 }
 
 pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell: &Shell) -> Result<Vec<Diagnosis>> {
     let unchanged = cases.iter().map(|case| Variant::of(case.workload, &[])).collect::<Result<Vec<_>>>()?;
     let as_written = judge(&unchanged, options)?;
-    let mut proofs = Vec::from_iter(cases.iter().map(|_| Vec::new()));
-    prove(cases, &as_written, options)?.into_iter().for_each(|proof| proofs[proof.case].push(proof));
+    let mut tried = Vec::from_iter(cases.iter().map(|_| Vec::new()));
+    prove(cases, &as_written, options)?.into_iter().for_each(|attempt| tried[attempt.case].push(attempt));
 
     let mut diagnoses = Vec::new();
-    for ((case, ruling), mut proofs) in cases.iter().zip(&as_written).zip(proofs) {
+    for ((case, ruling), mut tried) in cases.iter().zip(&as_written).zip(tried) {
         // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
         let is_crash = matches!(case.symptom, Symptom::Denied(..));
-        proofs.sort_by_key(|proof| (proof.data_risk(case, ruling), is_crash && proof.granting.is_some()));
+        tried.sort_by_key(|attempt| (attempt.loses_data(case, ruling), is_crash && attempt.granting.is_some()));
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
-        let mut cures = Vec::<Cure>::new();
-        for proof in &proofs {
-            cures.extend(
-                wording
-                    .cure(proof, proof.data_risk(case, ruling))?
-                    .filter(|new| cures.iter().all(|old| new.commands.is_empty() || old.commands != new.commands)),
-            );
+        let mut cures = Vec::<Offer>::new();
+        for attempt in &tried {
+            let is_new = |new: &Offer| cures.iter().all(|old| new.commands.is_empty() || old.commands != new.commands);
+            cures.extend(wording.offer(attempt, attempt.loses_data(case, ruling))?.filter(is_new));
         }
         diagnoses.extend(wording.missing_account());
         diagnoses.extend(wording.diagnosis(ruling, cures));
@@ -82,33 +67,25 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
     Ok(diagnoses)
 }
 
-fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result<Vec<Proof>> {
-    let mut proofs = Vec::new();
+fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result<Vec<Attempt>> {
+    let mut tried = Vec::new();
     for (position, (case, ruling)) in cases.iter().zip(as_written).enumerate() {
-        for attempt in attempts(case, ruling) {
-            let variant = Variant::of(case.workload, &attempt.edits)?;
-            proofs.push(Proof {
-                case: position,
-                attempt,
-                variant,
-                granting: None,
-                refusals: Vec::new(),
-                ids: Vec::new(),
-            });
+        for cure in attempts(case, ruling) {
+            let (variant, (granting, refusals, ids)) = (Variant::of(case.workload, &cure.edits())?, Default::default());
+            tried.push(Attempt { case: position, cure, variant, granting, refusals, ids });
         }
     }
-    let rulings = judge(proofs.iter().map(|proof| &proof.variant), options)?;
-    for (proof, Ruling { refusals, granting, ids, .. }) in proofs.iter_mut().zip(rulings) {
-        proof.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
-        (proof.refusals, proof.granting, proof.ids) = (refusals, granting, ids);
+    let rulings = judge(tried.iter().map(|attempt| &attempt.variant), options)?;
+    for (attempt, Ruling { refusals, granting, ids, .. }) in tried.iter_mut().zip(rulings) {
+        attempt.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
+        (attempt.refusals, attempt.granting, attempt.ids) = (refusals, granting, ids);
     }
-    let mut granted = Vec::from_iter(proofs.iter_mut().filter(|proof| proof.granting.is_some()));
-    let rulings = judge(granted.iter().map(|proof| &proof.variant), options)?;
-    granted
-        .iter_mut()
-        .zip(rulings)
-        .for_each(|(proof, ruling)| (proof.refusals, proof.ids) = (ruling.refusals, ruling.ids));
-    Ok(proofs)
+    let granted = Vec::from_iter(tried.iter_mut().filter(|attempt| attempt.granting.is_some()));
+    let rulings = judge(granted.iter().map(|attempt| &attempt.variant), options)?;
+    for (attempt, ruling) in granted.into_iter().zip(rulings) {
+        (attempt.refusals, attempt.ids) = (ruling.refusals, ruling.ids);
+    }
+    Ok(tried)
 }
 
 /// Whether the person logged in holds all that these grants give, as they must to hand it on.
@@ -142,43 +119,38 @@ impl Wording<'_> {
     }
 
     /// None if the engine still refuses the pods.
-    fn cure(&self, Proof { attempt, variant, granting, refusals, .. }: &Proof, risk: DataRisk) -> Result<Option<Cure>> {
-        let (mut parts, mut commands) =
-            (Vec::from_iter(Some(attempt.summary.clone()).filter(|it| !it.is_empty())), Vec::new());
-        let mut needs_admin = false;
-        if let Some(Granting { summary, grants, yaml }) = granting {
-            parts.push(summary.clone());
-            (commands, needs_admin) = (self.shell.grant(grants, yaml), !may_grant(self.cluster, grants)?);
+    fn offer(&self, attempt: &Attempt, loses_data: bool) -> Result<Option<Offer>> {
+        let Attempt { cure, variant, granting, refusals, .. } = attempt;
+        let mut offer = Offer::of(cure.clone().losing(loses_data.then_some(Loss::DataOfPresentIds)), Vec::new());
+        if let Some(Granting { cures, warnings, grants, yaml }) = granting {
+            offer.cure = cures.iter().cloned().fold(offer.cure, Cure::and);
+            (offer.commands, offer.needs_admin) = (self.shell.grant(grants, yaml), !may_grant(self.cluster, grants)?);
+            offer.warnings.clone_from(warnings);
         }
+        offer.cure.proof = Proof::Admitted;
         for refusal in refusals {
             // A level that someone has set by hand does not follow the grant.
             let Some(relabel) = self.relabelling(refusal).filter(|_| granting.is_some()) else { return Ok(None) };
-            parts.push(relabel.summary);
-            needs_admin |= relabel.needs_admin;
-            commands.extend(relabel.commands);
+            offer.cure = offer.cure.and(relabel.cure);
+            offer.needs_admin |= relabel.needs_admin;
+            offer.commands.extend(relabel.commands);
         }
-        let mut summary = parts.join(", and ");
-        match &self.case.symptom {
-            _ if risk != DataRisk::OtherIds => {}
-            Symptom::Denied(..) => {
-                summary += "; data that it has written under its present IDs may then be out of reach"
-            }
-            _ => summary += &format!("; do this {DATA_LOSS}"),
+        offer.needs_new_pod = self.case.workload.kind == Kind::Pod;
+        if !offer.needs_new_pod {
+            offer.commands.extend(self.delivery(&variant.json)?);
         }
-        if self.case.workload.kind == Kind::Pod {
-            summary += "; make the change where the Pod comes from, and create it again";
-        } else {
-            commands.extend(self.delivery(&variant.json)?);
-        }
-        Ok(Some(Cure { summary, commands, needs_admin }))
+        Ok(Some(offer))
     }
 
-    fn relabelling(&self, refusal: &Report) -> Option<Cure> {
-        let (summary, command) =
-            refusal.remedies.iter().find_map(|remedy| remedy.text().split_once(": kubectl label"))?;
+    fn relabelling(&self, refusal: &Report) -> Option<Offer> {
+        let (cure, command) = refusal.cures.iter().find_map(|cure| match &cure.steps[..] {
+            [Step::LowerLevel { label, level, .. }] => {
+                Some((cure, self.shell.label_namespace(self.name().namespace.as_deref()?, label, level)))
+            }
+            _ => None,
+        })?;
         let needs_admin = !self.cluster.reviewer.may("patch", "", "namespaces", "", "").ok()?;
-        let summary = summary.trim_start_matches("have a cluster admin ");
-        Some(Cure { needs_admin, ..Cure::new(summary, vec![self.shell.adopt(&format!("kubectl label{command}"))?]) })
+        Some(Offer { needs_admin, ..Offer::of(cure.clone(), vec![command]) })
     }
 
     /// The commands that store the changed workload, and make its controller start new pods at once.
@@ -219,11 +191,11 @@ impl Wording<'_> {
         let account = &self.case.workload.account;
         let cause = format!("gets no pods, because its service account {} does not exist", Shown(account));
         let commands = vec![self.shell.create_account(self.name().namespace.as_deref(), account), self.retry()];
-        let (evidence, cures) = (self.case.evidence.clone(), vec![Cure::new("create it", commands)]);
+        let (evidence, cures) = (self.case.evidence.clone(), vec![Offer::new("create it", commands)]);
         Some(Diagnosis { evidence, cures, ..Diagnosis::new(self.name(), Problem::MissingServiceAccount, cause) })
     }
 
-    fn diagnosis(&self, ruling: &Ruling, cures: Vec<Cure>) -> Option<Diagnosis> {
+    fn diagnosis(&self, ruling: &Ruling, cures: Vec<Offer>) -> Option<Diagnosis> {
         let has_cures = !cures.is_empty();
         let mut diagnosis = match &self.case.symptom {
             Symptom::NoPods { .. } if !ruling.refusals.is_empty() => self.refused(ruling, has_cures),
@@ -239,7 +211,7 @@ impl Wording<'_> {
                 };
                 let under = pod.scc.as_deref().map(|scc| format!(" under the SCC {}", Shown(scc))).unwrap_or_default();
                 let cause = format!("will not start, because runAsNonRoot is true{under}, and {what}");
-                let advice = Cure::advice("give it a numeric UID other than 0, as runAsUser or as the image's USER");
+                let advice = Offer::advice("give it a numeric UID other than 0, as runAsUser or as the image's USER");
                 Diagnosis { cures: vec![advice], ..Diagnosis::new(self.name(), Problem::WontStart, cause) }
             }
             Symptom::Denied(..) => self.denied(ruling, has_cures)?,
@@ -266,11 +238,10 @@ impl Wording<'_> {
             .extend(findings.iter().skip(1).take(SHOWN_FINDINGS).map(|it| format!("Also, {}.", it.message())));
         if repairs.iter().any(|edit| edit.change == Change::Remove) {
             diagnosis.notes.push("If its image needs those IDs, take a cure that keeps them.".into());
-            diagnosis.notes.extend((*storage == Storage::New).then(|| FIRST_INSTALL.to_owned()));
         }
-        let mut remedies = refusals.iter().flat_map(|report| &report.remedies);
-        if let Some(volume) = storage.data().filter(|_| remedies.any(|it| matches!(it, Remedy::RemoveDespiteData(..))))
-        {
+        let cures = || refusals.iter().flat_map(|report| &report.cures);
+        let is_removal = |cure: &Cure| matches!(cure.of_admission(), Some(engine::Cure::RemoveDespiteData(_)));
+        if let Some(volume) = storage.data().filter(|_| cures().any(is_removal)) {
             diagnosis.notes.push(format!("Its IDs should stay, because {}.", data_at_stake(volume)));
         }
         diagnosis.cures.extend(refusals.iter().filter_map(|refusal| self.relabelling(refusal)).map(|mut cure| {
@@ -278,15 +249,15 @@ impl Wording<'_> {
             cure
         }));
         if !has_cures {
-            let texts = refusals.iter().flat_map(|report| &report.remedies).map(Remedy::text);
-            diagnosis.cures.extend(texts.filter(|text| !text.contains("kubectl label")).map(Cure::advice));
+            let others = cures().filter(|cure| !matches!(cure.steps[..], [Step::LowerLevel { .. }]));
+            diagnosis.cures.extend(others.map(|cure| Offer::of(cure.clone(), Vec::new())));
         }
         diagnosis
     }
 
     /// The engine admits the template, so the pod that the cluster has judged was another, or the cluster has changed.
     fn refused_but_admissible(&self, refusal: Option<&str>) -> Diagnosis {
-        let retry = vec![Cure::new("make its controller try again now", vec![self.retry()])];
+        let retry = vec![Offer::new("make its controller try again now", vec![self.retry()])];
         let Some(refusal) = refusal else {
             let what = "has no pods, though its service account exists and nothing that clusterfit judges refuses them";
             return Diagnosis { cures: retry, ..Diagnosis::none_of_ours(self.name(), what) };
@@ -295,7 +266,7 @@ impl Wording<'_> {
             refusal.split(".containers[").skip(1).filter_map(|rest| rest.split(']').next()?.parse::<usize>().ok());
         if indexes.max().is_some_and(|index| index >= self.template.container_count()) {
             let cause = "gets no pods, because a webhook adds a container to them that no usable SCC admits";
-            let cures = vec![Cure::advice("configure the injector for OpenShift, so that it sets no fixed UID")];
+            let cures = vec![Offer::advice("configure the injector for OpenShift, so that it sets no fixed UID")];
             return Diagnosis { cures, ..Diagnosis::new(self.name(), Problem::PodsRefused, cause) };
         }
         let cause = "was refused its pods, but its template would be admitted now";
@@ -308,7 +279,7 @@ impl Wording<'_> {
         let (name, uid) = (self.name(), self.template.assigned_uid(trouble));
         if let Some(port) = self.template.low_port(line) {
             let cause = format!("crashes, because only root may bind port {port}");
-            let cures = vec![Cure::advice("make it listen on a port from 1024 up")];
+            let cures = vec![Offer::advice("make it listen on a port from 1024 up")];
             return Some(Diagnosis { cures, ..Diagnosis::new(name, Problem::LowPort, cause) });
         }
         let mut diagnosis = match (self.template.unasked_scc(pod).filter(|_| has_cures), uid) {
@@ -340,7 +311,7 @@ impl Wording<'_> {
         };
         let rebuild = "build the image so that group 0 may write where it writes (chgrp -R 0 DIR && chmod -R g=u DIR); \
                        `clusterfit image` lists those folders";
-        diagnosis.cures.extend(uid.map(|_| Cure::advice(rebuild)));
+        diagnosis.cures.extend(uid.map(|_| Offer::advice(rebuild)));
         Some(diagnosis)
     }
 

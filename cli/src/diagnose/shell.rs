@@ -46,6 +46,10 @@ impl Shell {
         format!("{} create serviceaccount {}", self.within(namespace), quoted(name))
     }
 
+    pub(super) fn label_namespace(&self, namespace: &str, label: &str, value: &str) -> String {
+        format!("{} label --overwrite namespace {} {label}={value}", self.start, quoted(namespace))
+    }
+
     pub(super) fn patch(&self, object: &ObjectName, operations: Vec<Operation>) -> String {
         format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&json!(operations)))
     }

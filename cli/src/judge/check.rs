@@ -1,13 +1,13 @@
 //! The steps of `check`, in their order.
 
 use anyhow::Result;
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 use memchr::memmem;
 
 use super::engine::{Admitter, Hints};
 use super::{admission, broad_grant, custom, rbac, running};
 use crate::cluster::{Fact, World};
-use crate::model::{Input, Judged, JudgedObjects, Options, Reports};
+use crate::model::{Input, Judged, JudgedObjects, Options, Report, Reports};
 use crate::text::{BATCH, map_in_batches};
 
 /// The objects that have pods, owners or findings, in the order of the input.

@@ -5,12 +5,14 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Edit, Path};
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::cure::Report;
 use super::file::File;
 use super::manifest::Manifest;
+use super::place::Place;
 use super::pod::{Confinement, Pod};
 use crate::text::Source;
 
@@ -149,6 +151,12 @@ pub struct Trace {
     pub values_key: Option<String>,
     /// What to do about it there, as a sentence.
     pub advice: Option<String>,
+}
+
+impl Place {
+    pub fn into_trace(self, values_key: Option<String>, advice: Option<String>) -> Trace {
+        Trace { source: self.source, span: self.span, values_key, advice }
+    }
 }
 
 impl<'m> Judged<'m> {

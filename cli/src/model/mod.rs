@@ -2,6 +2,7 @@
 
 mod access;
 mod container;
+mod cure;
 mod document;
 mod file;
 mod identity;
@@ -20,6 +21,7 @@ pub mod typed;
 
 pub use self::access::{Authority, Question};
 pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod};
+pub use self::cure::{Change, Cure, Loss, Proof, Report, Step, User};
 pub use self::document::Document;
 pub use self::file::{File, Role};
 pub use self::identity::Identity;

@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::judged::Trace;
 use crate::text::Source;
 
 #[derive(Clone)]
@@ -38,10 +37,6 @@ impl Place {
 
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
-    }
-
-    pub fn into_trace(self, values_key: Option<String>, advice: Option<String>) -> Trace {
-        Trace { source: self.source, span: self.span, values_key, advice }
     }
 }
 

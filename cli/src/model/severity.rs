@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use clusterfit_policy::{Outcome, Report, Rule};
+use clusterfit_policy::{Outcome, Rule};
 use serde::Serialize;
+
+use super::cure::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]

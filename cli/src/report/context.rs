@@ -4,7 +4,23 @@ use crate::model::Severity;
 use crate::read::PassedOver;
 use crate::text::Failure;
 
+/// How much the text report says.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Detail {
+    /// The cause, the best cure and what it costs.
+    #[default]
+    Brief,
+    Verbose,
+}
+
+impl Detail {
+    pub(super) fn pick<T>(self, brief: T, verbose: T) -> T {
+        if self == Self::Brief { brief } else { verbose }
+    }
+}
+
 pub struct Context {
+    pub detail: Detail,
     /// The least severity that fails the command.
     pub failing: Severity,
     /// Whether to show what the SCCs fill in.
@@ -22,7 +38,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(failing: Severity) -> Self {
-        let (shows_defaults, assumptions, config, unused_exceptions, failures, passed_over) = Default::default();
-        Self { failing, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over }
+        let (detail, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over) =
+            Default::default();
+        Self { failing, detail, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over }
     }
 }

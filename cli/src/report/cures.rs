@@ -1,19 +1,67 @@
-//! The notes and the ways out that close a section of the text report.
+//! The notes and the cures that close a section of the text report.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use clusterfit_policy::{Remedy, message};
+use clusterfit_policy::{self as engine, Rule};
 
-use super::causes::{CureKey, Member, Section, distinct, grouped};
+use super::causes::{CureKey, Member, Section};
+use super::context::Detail;
+use super::grouping::{distinct, grouped};
+use super::steps;
 use super::summary::counted;
-use crate::model::Severity;
+use crate::model::{Cure, Proof, Severity};
 
 const SHOWN_HEADLINES: usize = 3;
-const SHOWN_NOTES: usize = 6;
 const SHOWN_WAYS: usize = 10;
 const SHOWN_COMMANDS: usize = 3;
 /// A longer manifest is left to `clusterfit grant`.
 const SHOWN_MANIFEST_LINES: usize = 20;
+
+/// One line below a section's causes.
+pub(super) enum Line {
+    Note(String),
+    Help(String),
+    Cost(String),
+}
+
+/// `said` has the notes and costs of earlier sections, which are not said again.
+pub(super) fn footer(section: &Section<'_>, detail: Detail, said: &mut HashSet<String>) -> Vec<Line> {
+    let notes = consequences(section, detail).into_iter().chain(notes(section, detail, said));
+    let mut lines = Vec::from_iter(notes.chain(advice_on_files(section, false)).map(Line::Note));
+    let as_clause = |sentence: String| {
+        let mut letters = sentence.trim_end_matches('.').chars();
+        Line::Help(letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect())
+    };
+    lines.extend(advice_on_files(section, true).into_iter().map(as_clause));
+
+    let ways = ways(section);
+    let (shown, rest) = ways.split_at(ways.len().min(detail.pick(essential(&ways), SHOWN_WAYS)));
+    for (position, offers) in shown.iter().enumerate() {
+        lines.push(Line::Help(way(section, position, offers)));
+        let losses = distinct(offers.iter().flat_map(|offer| &offer.cure.losses)).into_iter();
+        let costs =
+            losses.filter(|loss| detail == Detail::Verbose || !steps::is_standing(loss)).filter_map(steps::cost);
+        lines.extend(costs.filter(|cost| said.insert(cost.clone())).map(Line::Cost));
+    }
+    if !rest.is_empty() {
+        let labels = distinct(rest.iter().filter_map(|offers| steps::label(offers[0].cure))).join("; ");
+        let (place, colon) = (detail.pick("--verbose", "--format json"), if labels.is_empty() { "" } else { ": " });
+        lines.push(Line::Help(format!("{place} has {}{colon}{labels}", counted(rest.len(), "other cure"))));
+    }
+    lines
+}
+
+/// How many cures a brief report shows. The best may be mere advice, and then a proven one follows it.
+fn essential(ways: &[Vec<Offer<'_>>]) -> usize {
+    let proofs = Vec::from_iter(ways.iter().map(|offers| &offers[0].cure.proof));
+    match proofs[..] {
+        // Each has taken a trial, and a note speaks of them all.
+        [Proof::Started, ..] => proofs.len(),
+        [Proof::None, Proof::Admitted | Proof::Rendered, ..] => 2,
+        _ => 1,
+    }
+}
 
 fn names(members: &[Member<'_>]) -> Vec<String> {
     distinct(members.iter().map(|member| member.object.manifest.identity.describe()))
@@ -27,126 +75,100 @@ fn few(names: &[String]) -> String {
     }
 }
 
-/// What becomes of the objects. Headlines that differ only in the object's name are said once.
-pub(super) fn consequences(section: &Section<'_>) -> Vec<String> {
-    let ending = |member: &Member<'_>| {
-        let headline = &member.report.headline;
-        headline.strip_prefix(&member.object.manifest.identity.describe()).map(str::to_owned).ok_or(headline.clone())
-    };
-    let mut groups = grouped(section.members.iter().map(|member| (ending(member), *member)));
-    if groups.len() > SHOWN_HEADLINES {
-        // The table has the namespaces.
-        let anywhere = |ending: String| ending.split(" in namespace ").next().unwrap_or_default().to_owned();
-        groups = grouped(section.members.iter().map(|member| (ending(member).map(anywhere), *member)));
-    }
-    let sentence = |(ending, members): &(Result<String, String>, Vec<Member<'_>>)| match (ending, &names(members)[..]) {
-        (Err(whole), _) => whole.clone(),
-        (Ok(ending), [only]) => format!("{only}{ending}"),
-        (Ok(ending), _) if groups.len() == 1 => format!("Each of them{ending}"),
-        (Ok(ending), names) => format!("Each of {}{ending}", few(names)),
-    };
-    let mut sentences = Vec::from_iter(groups.iter().take(SHOWN_HEADLINES).map(sentence));
-    if groups.len() > SHOWN_HEADLINES {
-        sentences.truncate(1);
-        sentences[0] += ", and likewise the others";
-    }
-    sentences
-}
-
-/// Each note that no earlier section has `said`, the commonest first. One that holds for only some objects names them.
-pub(super) fn notes<'r>(section: &Section<'r>, said: &mut HashSet<&'r String>) -> Vec<String> {
-    let all = section.members.iter().flat_map(|member| member.report.notes.iter().map(|note| (note, *member)));
-    let mut groups = grouped(all.filter(|(note, _)| !said.contains(note)));
-    groups.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
-    let sentence = |(note, members): &(&String, Vec<Member<'_>>)| {
-        if members.len() >= section.members.len() {
-            (*note).clone()
-        } else {
-            format!("{}: {note}", few(&names(members)))
+/// What becomes of the objects. The table has each one's verdict.
+fn consequences(section: &Section<'_>, detail: Detail) -> Vec<String> {
+    let headlines = distinct(section.members.iter().map(|member| &member.report.headline));
+    match &headlines[..] {
+        [first, ..] if headlines.len() > detail.pick(1, SHOWN_HEADLINES) => {
+            vec![format!("{first}, and likewise the {}", if headlines.len() == 2 { "other" } else { "others" })]
         }
-    };
-    let shared = groups.iter().filter(|(_, members)| members.len() >= section.members.len()).count();
-    let mut notes = Vec::from_iter(groups.iter().take(SHOWN_NOTES.max(shared)).map(sentence));
-    said.extend(groups.iter().take(notes.len()).map(|(note, _)| note));
-    if groups.len() > notes.len() {
-        notes.push(format!("--format json has {} on single objects", counted(groups.len() - notes.len(), "more note")));
+        all => all.iter().map(|headline| (*headline).clone()).collect(),
     }
-    // Advice with no values key only says where in the user's files the cures apply.
-    notes.extend(advice_on_files(section, false));
-    notes
 }
 
+/// The commonest first. One that holds for only some objects names them.
+fn notes(section: &Section<'_>, detail: Detail, said: &mut HashSet<String>) -> Vec<String> {
+    let of_member = |member: &Member<'_>| {
+        Vec::from_iter(member.report.notes.iter().cloned().chain(member.report.cures.iter().filter_map(steps::setback)))
+    };
+    let all = section.members.iter().flat_map(|member| of_member(member).into_iter().map(|note| (note, *member)));
+    let mut groups = grouped(all.filter(|(note, _)| !said.contains(note)));
+    groups.sort_by_key(|(_, members)| Reverse(members.len()));
+    let is_shared = |members: &[Member<'_>]| members.len() >= section.members.len();
+    // What a container has logged is the cause.
+    let mut findings = section.members.iter().flat_map(|member| &member.report.findings);
+    let is_of_trial = findings.any(|finding| matches!(finding.rule, Rule::TrialFailed | Rule::TrialInconclusive));
+    let most = match (detail, section.severity) {
+        _ if detail == Detail::Verbose || is_of_trial => groups.iter().filter(|(_, it)| is_shared(it)).count().max(8),
+        (_, Severity::Error) => 3,
+        _ => 1,
+    };
+    let (shown, rest) = groups.split_at(groups.len().min(most));
+    said.extend(shown.iter().map(|(note, _)| note.clone()));
+    let sentence = |(note, members): &(String, Vec<Member<'_>>)| {
+        if is_shared(members) { note.clone() } else { format!("{}: {note}", few(&names(members))) }
+    };
+    let more = format!("{} has {}", detail.pick("--verbose", "--format json"), counted(rest.len(), "more note"));
+    shown.iter().map(sentence).chain((!rest.is_empty() && most > 1).then_some(more)).collect()
+}
+
+/// Advice with no values key only says where in the user's files the cures apply.
 fn advice_on_files(section: &Section<'_>, has_values_key: bool) -> Vec<String> {
     let traces = section
         .members
         .iter()
         .flat_map(|Member { object, report }| report.findings.iter().filter_map(|finding| object.trace(&finding.path)));
     let traces = traces.filter(|trace| trace.values_key.is_some() == has_values_key);
-    distinct(traces.filter_map(|trace| trace.advice.as_ref())).into_iter().take(SHOWN_NOTES).cloned().collect()
+    distinct(traces.filter_map(|trace| trace.advice.as_ref())).into_iter().take(6).cloned().collect()
 }
 
-/// The best first. For a chart, that is a change of its values.
-pub(super) fn help(section: &Section<'_>) -> Vec<String> {
-    let as_clause = |sentence: String| {
-        let mut letters = sentence.trim_end_matches('.').chars();
-        letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
-    };
-    advice_on_files(section, true).into_iter().map(as_clause).chain(ways_out(section)).collect()
-}
-
-/// One report's way out.
+/// One report's cure.
 #[derive(Clone, Copy)]
 struct Offer<'r> {
     member: Member<'r>,
-    remedy: &'r Remedy,
-    /// Its position among that report's remedies.
+    cure: &'r Cure,
+    /// Its position among that report's cures.
     rank: usize,
 }
 
-/// Each way once. One that is open to only some of the objects names them.
-fn ways_out<'r>(section: &Section<'r>) -> Vec<String> {
+/// Each cure once, with the reports that offer it. The best comes first.
+fn ways<'r>(section: &Section<'r>) -> Vec<Vec<Offer<'r>>> {
     let offers_of = |&member: &Member<'r>| {
-        let offer = move |(rank, remedy)| (CureKey::of(member, remedy), Offer { member, remedy, rank });
-        member.report.remedies.iter().enumerate().map(offer)
+        let offer = move |(rank, cure)| (CureKey::of(cure), Offer { member, cure, rank });
+        member.report.cures.iter().filter(|cure| cure.is_offered()).enumerate().map(offer)
     };
     let mut ways = Vec::from_iter(grouped(section.members.iter().flat_map(offers_of)).into_iter().map(|(_, way)| way));
     ways.sort_by_key(|offers| offers.iter().map(|offer| offer.rank).max());
-    let is_for_fix = section.members.iter().any(|member| member.is_repairable() && member.object.traces.is_empty());
-    let everyone = names(&section.members).len();
-    let sentence = |(position, offers): (usize, &Vec<Offer<'_>>)| {
-        // The wording of the report with the most findings covers the others too.
-        let remedy = offers.iter().max_by_key(|offer| offer.member.report.findings.len())?.remedy;
-        let text =
-            if remedy.grants().is_empty() { remedy.text().to_owned() } else { with_grants(section, offers, remedy) };
-        let names = names(&Vec::from_iter(offers.iter().map(|offer| offer.member)));
-        Some(match position {
-            0 if is_for_fix => format!("`clusterfit fix` repairs this. To do it by hand, {text}"),
-            0 => text,
-            _ if names.len() == everyone => format!("or {text}"),
-            _ => format!("or, for {}, {text}", few(&names)),
-        })
-    };
-    let mut sentences = Vec::from_iter(ways.iter().take(SHOWN_WAYS).enumerate().filter_map(sentence));
-    if ways.len() > SHOWN_WAYS {
-        sentences
-            .push(format!("--format json has {} for single objects", counted(ways.len() - SHOWN_WAYS, "more cure")));
-    }
-    sentences
+    ways
 }
 
-/// The remedy, with the grants of all the reports that offer it.
-fn with_grants(section: &Section<'_>, offers: &[Offer<'_>], remedy: &Remedy) -> String {
-    let mut grants = Vec::from_iter(offers.iter().flat_map(|offer| offer.remedy.grants()));
+/// One that is open to only some of the objects names them.
+fn way(section: &Section<'_>, position: usize, offers: &[Offer<'_>]) -> String {
+    // The wording of the report with the most findings covers the others too.
+    let cure = offers.iter().max_by_key(|offer| offer.member.report.findings.len()).unwrap_or(&offers[0]).cure;
+    let text = if cure.grants().is_empty() { steps::clause(cure) } else { with_grants(section, offers, cure) };
+    let takers = names(&Vec::from_iter(offers.iter().map(|offer| offer.member)));
+    let is_for_fix = section.members.iter().any(|member| member.is_repairable() && member.object.traces.is_empty());
+    match position {
+        0 if is_for_fix => format!("`clusterfit fix` repairs this. To do it by hand, {text}"),
+        0 => text,
+        _ if takers.len() == names(&section.members).len() => format!("or {text}"),
+        _ => format!("or, for {}, {text}", few(&takers)),
+    }
+}
+
+/// The cure, with the grants of all the reports that offer it.
+fn with_grants(section: &Section<'_>, offers: &[Offer<'_>], cure: &Cure) -> String {
+    let mut grants = Vec::from_iter(offers.iter().flat_map(|offer| offer.cure.grants()));
     grants.sort();
     grants.dedup();
-    let (text, whole) = (remedy.text(), message::remedy(remedy));
-    let is_one_line = !whole.contains('\n');
+    let (text, whole) = (steps::clause(cure), steps::in_full(cure));
     let printer =
         if section.severity == Severity::Error { "`clusterfit grant`" } else { "`clusterfit grant --strict`" };
-    let is_for_one = grants.len() <= remedy.grants().len();
-    if matches!(remedy, Remedy::NewScc(..)) {
+    let is_for_one = grants.len() <= cure.grants().len();
+    if matches!(cure.of_admission(), Some(engine::Cure::NewScc(_))) {
         format!("{text}; {printer} prints it and its binding")
-    } else if is_one_line {
+    } else if matches!(cure.grants(), [only] if only.command().is_some()) {
         let commands: String = grants.iter().take(SHOWN_COMMANDS).map(|grant| format!("\n{grant}")).collect();
         match grants.len().saturating_sub(SHOWN_COMMANDS) {
             0 => format!("{text}:{commands}"),
@@ -154,9 +176,9 @@ fn with_grants(section: &Section<'_>, offers: &[Offer<'_>], remedy: &Remedy) -> 
         }
     } else if is_for_one && section.severity == Severity::Error && whole.lines().count() <= SHOWN_MANIFEST_LINES {
         whole
-    } else if matches!(remedy, Remedy::ChangeAndGrant(..)) {
-        format!("{text}; after that change, {printer} prints what to apply")
-    } else {
+    } else if cure.needs_no_edit() {
         format!("{text}; {printer} prints what to apply")
+    } else {
+        format!("{text}; after that change, {printer} prints what to apply")
     }
 }

@@ -3,7 +3,7 @@
 use clusterfit_policy::json::{Change, Path, Step, Value};
 use clusterfit_policy::text::{Shown, list};
 
-use super::causes::{distinct, grouped};
+use super::grouping::{distinct, grouped};
 use super::uid::is_example;
 use crate::model::{Confinement, Judged, Pod};
 

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use clusterfit_policy::Finding;
 use clusterfit_policy::text::is_invisible;
-use clusterfit_policy::{Finding, Report, message};
 
-use crate::model::{Judged, Severity, Trace};
+use super::grouping::distinct;
+use super::steps;
+use crate::model::{Cure, Judged, Report, Severity, Trace};
 use crate::text::Source;
 
 pub struct Diagnostic<'d> {
@@ -57,13 +59,14 @@ impl<'d> Diagnostic<'d> {
     /// The notes and the ways out, with what to do in the user's own files before the other ways.
     pub(super) fn help(&self) -> Vec<String> {
         let advice = self.trace.and_then(|trace| trace.advice.clone());
-        self.report
-            .notes
-            .iter()
-            .cloned()
-            .chain(advice)
-            .chain(self.report.remedies.iter().map(message::remedy))
-            .collect()
+        let cures = &self.report.cures;
+        let costs = distinct(cures.iter().flat_map(|cure| &cure.losses).filter_map(steps::cost));
+        let notes = self.report.notes.iter().cloned().chain(cures.iter().filter_map(steps::setback)).chain(costs);
+        notes.chain(advice).chain(self.cures().map(steps::in_full)).collect()
+    }
+
+    pub(super) fn cures(&self) -> impl Iterator<Item = &'d Cure> {
+        self.report.cures.iter().filter(|cure| cure.is_offered())
     }
 
     /// What follows the message where a chart's value is behind it.

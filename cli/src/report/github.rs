@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use clusterfit_policy::Rule;
 
-use super::causes::{distinct, grouped};
 use super::diagnostic::Diagnostic;
+use super::grouping::{distinct, grouped};
 use super::hosted::HostedNames;
 use crate::model::{Judged, Severity};
 use crate::text::Failure;

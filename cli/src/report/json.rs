@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::context::Context;
 use super::defaults::{Filled, filled};
 use super::diagnostic::Diagnostic;
+use super::json_cure::Substance;
+use super::steps;
 use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
 use crate::model::{self, BroadGrant, Judged, Severity};
@@ -78,12 +80,22 @@ struct Finding<'r> {
     line: usize,
     message: String,
     help: Vec<String>,
+    cures: Vec<Cure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     found: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     allowed: Option<Allowed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values_key: Option<&'r str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Cure {
+    text: String,
+    needs_admin: bool,
+    #[serde(flatten)]
+    substance: Substance,
 }
 
 #[derive(Serialize)]
@@ -164,10 +176,15 @@ fn finding(found: Diagnostic<'_>) -> Finding<'_> {
         line: found.line,
         message: found.finding.message(),
         help: found.help(),
+        cures: found.cures().map(cure).collect(),
         found: found.finding.found.as_ref().map(to_json),
         allowed: found.finding.allowed.as_ref().map(allowed),
         values_key: found.values_key(),
     }
+}
+
+fn cure(cure: &model::Cure) -> Cure {
+    Cure { text: steps::clause(cure), needs_admin: cure.needs_admin(), substance: Substance::of(cure) }
 }
 
 fn allowed(allowed: &engine::Allowed) -> Allowed {

@@ -8,15 +8,20 @@ mod diagnostic;
 mod excerpt;
 pub mod explain;
 mod github;
+mod grouping;
 mod hosted;
 mod json;
+mod json_cure;
 mod junit;
 mod sarif;
 mod short;
+mod steps;
 mod summary;
 mod table;
 mod text;
 mod uid;
+#[cfg(feature = "network")]
+mod why;
 
 use std::io::{self, Write};
 
@@ -24,8 +29,9 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 
-pub use self::context::Context;
+pub use self::context::{Context, Detail};
 pub use self::diagnostic::Diagnostic;
+pub use self::steps::{clause, cost, in_full};
 pub use self::summary::Summary;
 use crate::model::{Judged, Severity};
 use crate::text::terminal;

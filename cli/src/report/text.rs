@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clusterfit_policy::{Allowed, Rule};
 
-use super::causes::{Cause, Section, distinct, grouped, number_in};
-use super::context::Context;
+use super::causes::{Cause, Section, number_in};
+use super::context::{Context, Detail};
+use super::cures::Line;
 use super::diagnostic::Diagnostic;
 use super::excerpt::Excerpt;
+use super::grouping::{distinct, grouped};
 use super::summary::{Summary, counted};
 use super::{cures, defaults, table};
 use crate::model::{Judged, Severity};
@@ -16,10 +18,6 @@ use crate::read::PassedOver;
 
 const LIST_WIDTH: usize = 110;
 const SHOWN_SECTIONS: usize = 100;
-const SHOWN_CAUSES: usize = 20;
-/// The later causes of a section name their line and do not quote it.
-const QUOTED_CAUSES: usize = 3;
-const SHOWN_HITS: usize = 24;
 
 const RANGE_NOTE: &str = "OpenShift gives each namespace its own range of IDs and its own SELinux level. This namespace's \
                           are not in the input, so any fixed value counts as outside them; --live or --cluster supplies them.";
@@ -28,8 +26,10 @@ pub(super) fn render(objects: &[Judged<'_>], context: &Context) -> String {
     let sections = Section::all(objects);
     let (shown, hidden) = sections.split_at(sections.len().min(SHOWN_SECTIONS));
     let mut said = HashSet::new();
-    let mut out: String =
-        shown.iter().map(|section| Renderer::styled().render(&groups(section, &mut said)) + "\n\n").collect();
+    let mut out: String = shown
+        .iter()
+        .map(|section| Renderer::styled().render(&groups(section, context.detail, &mut said)) + "\n\n")
+        .collect();
     if !hidden.is_empty() {
         out += &format!("{}\n\n", not_shown(hidden.iter().map(Section::finding_count).sum()));
     }
@@ -52,32 +52,33 @@ fn closing_notes(objects: &[Judged<'_>], context: &Context) -> Vec<String> {
     let mut findings = objects.iter().flat_map(|object| &object.reports).flat_map(|report| &report.findings);
     let needs_range =
         findings.any(|finding| matches!(finding.allowed, Some(Allowed::NamespaceIds | Allowed::NamespaceLevel)));
-    let range = needs_range.then(|| RANGE_NOTE.to_owned());
+    let range = (needs_range && context.detail == Detail::Verbose).then(|| RANGE_NOTE.to_owned());
     let config = context.config.iter().map(|name| format!("The flags and exceptions in {name} were used."));
     let passed_over = PassedOver::by_choice(&context.passed_over);
     range.into_iter().chain(context.assumptions.iter().cloned()).chain(passed_over).chain(config).collect()
 }
 
-/// One group for each cause; the last carries the notes and the ways out.
-fn groups<'r>(section: &Section<'r>, said: &mut HashSet<&'r String>) -> Vec<Group<'r>> {
+/// One group for each cause; the last carries the notes and the cures.
+fn groups<'r>(section: &Section<'r>, detail: Detail, said: &mut HashSet<String>) -> Vec<Group<'r>> {
     let causes = section.causes();
-    let shown = &causes[..causes.len().min(SHOWN_CAUSES)];
-    let mut groups = Vec::from_iter(shown.iter().enumerate().map(|(position, cause)| group(section, cause, position)));
+    let shown = &causes[..causes.len().min(detail.pick(6, 20))];
+    // The later causes of a section name their line and do not quote it.
+    let of_cause = |(position, cause)| group(section, cause, detail, position < detail.pick(1, 3));
+    let mut groups = Vec::from_iter(shown.iter().enumerate().map(of_cause));
     let more = section.finding_count() - shown.iter().map(|cause| cause.hits.len()).sum::<usize>();
-    let notes = (more > 0)
-        .then(|| not_shown(more))
-        .into_iter()
-        .chain(cures::consequences(section))
-        .chain(cures::notes(section, said));
-    let help = cures::help(section).into_iter();
-    let footer = notes.map(|note| Level::NOTE.message(note)).chain(help.map(|help| Level::HELP.message(help)));
+    let lines = (more > 0).then(|| Line::Note(not_shown(more))).into_iter().chain(cures::footer(section, detail, said));
+    let footer = lines.map(|line| match line {
+        Line::Note(text) => Level::NOTE.message(text),
+        Line::Help(text) => Level::HELP.message(text),
+        Line::Cost(text) => Level::NOTE.with_name("cost").message(text),
+    });
     let last = groups.pop().map(|last| last.elements(footer));
     groups.extend(last);
     groups
 }
 
-fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group<'r> {
-    let hits = cause.hits.iter().take(SHOWN_HITS);
+fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, detail: Detail, is_quoted: bool) -> Group<'r> {
+    let hits = cause.hits.iter().take(detail.pick(6, 24));
     let hits = Vec::from_iter(hits.map(|(member, finding)| Diagnostic::new(member.object, member.report, finding)));
     let first = &hits[0];
     let level = match section.severity {
@@ -87,7 +88,7 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
     };
     let title = level.primary_title(cause.title()).id(first.finding.rule.id());
     let is_guess = first.finding.rule == Rule::RbacFinalizers && section.severity == Severity::Warning;
-    let excerpt = Excerpt::of(first.source, &first.span).filter(|_| position < QUOTED_CAUSES && !is_guess);
+    let excerpt = Excerpt::of(first.source, &first.span).filter(|_| is_quoted && !is_guess);
     let mut group = if let Some(Excerpt { text, marked }) = excerpt {
         let snippet = Snippet::source(text).path(first.file()).line_start(first.line);
         title.element(snippet.annotation(AnnotationKind::Primary.span(marked)))
@@ -97,7 +98,7 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
     if let Some(key) = first.shown_key() {
         group = group.element(Level::NOTE.with_name("values key").message(key));
     }
-    if section.members.len() > 1 || hits.iter().any(|hit| hit.line != first.line) || cause.numbers().len() > 1 {
+    if section.members.len() > 1 || hits.iter().any(|hit| hit.line != first.line) || cause.has_many_numbers() {
         group = group.element(Level::NOTE.with_name("in").message(hit_list(cause, &hits)));
     }
     group
@@ -105,7 +106,7 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, position: usize) -> Group
 
 /// The objects that a cause hits, each with its places unless the only one is that shown above.
 fn hit_list(cause: &Cause<'_>, hits: &[Diagnostic<'_>]) -> String {
-    let (more, has_many_numbers) = (cause.hits.len() - hits.len(), cause.numbers().len() > 1);
+    let (more, has_many_numbers) = (cause.hits.len() - hits.len(), cause.has_many_numbers());
     let location = |hit: &Diagnostic<'_>| match hit.shown_key() {
         Some(key) => key,
         None if hit.file() == hits[0].file() => format!("line {}", hit.line),

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::Outcome;
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Change, Edit, Path};
 use clusterfit_policy::text::list;
+use clusterfit_policy::{Outcome, Rule};
 use serde_json::json;
 
 use super::probe::{Origin, Probe};

@@ -191,9 +191,11 @@ fn no_grant_and_no_user_namespace_fills_in_an_fs_group() {
 fn a_group_is_kept_by_adding_group_0() {
     let cures = cures(&mounting("securityContext: {runAsGroup: 999}", CLAIM), &[]);
     assert!(
-        cures[0].starts_with("add 0 to supplementalGroups") && cures[1].contains("data on its volumes"),
+        cures[0].starts_with("add 0 to supplementalGroups") && cures[1].starts_with("remove runAsGroup"),
         "{cures:?}"
     );
+    let checked = check(mounting("securityContext: {runAsGroup: 999}", CLAIM), &[]);
+    assert!(checked.objects[0]["findings"][0]["cures"][1]["losses"].to_string().contains("existing-data"));
 }
 
 #[test]

@@ -18,22 +18,33 @@ error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allow
    |         ^^^^^^^^^^^^^^^^
    |
    = note: Deployment web would get no pods in namespace shop (profile restricted-v2)
-   = note: Removing the UID was not checked against the image's files; --pull or --image reads them.
-   = note: The repair leaves runAsNonRoot with no UID, so plain Kubernetes will start the same manifest only if the image's USER is a number other than 0.
    = help: `clusterfit fix` repairs this. To do it by hand, remove that field, and the cluster assigns a UID
-   = help: or set hostUsers: false, so that the pod keeps its IDs in a user namespace, under restricted-v3 and with no grant
-   = help: or have a cluster admin bind the SCC nonroot-v2, which allows any UID but root and any fsGroup:
-           kubectl -n shop create rolebinding web-nonroot-v2 --clusterrole=system:openshift:scc:nonroot-v2 --serviceaccount=shop:web
+   = cost: Removing the UID was not checked against the image's files; --pull or --image reads them.
+   = help: --verbose has 2 other cures: set hostUsers: false; bind nonroot-v2
 
 WORKLOAD        VERDICT     SCC            UID
 Deployment web  repairable  restricted-v2  assigned
 Deployment api  admitted    restricted-v2  assigned
 
-note: OpenShift gives each namespace its own range of IDs and its own SELinux level. This namespace's are not in the input, so any fixed value counts as outside them; --live or --cluster supplies them.
 2 objects judged: 1 admitted, 1 repairable, 0 refused; 1 error, 0 warnings
 ";
     let admitted = deployment("").replace(": web", ": api");
     assert_eq!(output("text", &format!("{}---\n{admitted}", fixed_uid())), expected);
+}
+
+#[test]
+fn verbose_adds_the_other_cures_and_the_standing_notes() {
+    let [brief, verbose] =
+        [&[][..], &["--verbose"]].map(|flags| run(&[&["check", "-"], flags].concat(), fixed_uid()).stdout);
+    for more in ["help: or set hostUsers: false", "create rolebinding", "leaves runAsNonRoot", "its own range of IDs"] {
+        assert!(verbose.contains(more) && !brief.contains(more), "{more}: {brief}{verbose}");
+    }
+}
+
+#[test]
+fn mere_advice_is_followed_by_the_best_proven_cure() {
+    let said = output("text", &deployment("hostNetwork: true"));
+    assert!(said.contains("help: change those fields") && said.contains("help: or have a cluster admin"), "{said}");
 }
 
 #[test]
@@ -58,9 +69,19 @@ fn json_has_the_documented_fields() {
         finding["message"].take().as_str().unwrap().contains("65534")
             && finding["help"].take().to_string().contains("nonroot-v2")
     );
+    let cures = finding["cures"].take();
+    let removal = json!({
+        "text": "remove that field, and the cluster assigns a UID", "needsAdmin": false, "proof": "admitted",
+        "changes": [{ "type": "remove", "pointer": "/spec/template/spec/securityContext/runAsUser" }],
+        "losses": ["image-files", "plain-kubernetes"],
+    });
+    assert_eq!(
+        (&cures[0], &cures[2]["needsAdmin"], &cures[2]["changes"][0]["scc"]),
+        (&removal, &json!(true), &json!("nonroot-v2"))
+    );
     let finding = json!({
         "rule": "run-as-user", "severity": "error", "path": "spec.template.spec.securityContext.runAsUser",
-        "file": "<stdin>", "line": 10, "message": null, "help": null, "found": 65534, "allowed": { "type": "namespace-range" },
+        "file": "<stdin>", "line": 10, "message": null, "help": null, "cures": null, "found": 65534, "allowed": { "type": "namespace-range" },
     });
     let object = json!({
         "file": "<stdin>", "line": 1, "kind": "Deployment", "namespace": "shop", "name": "web",

@@ -8,6 +8,7 @@ mod cases;
 mod charts;
 mod check;
 mod corpus;
+mod cures;
 mod custom;
 mod data;
 mod encrypted;

@@ -10,14 +10,15 @@ use super::plan::{Plan, Repair};
 use super::selection::Selection;
 use super::user_namespace::has_unknown_file_system;
 use super::widening::widened;
-use crate::decision::SccKey;
+use crate::cure::Cure;
+use crate::cure::SccKey;
 use crate::lookup::Lookup;
 use crate::model::hazard::Hazard;
 use crate::model::pod::Pod;
 use crate::model::profile::Profile;
 use crate::model::rule::Rule;
 use crate::model::scc::Scc;
-use crate::verdict::cures::{Cure, Obstacle};
+use crate::verdict::repairs::Obstacle;
 use crate::verdict::violations::Violation;
 
 /// `own` are the usable SCCs that someone has written, the closest first.
@@ -38,12 +39,16 @@ pub(super) fn ranked<'c>(
     let mut cures = Vec::new();
     for plan in plans {
         match (&plan.repair, &plan.obstacle) {
-            (Repair::DropIds(removals), None) => cures.insert(0, Cure::Remove(removals.described(pod))),
+            (Repair::DropIds(removals), None) => {
+                let only = removals.iter().next().filter(|_| removals.count() == 1).map(|it| it.described(pod).rule);
+                cures.insert(0, Cure::Remove { edits: removals.edits(pod), only });
+            }
             (Repair::DropIds(removals), Some(Obstacle::Hazard(Hazard::Data(_)))) => {
                 cures.push(Cure::RemoveDespiteData(removals.edits(pod)));
             }
             (Repair::DropIds(_), Some(obstacle)) => cures.extend(way_around(obstacle)),
             (Repair::UserNamespace, _) => cures.push(Cure::UserNamespace {
+                edits: plan.repair.edits(pod),
                 profile: plan.winner.profile.name.to_owned(),
                 has_claim: has_unknown_file_system(pod),
                 regroups_data: regroups_data(selection, pod, plan.winner.profile),
@@ -58,7 +63,7 @@ pub(super) fn ranked<'c>(
     if selection.context.options.follows_pods_to_the_node && certain_faults(pod).next().is_some() {
         return Ok(cures);
     }
-    let has_free_removal = matches!(cures.first(), Some(Cure::Remove(_)));
+    let has_free_removal = matches!(cures.first(), Some(Cure::Remove { .. }));
     let mut harmless = own.iter().filter(|profile| !regroups_data(selection, pod, profile));
     cures.extend(harmless.find_map(|profile| one_line_of(selection, pod, profile.scc?)));
     cures.extend(LeastGrant { selection, case }.cures(has_free_removal)?);

@@ -9,8 +9,8 @@ use crate::model::pod::{Pod, Scope};
 use crate::model::profile::Profile;
 use crate::model::rule::Rule;
 use crate::model::spec::PodSpec;
-use crate::verdict::cures::RemovedValue;
 use crate::verdict::listed::Listed;
+use crate::verdict::repairs::RemovedValue;
 
 /// Sorting a removal into the set, and later turning it into an edit.
 const STEPS_FOR_A_REMOVAL: usize = 4_000;

@@ -12,7 +12,7 @@ use crate::model::pod::{Pod, REPAIR_ANNOTATION, Scope};
 use crate::model::pool::Pool;
 use crate::model::profile::Profile;
 use crate::model::spec::Container;
-use crate::verdict::cures::Obstacle;
+use crate::verdict::repairs::Obstacle;
 
 const MESH_PROXY_NAMES: [&str; 5] =
     ["istio-proxy", "linkerd-proxy", "kuma-sidecar", "consul-dataplane", "envoy-sidecar"];

@@ -7,18 +7,18 @@ use super::guards::{against_removal, regroups_data};
 use super::image_match::ImageMatch;
 use super::selection::Selection;
 use super::widening::widened;
-use crate::decision::NewScc;
-use crate::json::Value;
+use crate::cure::NewScc;
+use crate::cure::{Cure, FirstStep, OfferedProfile};
+use crate::json::{Edit, Value};
 use crate::lookup::Lookup;
 use crate::model::grant::Subject;
-use crate::model::pod::Pod;
+use crate::model::pod::{Pod, REQUIRED_SCC_ANNOTATION};
 use crate::model::powers::is_narrow_for;
 use crate::model::profile::Profile;
 use crate::model::scc::{GroupRule, GroupStrategy, Scc, SccName};
 use crate::model::stock;
 use crate::settings::Platform;
 use crate::text::{name_part, name_suffix};
-use crate::verdict::cures::{Cure, FirstStep, OfferedProfile};
 
 pub(super) struct LeastGrant<'g> {
     pub selection: &'g Selection<'g>,
@@ -82,20 +82,22 @@ impl<'g> LeastGrant<'g> {
         {
             return Ok(None);
         }
-        let paths = removals.edits(pod).into_iter().map(|edit| edit.path).collect();
-        Ok(Some(self.granting(Some(FirstStep::Remove(paths)), profile)))
+        Ok(Some(self.granting(Some(FirstStep::Remove(removals.edits(pod))), profile)))
     }
 
     fn under_another_pin(&self) -> Lookup<Cure> {
         let (selection, pod) = (self.selection, self.case.pod);
+        let annotation = pod.annotation_path(REQUIRED_SCC_ANNOTATION);
         let Some(profile) = self.smallest_fit(selection.profiles).filter(|profile| selection.takes_effect(profile))
         else {
-            return Ok(Cure::Unpin);
+            return Ok(Cure::Unpin(Edit::remove(annotation)));
         };
         Ok(match selection.eligibility.may_use(profile)? {
-            Some(_) => Cure::Pin(profile.name.to_owned()),
-            None if is_narrow(profile, pod) => self.granting(Some(FirstStep::Pin), profile),
-            None => Cure::Unpin,
+            Some(_) => Cure::Pin(profile.name.to_owned(), Edit::set(annotation, profile.name.into())),
+            None if is_narrow(profile, pod) => {
+                self.granting(Some(FirstStep::Pin(Edit::set(annotation, profile.name.into()))), profile)
+            }
+            None => Cure::Unpin(Edit::remove(annotation)),
         })
     }
 
@@ -104,6 +106,7 @@ impl<'g> LeastGrant<'g> {
         let profile = match profile.scc {
             Some(scc) => OfferedProfile::Scc {
                 scc: Box::new(scc.clone()),
+                release: self.selection.context.settings.openshift_version,
                 grant: eligibility.grant(profile.name),
                 is_narrow: is_narrow_for(scc, self.case.pod),
             },
@@ -129,6 +132,7 @@ impl<'g> LeastGrant<'g> {
         let mut roots = pod.containers().filter(|(_, container)| pod.uid_of(container) == Some(0));
         Some(NewScc {
             grant: selection.eligibility.grant(scc.name.as_ref()),
+            release: settings.openshift_version,
             is_for_settings: settings.platform == Platform::Kubernetes && !reads_cluster(settings),
             takes_capabilities_from_root: scc.required_drop_capabilities.has("ALL")
                 && roots.any(|(_, container)| !container.security.capabilities.drop.iter().any(|name| name == "ALL")),

@@ -11,8 +11,8 @@ use crate::lookup::Lookup;
 use crate::model::pod::{Pod, Scope};
 use crate::model::spec::PodSpec;
 use crate::settings::RepairKind;
-use crate::verdict::cures::Obstacle;
 use crate::verdict::pods::MadeRepair;
+use crate::verdict::repairs::Obstacle;
 
 pub(super) enum Repair {
     DropIds(Removals),

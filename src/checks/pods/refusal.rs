@@ -5,13 +5,14 @@ use super::cures;
 use super::plan::{Plan, Repair};
 use super::selection::Selection;
 use super::trial::{Detail, Writable};
-use crate::decision::Report;
+use crate::cure::Cure;
+use crate::decision::MAX_FINDINGS;
 use crate::lookup::Lookup;
 use crate::model::pod::{Pod, REQUIRED_SCC_ANNOTATION, Scope};
 use crate::model::profile::Profile;
 use crate::settings::Action;
-use crate::verdict::cures::{Cure, Obstacle};
 use crate::verdict::pods::{Closest, Refusal};
+use crate::verdict::repairs::Obstacle;
 
 /// RBAC is asked about this many profiles just to explain a refusal, the closest first.
 const EXPLAINED_PROFILES: usize = 16;
@@ -21,7 +22,7 @@ pub(super) fn explain<'r>(selection: &'r Selection<'r>, case: Case<'r>, plans: V
     let usable = worth_explaining(selection, pod)?;
     let (closest, lacks_defaults) = match usable.first() {
         Some(profile) => {
-            let fit = selection.trial(pod, profile, Detail::Violations(Report::MAX_FINDINGS));
+            let fit = selection.trial(pod, profile, Detail::Violations(MAX_FINDINGS));
             let lacks_defaults = fit.missing_defaults > 0;
             (Closest::Profile(profile.name.to_owned(), fit.listed()), lacks_defaults)
         }
@@ -92,7 +93,7 @@ fn nothing_usable(selection: &Selection<'_>, pod: Pod<'_>) -> Closest {
             path: pod.annotation_path(REQUIRED_SCC_ANNOTATION),
             name: required.name.to_owned(),
             subjects,
-            violations: selection.trial(pod, required, Detail::Violations(Report::MAX_FINDINGS)).listed(),
+            violations: selection.trial(pod, required, Detail::Violations(MAX_FINDINGS)).listed(),
         },
         _ => Closest::NoneUsable { path: pod.path(Scope::Pod), subjects },
     }

@@ -8,7 +8,7 @@ use crate::model::pod::{Pod, REPAIR_ANNOTATION};
 use crate::model::profile::{IdRule, Profile};
 use crate::model::scc::UserNamespaceLevel::RequirePodLevel;
 use crate::model::spec::PodSpec;
-use crate::verdict::cures::Obstacle;
+use crate::verdict::repairs::Obstacle;
 
 /// A pod's user namespace maps the IDs from 0 to this one.
 const LAST_MAPPED_ID: i64 = 65_535;

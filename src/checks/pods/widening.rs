@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::selection::Selection;
 use super::trial::Detail;
-use crate::decision::Report;
+use crate::decision::MAX_FINDINGS;
 use crate::model::ids::IdRange;
 use crate::model::names::Names;
 use crate::model::pod::Pod;
@@ -26,7 +26,7 @@ pub(super) fn widened(selection: &Selection<'_>, pod: Pod<'_>, base: &Scc) -> Op
         scc.allow_escalation = Some(true);
     }
     for _ in 0..=ROUNDS {
-        let fit = selection.trial(pod, &Profile::of_scc(&scc), Detail::Violations(Report::MAX_FINDINGS));
+        let fit = selection.trial(pod, &Profile::of_scc(&scc), Detail::Violations(MAX_FINDINGS));
         if fit.violations == 0 {
             return scc.check().is_ok().then_some(scc);
         }

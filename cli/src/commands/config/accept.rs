@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use clusterfit_policy::json::Edit;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome};
 
 use super::exception::Exception;
 use super::file::Config;
-use crate::model::{Accepted, Judged};
+use crate::model::{Accepted, Judged, Report};
 
 /// Moves them to `accepted`, and drops their repairs and their grants. Returns the exceptions that matched nothing.
 pub fn accept<'c>(config: &'c Config, objects: &mut [Judged<'_>]) -> Vec<&'c Exception> {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clusterfit_policy::{Outcome, Report, Rule};
+use clusterfit_policy::{Outcome, Rule};
 
 use crate::commands::config::{self, Config};
 use crate::commands::exit::Exit;
 use crate::judge::running::why_ids_stay;
-use crate::model::{Judged, Severity};
+use crate::model::{Judged, Report, Severity};
 use crate::report::Diagnostic;
 use crate::text::{Patterns, say};
 

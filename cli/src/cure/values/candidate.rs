@@ -5,17 +5,16 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::model::command::only_sets_owners;
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
-use clusterfit_policy::{Allowed, Outcome, Report};
+use clusterfit_policy::{Allowed, Outcome, Rule};
 use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 
 use crate::judge::check;
 use crate::judge::running::misses_its_uid;
-use crate::model::{Admission, File, Ids, InPod, Input, Judged, Manifest, Options, Pod, Storage, Verdict};
+use crate::model::{Admission, File, Ids, InPod, Input, Judged, Manifest, Options, Pod, Report, Storage, Verdict};
 use crate::read::charts::{Chart, Field, ObjectKey, Rendering};
 
 /// What counts as passing.

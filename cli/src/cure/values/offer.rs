@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use clusterfit_policy::Outcome;
 use clusterfit_policy::text::is_shell_word;
-use clusterfit_policy::{Outcome, Remedy};
 
 use super::candidate::{Setting, Terms, Trial};
 use super::experiments::Lab;
 use super::harm::{Price, Suggester, price};
 use super::switches;
-use crate::model::{File, Judged, Options};
+use crate::model::{Cure, File, Judged, Options};
 use crate::read::charts::Chart;
 use crate::trace::POST_RENDERER;
 
@@ -39,7 +39,7 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
         let quoted =
             if is_plain { assignment.as_str().into() } else { shlex::try_quote(&assignment).unwrap_or_default() };
         let flag = format!("--set {quoted}");
-        let remedy = Remedy::Change(match price {
+        let remedy = Cure::advice(match price {
             Price::Grant => format!("use the chart's own OpenShift switch, which brings its own SCC grant: {flag}"),
             _ => format!("use the chart's own OpenShift switch: {flag}"),
         });
@@ -51,8 +51,8 @@ fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
             let errors = |trial: &Trial| trial.workloads.get(key).map_or(0, |workload| workload.errors);
             for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
                 if errors(&trial) == 0 {
-                    let position = if price == Price::Grant { report.remedies.len().min(1) } else { 0 };
-                    report.remedies.insert(position, remedy.clone());
+                    let position = if price == Price::Grant { report.cures.len().min(1) } else { 0 };
+                    report.cures.insert(position, remedy.clone());
                     is_cured = price < Price::Grant;
                     failing.remove(key);
                 } else if errors(&trial) < errors(&baseline) {

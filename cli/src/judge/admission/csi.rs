@@ -1,11 +1,11 @@
 //! `csi-volume`: an inline CSI volume needs a driver that is labelled as safe for the namespace's Pod Security level.
 
 use clusterfit_policy::text::{Shown, is_shell_word};
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::pod_security::{Level, Levels, Setter};
 use crate::cluster::{ClusterObject, World};
-use crate::model::{Options, Pod};
+use crate::model::{Options, Pod, Report};
 
 const PROFILE_LABEL: &str = "security.openshift.io/csi-ephemeral-volume-profile";
 

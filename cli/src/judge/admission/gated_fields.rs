@@ -1,9 +1,9 @@
 //! The fields of a pod that OpenShift drops before 4.20. An `image` volume is then missing, whatever the SCC.
 
-use clusterfit_policy::{Finding, Outcome, Release, Report, Rule};
+use clusterfit_policy::{Finding, MAX_FINDINGS, Outcome, Release, Rule};
 
 use crate::cluster::ClusterObject;
-use crate::model::Pod;
+use crate::model::{Pod, Report};
 
 /// `reports` are those that the object has already.
 pub(super) fn check(release: Release, object: &ClusterObject<'_>, pod: &Pod, reports: &mut [Report]) -> Option<Report> {
@@ -19,7 +19,7 @@ pub(super) fn check(release: Release, object: &ClusterObject<'_>, pod: &Pod, rep
         }
     }
     let volumes = spec.volumes.iter().flatten().enumerate().filter(|(_, volume)| volume.image.is_some());
-    let findings = Vec::from_iter(volumes.take(Report::MAX_FINDINGS).map(|(index, _)| {
+    let findings = Vec::from_iter(volumes.take(MAX_FINDINGS).map(|(index, _)| {
         let problem = format!("is an image volume, which OpenShift has only from 4.20; on {release} no SCC brings it");
         Finding::new(Rule::Volumes, pod.spec.clone().key("volumes").index(index), problem)
     }));

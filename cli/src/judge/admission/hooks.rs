@@ -1,10 +1,10 @@
 //! Explains a refusal where the input does grant an SCC, but Helm's order keeps the grant from counting.
 
 use clusterfit_policy::text::{Shown, list};
-use clusterfit_policy::{Grant, Remedy, Report, Scc, User};
+use clusterfit_policy::{Grant, Scc, User};
 
 use crate::cluster::{ClusterObject, Fact, World};
-use crate::model::{Pod, Question, Stage};
+use crate::model::{Cure, Pod, Question, Report, Stage};
 
 pub(super) struct Hooks<'w> {
     world: &'w World<'w>,
@@ -35,7 +35,7 @@ impl<'w> Hooks<'w> {
     /// Adds to each report that offers the pod an SCC.
     pub fn explain(&self, object: &ClusterObject<'_>, pod: &Pod, reports: &mut [Report]) {
         let offered = |report: &Report| {
-            Vec::from_iter(report.remedies.iter().flat_map(Remedy::grants).filter_map(Grant::scc).map(str::to_owned))
+            Vec::from_iter(report.cures.iter().flat_map(Cure::grants).filter_map(Grant::scc).map(str::to_owned))
         };
         for report in reports.iter_mut().filter(|report| !offered(report).is_empty()) {
             let (untimely, offered) = (self.untimely_grants(object, pod), offered(report));
@@ -45,7 +45,7 @@ impl<'w> Hooks<'w> {
             let note = grant.note(object.stage);
             if !report.notes.contains(&note) {
                 report.notes.push(note);
-                report.remedies.splice(..0, curing.map(|grant| Remedy::Change(grant.cure(object.stage))));
+                report.cures.splice(..0, curing.map(|grant| Cure::advice(grant.cure(object.stage))));
             }
         }
     }

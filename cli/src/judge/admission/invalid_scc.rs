@@ -3,11 +3,10 @@
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::names::Names;
 use clusterfit_policy::text::{Shown, matches_prefix_pattern};
-use clusterfit_policy::{Finding, Outcome, Report};
-use clusterfit_policy::{Rule, Scc};
+use clusterfit_policy::{Finding, MAX_FINDINGS, Outcome, Rule, Scc};
 
 use crate::cluster::{Fact, World};
-use crate::model::{Reports, Stage};
+use crate::model::{Report, Reports, Stage};
 
 /// The longest name of an object or of a sysctl.
 const NAME_BYTES: usize = 253;
@@ -34,7 +33,7 @@ struct Faults(Vec<Finding>);
 
 impl Faults {
     fn add(&mut self, path: Path, problem: impl Into<String>) {
-        if self.0.len() < Report::MAX_FINDINGS {
+        if self.0.len() < MAX_FINDINGS {
             self.0.push(Finding::new(Rule::InvalidScc, path, problem));
         }
     }

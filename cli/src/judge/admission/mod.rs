@@ -11,10 +11,10 @@ mod removed_api;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::Platform;
-use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Outcome, Remedy};
+use clusterfit_policy::{Edit, Outcome};
 use rayon::prelude::*;
 
 use self::hooks::Hooks;
@@ -23,7 +23,7 @@ use self::pod_security::{Namespaces, PodSecurity};
 use super::engine::Hints;
 use super::running::Rejudge;
 use crate::cluster::World;
-use crate::model::{Confinement, JudgedObjects, Options, Pod, Reports, Verdict};
+use crate::model::{Confinement, Cure, JudgedObjects, Options, Pod, Proof, Reports, Step, Verdict};
 
 /// Judges the input's versions, SCCs, roles and bindings, and takes the refused ones out of the world before any pod is judged.
 pub(crate) fn screen_grants(world: &mut World<'_>, options: &Options) -> Reports {
@@ -68,7 +68,7 @@ pub(crate) fn review_pods<'m>(
                     let plain = without.filter(|judged| judged.verdict == Verdict::Admitted);
                     let plain = plain.as_ref().and_then(|judged| judged.pods.get(index));
                     let passing = plain.filter(|plain| pod_security.check(object, plain, &levels).is_none());
-                    report.remedies.splice(..0, passing.and_then(Pod::choice).map(pinning));
+                    report.cures.splice(..0, passing.and_then(Pod::choice).map(|choice| pinning(pod, choice)));
                 }
                 reports.push(report);
             }
@@ -83,7 +83,8 @@ pub(crate) fn review_pods<'m>(
     })
 }
 
-fn pinning(choice: &Confinement) -> Remedy {
-    let scc = Shown(&choice.profile);
-    Remedy::Change(format!("annotate the pod with openshift.io/required-scc: {scc}, which fills in those fields"))
+fn pinning(pod: &Pod, choice: &Confinement) -> Cure {
+    let edit =
+        Edit::set(pod.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]), choice.profile.as_str().into());
+    Cure::from(Step::PinToFillIn { scc: choice.profile.clone(), edit }).proven(Proof::Admitted)
 }

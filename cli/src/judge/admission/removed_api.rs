@@ -1,15 +1,14 @@
 //! `removed-api`: the cluster does not serve this version of a kind that we judge, so it never stores the object.
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use crate::cluster::World;
-use crate::model::{Identity, Manifest, Options, Reports};
+use crate::model::{Identity, Manifest, Options, Report, Reports};
 
 const RBAC_KINDS: &[&str] = &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"];
 const SECURITY_GROUP: &str = "security.openshift.io";

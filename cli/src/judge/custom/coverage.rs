@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::field::Field;
 use super::operators::Kind;
 use super::recipe::IgnoredUid;
 use super::shape::{children, has_settings, is_context};
-use crate::model::Identity;
+use crate::model::{Identity, Report};
 
 /// The security contexts that no recipe reads, such as those of a later version of the operator.
 pub(super) fn unread_contexts(kind: &Kind, spec: &Field<'_>) -> Vec<Path> {

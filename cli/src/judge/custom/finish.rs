@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path, Step};
-use clusterfit_policy::message::DEFAULT_ACCOUNT_NOTE;
-use clusterfit_policy::{Finding, Outcome, Remedy, Report};
+use clusterfit_policy::{self as engine, Finding, Outcome, Rule};
 
 use super::draft::lead_back;
 use super::reading::{CHECK_THE_PODS, not_judged};
 use super::stand_in::{PODS, is_in_pod};
-use crate::model::{Admission, Judged, Origin, Verdict};
+use crate::model::{Admission, Cure, Judged, Origin, Proof, Report, Verdict};
 
 type Origins = BTreeMap<Path, Origin>;
 
@@ -29,7 +27,7 @@ pub(crate) fn finish(judged: &mut Judged<'_>) {
     let mut seen = BTreeSet::new();
     judged.reports.retain_mut(|report| {
         lead_report_back(&origins, report);
-        let grants = BTreeSet::from_iter(report.remedies.iter().flat_map(Remedy::grants).cloned());
+        let grants = BTreeSet::from_iter(report.cures.iter().flat_map(Cure::grants).cloned());
         let key = |finding: &Finding| (finding.rule, finding.path.clone(), finding.problem.clone(), grants.clone());
         report.findings.retain(|finding| seen.insert(key(finding)));
         !report.findings.is_empty()
@@ -61,8 +59,7 @@ fn soften(judged: &mut Judged<'_>) {
         report.notes.push(GUESS_NOTE.to_owned());
         // The operator probably makes an account of its own, and a grant to `default` would reach other pods.
         if has_unnamed_account {
-            report.remedies.retain(|remedy| remedy.grants().is_empty());
-            report.notes.retain(|note| note != DEFAULT_ACCOUNT_NOTE);
+            report.cures.retain(|cure| cure.grants().is_empty());
         }
     }
     judged.repairs.retain(|edit| !is_in_pod(&edit.path));
@@ -88,17 +85,20 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
     report.notes.iter_mut().for_each(|note| *note = reworded(origins, note));
     // Few operators have a field for a user namespace.
     if !origins.keys().any(|path| matches!(path.steps().last(), Some(Step::Key(key)) if key == "hostUsers")) {
-        report.remedies.retain(|remedy| !matches!(remedy, Remedy::UserNamespace(_)));
+        report.cures.retain(|cure| !matches!(cure.of_admission(), Some(engine::Cure::UserNamespace { .. })));
     }
-    for remedy in &mut report.remedies {
-        let text = remedy.text_mut();
-        *text = reworded(origins, text);
+    for cure in &mut report.cures {
+        for edit in cure.steps.iter_mut().flat_map(|step| step.edits_mut()) {
+            edit.path = real_path(origins, &edit.path);
+            // The stand-in was judged with it, but the operator may have no such field, or a default for it.
+            cure.proof = Proof::None;
+        }
     }
     if !defaults.is_empty() {
         report.notes.push("The operator supplies such a value where the resource has none.".to_owned());
         // Advice to remove a field is of no use when the field is not there.
-        report.remedies.retain(Remedy::needs_no_edit);
-        report.remedies.splice(..0, defaults.into_iter().map(|advice| Remedy::Change(advice.to_owned())));
+        report.cures.retain(Cure::needs_no_edit);
+        report.cures.splice(..0, defaults.into_iter().map(Cure::advice));
     }
 }
 

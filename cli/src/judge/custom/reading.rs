@@ -1,9 +1,8 @@
 //! What can be told about the pods of a custom resource before they are judged.
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Path, ReadError};
 use clusterfit_policy::settings::Platform;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 use serde_json::Value;
 
 use super::draft::Draft;
@@ -11,7 +10,7 @@ use super::field::Field;
 use super::operators::{KINDS, Kind};
 use super::{coverage, shape, signs};
 use crate::cluster::{ClusterObject, World};
-use crate::model::Identity;
+use crate::model::{Identity, Report};
 
 /// The most pod templates that the engine takes in one object.
 const MAX_PODS: usize = 128;

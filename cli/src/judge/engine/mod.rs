@@ -15,7 +15,7 @@ use clusterfit_policy::model::request::{Operation, Resource};
 use clusterfit_policy::settings::{Action, template_locations};
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{
-    Choice, Decision, Edit, Finding, Outcome, Path, ReadError, Remedy, Report, Request, Rule, SccKey, Settings, User,
+    self as engine, Choice, Decision, Edit, Finding, Outcome, Path, ReadError, Request, Rule, SccKey, Settings, User,
     judge,
 };
 
@@ -26,7 +26,9 @@ pub(crate) use self::pods::pods_of;
 use self::shared::Shared;
 use self::storage::Volumes;
 use crate::cluster::{ClusterObject, World};
-use crate::model::{Admission, Confinement, Judged, Manifest, Options, PodOutline, Stage, Verdict, Winner};
+use crate::model::{
+    Admission, Confinement, Cure, Judged, Manifest, Options, Place, PodOutline, Proof, Report, Stage, Verdict, Winner,
+};
 
 /// The settings hold the action `deny`, so the reports are about the object as it is written.
 const OPTIONS: clusterfit_policy::Options =
@@ -99,7 +101,10 @@ impl<'c> Admitter<'c> {
         } else {
             take(&mut judged, decide(&settings)?, &self.choices);
         }
-        judged.reports.iter_mut().flat_map(|report| &mut report.remedies).for_each(|remedy| self.locate_scc(remedy));
+        judged.reports.iter_mut().flat_map(|report| &mut report.cures).for_each(|cure| {
+            self.locate_scc(cure);
+            doubt_if_unwritten(cure, object.manifest);
+        });
         let is_built_in = !object.manifest.identity.group().contains('.');
         if has_pods && is_built_in && judged.pods.is_empty() && judged.reports.is_empty() {
             judged.reports.push(without_template(&request));
@@ -116,12 +121,13 @@ impl<'c> Admitter<'c> {
         of_findings.chain(repairs.iter_mut().map(|edit| &mut edit.path)).for_each(|path| self.paths.share(path));
     }
 
-    /// Points at the line of an SCC that a remedy would change.
-    fn locate_scc(&self, remedy: &mut Remedy) {
-        let Remedy::WiderScc(text, SccKey { scc, key }) = remedy else { return };
-        if let Some(manifest) = self.sccs.get(scc.as_str()) {
-            let (source, span) = (manifest.source(), manifest.locate(&Path::of(&[key])));
-            *text += &format!(" ({}:{})", source.name, source.line(span.start));
+    /// Points at the line of an SCC that a cure would change.
+    fn locate_scc(&self, cure: &mut Cure) {
+        if let Some(engine::Cure::WidenScc { line: SccKey { scc, key }, .. }) = cure.of_admission()
+            && let Some(manifest) = self.sccs.get(scc.as_str())
+        {
+            let (source, span) = (manifest.document.source.clone(), manifest.locate(&Path::of(&[key])));
+            cure.place = Some(Box::new(Place { source, span }));
         }
     }
 
@@ -199,7 +205,25 @@ fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Confine
         refusals.flat_map(|report| &report.findings).all(|finding| finding.rule == Rule::WontStart);
     let first = winners.into_iter().next().map(|(_, winner)| winner);
     judged.choice = first.filter(|_| judged.verdict != Verdict::Refused || is_stopped_by_node);
-    judged.reports = decision.reports;
+    judged.reports = decision.reports.into_iter().map(|report| adopted(report, &judged.repairs)).collect();
+}
+
+/// A bundle's own annotations prevail over those of its pods, and a Template may hold a field in a parameter.
+fn doubt_if_unwritten(cure: &mut Cure, manifest: &Manifest) {
+    let is_derived = !manifest.inner_path().steps().is_empty();
+    if is_derived && !manifest.with_node(|node| cure.edits().iter().all(|edit| node.at(&edit.path).is_some())) {
+        cure.proof = Proof::None;
+    }
+}
+
+/// The repair that `fix` makes is the best cure, whichever kind the flags have chosen.
+fn adopted(report: engine::Report, repairs: &[Edit]) -> Report {
+    let engine::Report { outcome, headline, findings, unlisted, notes, mut cures } = report;
+    let is_made = |cure: &engine::Cure| {
+        !cure.edits().is_empty() && cure.grants().is_empty() && cure.edits().iter().all(|edit| repairs.contains(edit))
+    };
+    cures.sort_by_key(|cure| !is_made(cure));
+    Report { outcome, headline, findings, unlisted, notes, cures: cures.into_iter().map(Cure::from).collect() }
 }
 
 fn without_template(request: &Request<'_>) -> Report {

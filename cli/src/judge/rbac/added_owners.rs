@@ -3,12 +3,11 @@
 use anyhow::{Result, anyhow};
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
-use clusterfit_policy::{Access, Finding, Grant, Outcome, Permission, Remedy, Report, Subject};
-use clusterfit_policy::{Rule, User};
+use clusterfit_policy::{Access, Finding, Grant, Outcome, Permission, Rule, Subject, User};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
 use crate::cluster::World;
-use crate::model::{AddedOwners, Options, OwnerName, Question, Reports, Stage};
+use crate::model::{AddedOwners, Cure, Options, OwnerName, Question, Report, Reports, Stage};
 
 const UNBLOCK: &str = "have the clusterfit policy repair such references, so that nobody needs more RBAC";
 
@@ -34,7 +33,7 @@ pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
             headline,
             vec![Finding::new(Rule::OwnerFinalizers, Path::default(), problem)],
         );
-        reports.push((position, report.remedy(cure).advice(UNBLOCK)));
+        reports.push((position, report.cure(cure).advice(UNBLOCK)));
     }
     Ok(reports)
 }
@@ -57,13 +56,13 @@ fn denied<'o>(
     Ok(denied)
 }
 
-fn named(owner: &OwnerReference, access: &Access) -> (String, Remedy) {
+fn named(owner: &OwnerReference, access: &Access) -> (String, Cure) {
     let (kind, name, sender) = (Shown(&owner.kind), Shown(&owner.name), Subject::of(&access.user));
     let problem = format!("a webhook makes {kind} {name} its blocking owner, but {sender} lacks {}", access.permission);
-    (problem, Remedy::Grant("have a cluster admin add the permission".into(), vec![Grant::answering(access)]))
+    (problem, Cure::permitting(vec![Grant::answering(access)]))
 }
 
-fn unnamed(sender: &User, candidates: &[(&OwnerReference, Access)]) -> (String, Remedy) {
+fn unnamed(sender: &User, candidates: &[(&OwnerReference, Access)]) -> (String, Cure) {
     let mut problem = format!("a webhook gives it a blocking owner that {} may not finalize", Subject::of(sender));
     if !candidates.is_empty() {
         let names = candidates.iter().map(|(owner, _)| format!("{} {}", Shown(&owner.kind), Shown(&owner.name)));
@@ -72,5 +71,5 @@ fn unnamed(sender: &User, candidates: &[(&OwnerReference, Access)]) -> (String, 
     let user = if is_shell_word(&sender.name) { &sender.name } else { "USER" };
     let advice =
         format!("ask a cluster admin to run `clusterfit grant --live --as {user}` on this file, which names the owner");
-    (problem, Remedy::Change(advice))
+    (problem, Cure::advice(advice))
 }

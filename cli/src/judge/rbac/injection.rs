@@ -1,8 +1,8 @@
 //! Annotations that make a webhook add a container with a fixed UID, which no manifest shows.
 
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
-use crate::model::{Judged, JudgedObjects, Pod, Reports};
+use crate::model::{Judged, JudgedObjects, Pod, Report, Reports};
 
 struct Injector {
     name: &'static str,

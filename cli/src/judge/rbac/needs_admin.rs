@@ -6,13 +6,12 @@ use anyhow::{Result, anyhow};
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report, Subject};
-use clusterfit_policy::{Rule, User};
+use clusterfit_policy::{Finding, Outcome, Rule, Subject, User};
 use serde_json::Value;
 
 use crate::cluster::rbac::RoleName;
 use crate::cluster::{ClusterObject, Fact, World};
-use crate::model::{Manifest, Options, Question, Reports, Stage};
+use crate::model::{Manifest, Options, Question, Report, Reports, Stage};
 
 /// How much is known of what the sender may do.
 #[derive(Clone, Copy, PartialEq, Eq)]

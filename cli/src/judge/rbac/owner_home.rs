@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::object::Object;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use crate::cluster::World;
-use crate::model::{Judged, JudgedObjects, Reports};
+use crate::model::{Judged, JudgedObjects, Report, Reports};
 
 pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Reports> {
     let namespaced =

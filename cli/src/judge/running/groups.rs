@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Value};
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::review::Review;
 use super::subject::Subject;
+use crate::model::{Cure, Loss, Report, Step};
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let left_behind = |subject: &Subject<'_>| {
@@ -25,14 +25,19 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let report = review.report(Outcome::Warned, "may not be able to write its image's folders", findings)?;
     let note = "An image that is made for an assigned UID gives its writable folders to group 0.";
     let (report, first) = (report.note(note), review.subjects.first()?);
+    let removals = report.findings.iter().map(|finding| Step::RemoveGroup(Edit::remove(finding.path.clone())));
+    let removing = Cure::of(removals.collect()).losing([Loss::FilesOfGroup]);
     if first.storage.data().is_none() {
-        return Some(report.advice("remove runAsGroup, unless the image's files belong to that group"));
+        return Some(report.cure(removing));
     }
     let written = first.written.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten();
     let groups = Value::List(written.copied().chain([0]).map(Value::Int).collect());
-    let adding =
-        (review.admits)(&[Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups)])
-            .then_some("add 0 to supplementalGroups, which keeps the group that the data on its volumes may belong to");
-    let removing = "remove runAsGroup, unless the image's files or the data on its volumes belong to that group";
-    Some(adding.into_iter().chain([removing]).fold(report, Report::advice))
+    let adding = Step::AddGroup0(Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups));
+    Some(
+        review
+            .proven(adding.into())
+            .into_iter()
+            .chain([removing.losing([Loss::DataOfPresentIds])])
+            .fold(report, Report::cure),
+    )
 }

@@ -2,12 +2,12 @@
 
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 use k8s_openapi::api::core::v1::Volume;
 
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::InPod;
+use crate::model::{InPod, Report};
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let first = review.subjects.first().filter(|_| review.platform == Platform::OpenShift)?;

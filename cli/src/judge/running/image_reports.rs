@@ -1,12 +1,13 @@
 //! `wont-start` and `image-files`: what reading an image has shown, in words.
 
 use clusterfit_policy::text::{Shown, list};
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::cures;
 use super::fit::{Extent, FEW_PLACES, Fit, Loss, Obstacle, RootStep};
 use super::review::Review;
 use super::subject::Subject;
+use crate::model::{Cure, Report, Step};
 use crate::tools::images::{Access, Capabilities, FileId, FileTable};
 
 pub(super) struct ImageReports<'r> {
@@ -74,7 +75,9 @@ impl<'r> ImageReports<'r> {
 
     fn wont_start(&self) -> Option<Report> {
         let (clause, cures) = match self.fit.obstacle.as_ref().filter(|_| self.review.knows_commands)? {
-            Obstacle::NoCommand => ("which has no command".to_owned(), vec!["give the container a command".to_owned()]),
+            Obstacle::NoCommand => {
+                ("which has no command".to_owned(), vec![Cure::advice("give the container a command")])
+            }
             Obstacle::Missing { program, script } => {
                 let named_by = script.map(|id| format!(", the interpreter of {}", Shown(&self.files.path(id))));
                 let cure = if program.ends_with('\r') {
@@ -82,11 +85,11 @@ impl<'r> ImageReports<'r> {
                 } else {
                     "correct the command, or add the program to the image"
                 };
-                (format!("which has no {}{}", Shown(program), named_by.unwrap_or_default()), vec![cure.to_owned()])
+                (format!("which has no {}{}", Shown(program), named_by.unwrap_or_default()), vec![Cure::advice(cure)])
             }
             Obstacle::NoProgram(id) => {
                 let cure = "correct the command, or make the file executable in the image";
-                (format!("where nobody may execute {}", self.describe(*id)), vec![cure.to_owned()])
+                (format!("where nobody may execute {}", self.describe(*id)), vec![Cure::advice(cure)])
             }
             Obstacle::Denied(id, access) => {
                 let mut cures = cures::for_losses(self.subject, &[self.loss_of(*id, *access)], self.files);
@@ -99,7 +102,7 @@ impl<'r> ImageReports<'r> {
         let report =
             self.review.report(Outcome::Refused, "will not start", vec![self.finding(Rule::WontStart, clause)])?;
         let note = self.fit.never_starts.then(|| "It does not start on plain Kubernetes either.".to_owned());
-        Some(cures.into_iter().fold(Report { notes: Vec::from_iter(note), ..report }, Report::advice))
+        Some(cures.into_iter().fold(Report { notes: Vec::from_iter(note), ..report }, Report::cure))
     }
 
     fn blocked_programs(&self) -> Option<Report> {
@@ -107,20 +110,23 @@ impl<'r> ImageReports<'r> {
         let (clause, cures) = self.lacks_capabilities(*id, *lacking);
         let report =
             self.review.report(Outcome::Warned, "may not start", vec![self.finding(Rule::WontStart, clause)])?;
-        Some(cures.into_iter().fold(report, Report::advice))
+        Some(cures.into_iter().fold(report, Report::cure))
     }
 
-    fn lacks_capabilities(&self, id: FileId, lacking: Capabilities) -> (String, Vec<String>) {
+    fn lacks_capabilities(&self, id: FileId, lacking: Capabilities) -> (String, Vec<Cure>) {
         let (path, names) = (self.files.path(id), list(lacking.names()));
         let path = Shown(&path);
         let clause = format!(
             "whose {path} carries the capability {names}; the container lacks it, so the file cannot be executed"
         );
-        let is_free = (self.review.admits)(&[self.subject.adding(lacking)]);
-        let grant = if is_free { "" } else { ", and apply what `clusterfit grant` prints" };
-        let add = format!("add {names} to the container's securityContext.capabilities.add{grant}");
-        let remove = format!("take the capability from {path} with `setcap -r` in the image's Containerfile");
-        (clause, if is_free { vec![add, remove] } else { vec![remove, add] })
+        let adding =
+            |needs_grant| Step::AddCapabilities { added: lacking, needs_grant, edit: self.subject.adding(lacking) };
+        let remove =
+            Cure::advice(format!("take the capability from {path} with `setcap -r` in the image's Containerfile"));
+        match self.review.proven(adding(false).into()) {
+            Some(add) => (clause, vec![add, remove]),
+            None => (clause, vec![remove, adding(true).into()]),
+        }
     }
 
     fn image_files(&self, predicate: &str, losses: Vec<Loss>) -> Option<Report> {
@@ -131,18 +137,18 @@ impl<'r> ImageReports<'r> {
         report.unlisted = losses.len().saturating_sub(FEW_PLACES);
         let mut cures = cures::for_losses(self.subject, &losses, self.files);
         if self.fit.root_step.is_some() {
-            let guard = "run that step only when `id -u` prints 0";
+            let guard = Cure::advice("run that step only when `id -u` prints 0");
             cures = if cures.is_empty() {
-                vec![guard.to_owned()]
+                vec![guard]
             } else {
-                cures.into_iter().map(|cure| format!("{guard}, and {cure}")).collect()
+                cures.into_iter().map(|cure| guard.clone().and(cure)).collect()
             };
         }
         cures.extend(cures::keeping_the_uid(self.review, self.subject));
         if self.fit.was_root() {
             report = report.note("A root image does not show all that it writes; `clusterfit try` starts it.");
         }
-        Some(cures.into_iter().fold(report, Report::advice))
+        Some(cures.into_iter().fold(report, Report::cure))
     }
 
     fn root_step(&self, RootStep { script, line, command }: &RootStep) -> String {

@@ -17,10 +17,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clusterfit_policy::message::data_at_stake;
-use clusterfit_policy::{Outcome, Report, Rule};
+use clusterfit_policy::{Outcome, Rule};
 use rayon::prelude::*;
 
-pub(crate) use self::caveats::FIRST_INSTALL;
+pub use self::caveats::Caveats;
 pub use self::cures::UidCure;
 use self::image_reports::ImageReports;
 use self::recheck::Again;
@@ -28,7 +28,7 @@ pub(crate) use self::recheck::admitted_with;
 use self::review::Review;
 pub use self::subject::{Stages, Subject};
 use super::engine::Hints;
-use crate::model::{Admission, InPod, Judged, JudgedObjects, Options, Verdict};
+use crate::model::{Admission, InPod, Judged, JudgedObjects, Options, Report, Verdict};
 
 /// Judges the object at a position again, with what has been learnt about its images.
 pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);
@@ -45,15 +45,18 @@ pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, reju
     results.into_iter().collect()
 }
 
-/// What `fix` should say about an object that it repairs, as whole sentences: whether the repair was checked
+/// What `fix` should say about an object that it repairs: whether the repair was checked
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
-pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Vec<String> {
-    let mut caveats = Vec::from_iter(stages(object).flat_map(|stages| caveats::of(&stages.subjects(options))));
-    caveats.extend(caveats::of_storage(object));
+pub fn repair_caveats(object: &Judged<'_>, options: &Options) -> Caveats {
+    let mut caveats = Caveats::default();
+    stages(object).for_each(|stages| caveats.add_images(&stages.subjects(options)));
+    caveats.add_storage(object);
     let keeps_a_uid = stages(object).any(|stages| stages.repaired.host_users != stages.written.host_users);
     let findings = object.reports.iter().filter_map(|report| report.findings.first());
     let needs = findings.filter(|finding| keeps_a_uid && finding.rule == Rule::ImageFiles);
-    caveats.extend(needs.map(|finding| format!("The UID stays, in a user namespace. The image {}.", finding.problem)));
+    caveats
+        .notes
+        .extend(needs.map(|finding| format!("The UID stays, in a user namespace. The image {}.", finding.problem)));
     caveats
 }
 
@@ -96,21 +99,22 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
             finding.problem += "; an image of this pod needs its UID, as `clusterfit check` shows under image-files";
         }
     }
-    let mut notes = Vec::new();
+    let mut caveats = Caveats::default();
     for_each_pod(object, options, &hints, again, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
         let checks = [unknown::check, ports::check, groups::check, host_paths::check];
         reports.extend(checks.iter().filter_map(|check| check(review)));
-        notes.extend(caveats::of(&review.subjects));
+        caveats.add_images(&review.subjects);
     });
     if options.images.has_sources() {
         reports.extend(unknown::malformed_pods(object));
     }
-    notes.extend(caveats::of_storage(object));
-    let is_repairable = object.verdict == Verdict::Repairable;
-    if let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused) {
-        refusal.notes.extend(notes.into_iter().filter(|_| is_repairable));
-        refusal.notes.shrink_to_fit();
+    caveats.add_storage(object);
+    if object.verdict == Verdict::Repairable
+        && let Some(refusal) = object.reports.iter_mut().find(|report| report.outcome == Outcome::Refused)
+    {
+        refusal.notes.extend(caveats.notes);
+        refusal.cures.first_mut().into_iter().for_each(|repair| repair.losses.append(&mut caveats.losses));
     }
     reports.into_iter().for_each(|report| add_new(object, report));
     Ok(())

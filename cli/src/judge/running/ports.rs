@@ -1,15 +1,14 @@
 //! `low-port`: a port below 1024 needs root with `NET_BIND_SERVICE`, or the sysctl that lowers the bound.
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::FIRST_UNPRIVILEGED_PORT;
+use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Report, Step};
 use crate::tools::images::Capabilities;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
@@ -30,12 +29,9 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     if first.written.pod.host_network == Some(true) {
         return Some(report.note(format!("Kubernetes forbids the sysctl {LOW_PORT_SYSCTL} beside hostNetwork.")));
     }
-    if review.is_refused() || (review.admits)(&[first.opening_ports_from(lowest)]) {
-        report = report.advice(format!(
-            "set the safe sysctl {LOW_PORT_SYSCTL} to \"{lowest}\" in the pod's securityContext.sysctls; \
-             `clusterfit fix --repairs drop-ids,low-ports` does that"
-        ));
-    }
+    let opening =
+        Cure::from(Step::OpenPorts { first: lowest, is_declared: true, edit: first.opening_ports_from(lowest) });
+    report.cures.extend(if review.is_refused() { Some(opening) } else { review.proven(opening) });
     Some(report)
 }
 

@@ -2,9 +2,10 @@
 
 use clusterfit_policy::json::Edit;
 use clusterfit_policy::settings::Platform;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, MAX_FINDINGS, Outcome};
 
 use super::subject::Subject;
+use crate::model::{Cure, Proof, Report};
 
 pub(super) struct Review<'r> {
     /// Such as `Deployment web`.
@@ -20,10 +21,15 @@ pub(super) struct Review<'r> {
 impl Review<'_> {
     /// None if there are no findings. `predicate` reads on from the object's name.
     pub fn report(&self, outcome: Outcome, predicate: &str, mut findings: Vec<Finding>) -> Option<Report> {
-        let unlisted = findings.len().saturating_sub(Report::MAX_FINDINGS);
-        findings.truncate(Report::MAX_FINDINGS);
+        let unlisted = findings.len().saturating_sub(MAX_FINDINGS);
+        findings.truncate(MAX_FINDINGS);
         let headline = format!("{} {predicate}", self.name);
         (!findings.is_empty()).then(|| Report { unlisted, ..Report::new(outcome, headline, findings) })
+    }
+
+    /// None if the pod would not be admitted with it.
+    pub fn proven(&self, cure: Cure) -> Option<Cure> {
+        (self.admits)(&cure.edits()).then(|| cure.proven(Proof::Admitted))
     }
 
     pub fn is_refused(&self) -> bool {

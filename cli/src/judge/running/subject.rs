@@ -8,7 +8,7 @@ use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::fit::Fit;
-use crate::model::{InPod, Options, Pod, Storage};
+use crate::model::{Cure, InPod, Loss, Options, Pod, Step, Storage};
 use crate::tools::images::{Capabilities, Image};
 
 pub struct Stages {
@@ -105,10 +105,15 @@ impl<'p> Subject<'p> {
         self.path.ancestor(2)
     }
 
-    /// A change of `runAsGroup` in words, with its loss where data may belong to the present group.
-    pub fn changing_the_group(&self, change: &str) -> String {
-        let loss = self.storage.data().map(|_| " (which loses what its volumes give to the present group)");
-        format!("{change}{}", loss.unwrap_or_default())
+    /// Puts the process into group 0, in place of the group that data may belong to.
+    pub fn joining_group_0(&self) -> Cure {
+        let step = match self.repaired.run_as_group() {
+            Some(_) => Step::RemoveGroup(Edit::remove(self.run_as_group_path())),
+            None => {
+                Step::SetGroup0(Edit::set(self.path.clone().keys(&["securityContext", "runAsGroup"]), Value::Int(0)))
+            }
+        };
+        Cure::from(step).losing(self.storage.data().map(|_| Loss::DataOfPresentIds))
     }
 
     pub fn run_as_group_path(&self) -> Path {

@@ -1,11 +1,11 @@
 //! The images that were to be read, and could not be.
 
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{InPod, Judged, Options, Pod};
+use crate::model::{InPod, Judged, Options, Pod, Report};
 
 /// The images of a malformed pod are not even known by name.
 pub(super) fn has_unread_image(pod: &Pod, options: &Options) -> bool {

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::json::{Edit, Value};
-use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
-use clusterfit_policy::text::list;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
 
 use super::attempt::{Start, Starter, Tried};
@@ -13,7 +11,7 @@ use super::clues;
 use super::log::Log;
 use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
 use crate::judge::running::{Subject, UidCure, cures};
-use crate::model::{FIRST_UNPRIVILEGED_PORT, Pod};
+use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Pod, Proof, Step};
 use crate::tools::images::{Capabilities, Image};
 
 /// The attempts with each kind of cure.
@@ -29,25 +27,15 @@ enum Way {
     KeepUid,
 }
 
+/// What the container has shown that it needs so far.
 #[derive(Clone, Default, PartialEq)]
-struct Cure {
+struct Needs {
     removes_group: bool,
     first_port: Option<i32>,
     capabilities: Capabilities,
     /// To be mounted over, or rebuilt.
     places: Vec<Loss>,
 }
-
-#[derive(Clone, PartialEq)]
-pub enum Effect {
-    Starts,
-    StillFails,
-    /// With the reason.
-    NotTried(String),
-}
-
-/// Each cure as a sentence, with what came of it.
-pub type Outcome = Vec<(String, Effect)>;
 
 pub struct FailedContainer<'p> {
     pub starter: &'p Starter<'p>,
@@ -63,54 +51,55 @@ pub struct FailedContainer<'p> {
 }
 
 impl FailedContainer<'_> {
-    pub fn cure(&self, failure: &Start) -> Outcome {
-        let mut outcome = Outcome::new();
+    /// Each cure that was tried, with what came of it as its proof.
+    pub fn cures(&self, failure: &Start) -> Vec<Cure> {
+        let mut cures = Vec::<Cure>::new();
         for way in [Way::Mount, Way::Rebuild, Way::KeepUid] {
-            let Some((cure, sentence, effect)) = self.search(way, &failure.log) else { continue };
-            let has_worked = effect == Effect::Starts;
-            if outcome.iter().all(|(earlier, _)| *earlier != sentence) {
-                outcome.push((sentence, effect));
+            let Some((needs, cure)) = self.search(way, &failure.log) else { continue };
+            let has_worked = cure.proof == Proof::Started;
+            if cures.iter().all(|earlier| earlier.steps != cure.steps) {
+                cures.push(cure);
             }
             // It was not the files, so the other ways have nothing to add.
-            if has_worked && cure.places.is_empty() {
+            if has_worked && needs.places.is_empty() {
                 break;
             }
         }
-        outcome
+        cures
     }
 
-    /// The last cure that was tried, its sentence, and what came of it.
-    fn search(&self, way: Way, log: &Log) -> Option<(Cure, String, Effect)> {
-        let (mut cure, mut last) = (Cure::default(), None);
+    /// The last cure that was tried.
+    fn search(&self, way: Way, log: &Log) -> Option<(Needs, Cure)> {
+        let (mut needs, mut last) = (Needs::default(), None);
         if way == Way::KeepUid {
             self.fit.before.as_ref().filter(|before| before.uid != self.fit.after.uid)?;
         } else {
-            cure = self.widened(way, &cure, log)?;
+            needs = self.widened(way, &needs, log)?;
         }
         for _ in 0..ROUNDS {
-            let Some((sentence, tried)) = self.attempt(way, &cure) else { break };
+            let Some((cure, tried)) = self.attempt(way, &needs) else { break };
             let wider = match tried {
-                Err(reason) => return Some((cure, sentence, Effect::NotTried(reason))),
-                Ok(start) if start.is_as_good_as(self.plain) => return Some((cure, sentence, Effect::Starts)),
-                Ok(start) => self.widened(way, &cure, &start.log),
+                Err(reason) => return Some((needs, cure.proven(Proof::Untried(reason)))),
+                Ok(start) if start.is_as_good_as(self.plain) => return Some((needs, cure.proven(Proof::Started))),
+                Ok(start) => self.widened(way, &needs, &start.log),
             };
-            last = Some((cure, sentence, Effect::StillFails));
+            last = Some((needs, cure.proven(Proof::Refuted)));
             let Some(wider) = wider else { break };
-            cure = wider;
+            needs = wider;
         }
         last
     }
 
-    /// The cure with what the log asks for, or else with what reading the image has shown. None if there is no more.
-    fn widened(&self, way: Way, cure: &Cure, log: &Log) -> Option<Cure> {
+    /// With what the log asks for, or else with what reading the image has shown. None if there is no more.
+    fn widened(&self, way: Way, needs: &Needs, log: &Log) -> Option<Needs> {
         let (fit, running) = (self.fit, self.subject.running());
         let launch = Launch::new(running, self.image);
         let denials = log.denials_beyond(&self.plain.log);
-        let mut wider = cure.clone();
+        let mut wider = needs.clone();
 
         let about_ports = Vec::from_iter(denials.iter().filter(|line| clues::is_about_a_port(line)));
         let declared = running.container.ports.iter().flatten().map(|port| port.container_port);
-        let first_open = cure.first_port.or(running.unprivileged_port_start()).unwrap_or(FIRST_UNPRIVILEGED_PORT);
+        let first_open = needs.first_port.or(running.unprivileged_port_start()).unwrap_or(FIRST_UNPRIVILEGED_PORT);
         let is_closed = |port: &i32| (1..first_open).contains(port);
         let known_port = declared.chain(self.image.ports()).filter(is_closed).min();
         let named_port = about_ports.iter().flat_map(|line| clues::ports(line)).filter(is_closed).min();
@@ -126,23 +115,23 @@ impl FailedContainer<'_> {
         wider.capabilities = blocked.unwrap_or_default();
         wider.removes_group =
             way != Way::KeepUid && fit.lacks_only_group_0 && self.subject.repaired.run_as_group().is_some();
-        if wider.removes_group == cure.removes_group {
+        if wider.removes_group == needs.removes_group {
             self.add_places(way, &mut wider, places);
         }
-        if wider == *cure {
+        if wider == *needs {
             self.add_places(way, &mut wider, fit.losses.clone());
         }
-        if wider == *cure && !denials.is_empty() {
+        if wider == *needs && !denials.is_empty() {
             let working_folder = clues::loss_at(launch.working_folder, true, &launch, &fit.after);
             self.add_places(way, &mut wider, Vec::from_iter(working_folder));
         }
-        if wider == *cure {
-            wider.first_port = known_port.or(cure.first_port);
+        if wider == *needs {
+            wider.first_port = known_port.or(needs.first_port);
         }
-        (wider != *cure).then_some(wider)
+        (wider != *needs).then_some(wider)
     }
 
-    fn add_places(&self, way: Way, cure: &mut Cure, places: Vec<Loss>) {
+    fn add_places(&self, way: Way, needs: &mut Needs, places: Vec<Loss>) {
         let files = &self.image.files;
         let is_in = |path: &str, folder: &str| std::path::Path::new(path).starts_with(folder);
         for mut place in places {
@@ -157,67 +146,59 @@ impl FailedContainer<'_> {
                 Way::Rebuild => !self.fit.after.is_root_read_only,
                 Way::KeepUid => false,
             };
-            if is_curable && !cure.places.iter().any(|known| known.path == place.path) {
-                cure.places.push(place);
+            if is_curable && !needs.places.iter().any(|known| known.path == place.path) {
+                needs.places.push(place);
             }
         }
     }
 
     /// None if admission refuses the cure, or it cannot be written down.
-    fn attempt(&self, way: Way, cure: &Cure) -> Option<(String, Tried)> {
-        let (edits, mut clauses) = self.changes(way, cure);
-        let mut pod = if way == Way::KeepUid {
-            let (pod, clause) = self.keeping_the_uid(&edits)?;
-            clauses.insert(0, clause);
-            pod
+    fn attempt(&self, way: Way, needs: &Needs) -> Option<(Cure, Tried)> {
+        let of_manifest = self.in_manifest(way, needs);
+        let (mut pod, mut cure) = if way == Way::KeepUid {
+            self.keeping_the_uid(of_manifest)?
         } else {
-            (self.admit)(&edits)?
+            ((self.admit)(&of_manifest.edits())?, of_manifest)
         };
         let (starter, mut line) = (self.starter, None);
-        if way == Way::Mount && !cure.places.is_empty() {
+        if way == Way::Mount && !needs.places.is_empty() {
             let volume = Value::Map(vec![("name", "empty".into()), ("emptyDir", Value::Map(Vec::new()))]);
             (self.admit)(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
-            let paths = BTreeSet::from_iter(cure.places.iter().map(|place| place.path.as_str()));
+            let paths = BTreeSet::from_iter(needs.places.iter().map(|place| place.path.clone()));
             paths.iter().for_each(|path| mount_empty_dir(&mut pod, self.index, path));
-            clauses.push(cures::empty_dirs(paths));
-        } else if !cure.places.is_empty() {
-            line = Some(cures::run_line(&cure.places)?);
-            clauses.extend(cures::containerfile(&cure.places));
+            cure.steps.push(Step::MountEmptyDirs { paths: paths.into_iter().collect(), others_hold_files: false });
+        } else if !needs.places.is_empty() {
+            line = Some(cures::run_line(&needs.places)?);
+            cure.steps.extend(line.clone().map(Step::Rebuild));
         }
         let rebuilt = line.map(|line| starter.rebuild(self.subject.running(), self.image, &line)).transpose();
         let tried = rebuilt.map_err(|error| starter.reason(&error)).and_then(|rebuilt| {
             starter.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
         });
-        Some((clauses.join(", and "), tried))
+        Some((cure, tried))
     }
 
-    /// The edits that admission has a say in, and a clause for each.
-    fn changes(&self, way: Way, cure: &Cure) -> (Vec<Edit>, Vec<String>) {
-        let (subject, mut changes) = (self.subject, Vec::new());
-        let needs_group_0 = way == Way::Rebuild && !cure.places.is_empty() && !self.fit.after.groups.contains(&0);
-        if cure.removes_group || needs_group_0 && subject.repaired.run_as_group().is_some() {
-            changes.push((Edit::remove(subject.run_as_group_path()), subject.changing_the_group("remove runAsGroup")));
-        } else if needs_group_0 {
-            let path = subject.path.clone().keys(&["securityContext", "runAsGroup"]);
-            changes.push((Edit::set(path, Value::Int(0)), subject.changing_the_group("set runAsGroup: 0")));
+    /// The steps that admission has a say in.
+    fn in_manifest(&self, way: Way, needs: &Needs) -> Cure {
+        let (subject, added) = (self.subject, needs.capabilities);
+        let needs_group_0 = way == Way::Rebuild && !needs.places.is_empty() && !self.fit.after.groups.contains(&0);
+        let mut cure =
+            if needs.removes_group || needs_group_0 { subject.joining_group_0() } else { Cure::of(Vec::new()) };
+        let opening = |first| Step::OpenPorts { first, is_declared: false, edit: subject.opening_ports_from(first) };
+        cure.steps.extend(needs.first_port.map(opening));
+        if !added.is_empty() {
+            cure.steps.push(Step::AddCapabilities { added, needs_grant: false, edit: subject.adding(added) });
         }
-        if let Some(port) = cure.first_port {
-            let clause = format!("set the sysctl {LOW_PORT_SYSCTL} to \"{port}\" in the pod's securityContext.sysctls");
-            changes.push((subject.opening_ports_from(port), clause));
-        }
-        if !cure.capabilities.is_empty() {
-            let clause = format!("add {} to securityContext.capabilities.add", list(cure.capabilities.names()));
-            changes.push((subject.adding(cure.capabilities), clause));
-        }
-        changes.into_iter().unzip()
+        cure
     }
 
     /// In a user namespace if that is admitted, and else as the pod is written, which takes a grant.
-    fn keeping_the_uid(&self, edits: &[Edit]) -> Option<(PodSpec, String)> {
-        let cure = UidCure { subject: self.subject, uid: self.fit.before.as_ref()?.uid };
-        match cure.in_user_namespace().and_then(|own| (self.admit)(&[&own[..], edits].concat())) {
-            Some(pod) => Some((pod, cure.by_user_namespace())),
-            None => Some((self.pod.written_with(edits).ok()?.spec?, cure.by_grant())),
+    fn keeping_the_uid(&self, further: Cure) -> Option<(PodSpec, Cure)> {
+        let keeping = UidCure { subject: self.subject, uid: self.fit.before.as_ref()?.uid };
+        let without_grant = keeping.in_user_namespace().map(|cure| cure.and(further.clone()));
+        match without_grant.and_then(|cure| Some(((self.admit)(&cure.edits())?, cure))) {
+            Some(admitted) => Some(admitted),
+            None => Some((self.pod.written_with(&further.edits()).ok()?.spec?, keeping.by_grant().and(further))),
         }
     }
 }

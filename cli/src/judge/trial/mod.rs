@@ -17,9 +17,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::{Edit, Path};
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 use rayon::prelude::*;
 
 use self::attempt::Starter;
@@ -31,7 +30,7 @@ use super::installation::Installation;
 use super::running::{Stages, admitted_with};
 use super::{admission, custom};
 use crate::cluster::World;
-use crate::model::{Judged, Options};
+use crate::model::{Judged, Options, Report};
 use crate::tools::images::Images;
 use crate::tools::{ContainerTool, Program};
 
@@ -113,7 +112,7 @@ fn withdraw_guessed_cures(object: &mut Judged<'_>, trial: &Report) {
     for failure in trial.findings.iter().filter(|finding| finding.rule == Rule::TrialFailed) {
         let is_guess = |finding: &Finding| finding.rule == Rule::ImageFiles && finding.path.ancestor(1) == failure.path;
         for report in object.reports.iter_mut().filter(|report| report.findings.iter().any(is_guess)) {
-            (report.notes, report.remedies) = Default::default();
+            (report.notes, report.cures) = Default::default();
         }
     }
 }

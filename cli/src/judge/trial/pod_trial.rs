@@ -1,16 +1,15 @@
 //! The trial of one pod: both starts of each container, and the cures for those that fail.
 
-use clusterfit_policy::Report;
 use clusterfit_policy::json::Edit;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::attempt::{Starter, Tried, withheld};
-use super::cures::{FailedContainer, Outcome};
+use super::cures::FailedContainer;
 use super::verdict::{Verdict, Wording};
 use crate::judge::running::{Stages, Subject};
-use crate::model::{Options, Pod};
+use crate::model::{Options, Pod, Report};
 use crate::text::say;
 
 pub struct PodTrial<'t> {
@@ -49,9 +48,9 @@ impl PodTrial<'_> {
                         (Some(image), Some(fit)) => {
                             let (pod, admit) = (self.pod, self.admit);
                             FailedContainer { starter, platform, pod, subject, index, image, fit, admit, plain }
-                                .cure(restricted)
+                                .cures(restricted)
                         }
-                        _ => Outcome::default(),
+                        _ => Vec::new(),
                     };
                     failed_init = subject.written.must_finish().then(|| container.to_string());
                     reports.push(wording.failed(plain, restricted, cures));

@@ -1,12 +1,11 @@
 //! Holds a container's two starts against each other, and words what follows.
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::list;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::attempt::{Ending, Start, Tried};
-use super::cures::{self, Effect};
+use crate::model::{Cure, Report};
 
 pub enum Verdict<'v> {
     Starts,
@@ -67,7 +66,7 @@ pub struct Wording {
 }
 
 impl Wording {
-    pub fn failed(&self, plain: &Start, restricted: &Start, cures: cures::Outcome) -> Report {
+    pub fn failed(&self, plain: &Start, restricted: &Start, cures: Vec<Cure>) -> Report {
         let problem = format!("starts as on plain Kubernetes, but {} {}", ending(restricted), self.conditions);
         let once = if self.is_repaired { " once it is repaired" } else { "" };
         let headline = format!("{} does not start under OpenShift's restrictions{once}", self.object);
@@ -76,18 +75,14 @@ impl Wording {
         if report.notes.is_empty() {
             report.notes.push("Its log does not say why.".to_owned());
         }
-        for (cure, effect) in cures {
-            report = match effect {
-                Effect::Starts => report.advice(cure),
-                Effect::StillFails => report.note(format!("It was not enough to {cure}")),
-                Effect::NotTried(reason) => report.note(format!("One cure could not be tried ({reason}): {cure}")),
-            };
-        }
-        match report.remedies.len() {
+        report = match cures.iter().filter(|cure| cure.is_offered()).count() {
             0 => report.advice("change the image or its configuration, so that it needs nothing that is denied"),
             1 => report.note("The cure below made it start in a further trial."),
             _ => report.note("Each cure below made it start in a further trial."),
-        }
+        };
+        report.cures.extend(cures);
+        report.cures.sort_by_key(|cure| !cure.is_offered());
+        report
     }
 
     /// `lacking` is what the trial could not give the container.

@@ -6,7 +6,12 @@ use crate::support::*;
 const REMOVED: &str = "refused - error:removed-api";
 
 fn workload(api_version: &str, kind: &str, pod: &str) -> String {
-    deployment(pod).replace("apps/v1", api_version).replace("Deployment", kind)
+    let workload = deployment(pod).replace("apps/v1", api_version).replace("Deployment", kind);
+    if kind == "CronJob" {
+        workload.replace("\nspec:\n", "\nspec:\n jobTemplate:\n  spec:\n").replace("  template:", "   template:")
+    } else {
+        workload
+    }
 }
 
 #[test]

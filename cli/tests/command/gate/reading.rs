@@ -22,7 +22,7 @@ fn row<'t>(text: &'t str, workload: &str) -> Vec<&'t str> {
 #[test]
 fn each_cause_and_each_cure_is_said_once_with_the_workloads_that_it_hits() {
     let ids = |number: usize| format!("securityContext: {{runAsUser: 1001{}}}", [", fsGroup: 1001", ""][number % 2]);
-    let said = text(&workloads(12, ids), &[]);
+    let said = text(&workloads(12, ids), &["--verbose"]);
     for once in ["error[run-as-user]", "error[fs-group]", "`clusterfit fix` repairs this", "its own range of IDs"] {
         assert_eq!(said.matches(once).count(), 1, "{once}: {said}");
     }
@@ -34,7 +34,7 @@ fn each_cause_and_each_cure_is_said_once_with_the_workloads_that_it_hits() {
 #[test]
 fn each_account_gets_the_command_that_it_needs() {
     let spec = |number| format!("securityContext: {{runAsUser: {}}}", if number == 2 { 0 } else { 1001 });
-    let said = text(&workloads(3, spec), &[]);
+    let said = text(&workloads(3, spec), &["--verbose"]);
     for account in [
         "nonroot-v2 --serviceaccount=shop:web-0",
         "nonroot-v2 --serviceaccount=shop:web-1",
@@ -47,9 +47,8 @@ fn each_account_gets_the_command_that_it_needs() {
 #[test]
 fn one_cause_with_several_ids_is_said_once_and_a_note_is_not_repeated() {
     let spec = |number| format!("hostPID: true\nsecurityContext: {{runAsUser: {}}}", [1001, 2002, 0][number]);
-    let said = text(&workloads(3, spec), &[]);
-    for once in ["error[run-as-user]", "runAsUser is 0, 1001 or 2002;", "error[host-access]", "web-1 (2002 at line 22)"]
-    {
+    let said = text(&workloads(3, spec), &["--verbose"]);
+    for once in ["error[run-as-user]", "web-2 (0 at line 35)", "error[host-access]", "web-1 (2002 at line 22)"] {
         assert_eq!(said.matches(once).count(), 1, "{once}: {said}");
     }
     assert!(said.contains("help: or, for Deployment web-2, have a cluster admin"), "{said}");
@@ -63,7 +62,7 @@ fn the_report_does_not_grow_with_the_input_and_the_table_keeps_what_needs_attent
     let said = text(&workloads(530, |number| if number < 490 { String::new() } else { fixed(number) }), &[]);
     assert!(
         said.lines().count() < 650
-            && said.contains("not shown: 20 more findings")
+            && said.contains("not shown: 34 more findings")
             && said.contains("30 more workloads"),
         "{said}"
     );
@@ -134,5 +133,5 @@ fn workloads_in_many_namespaces_share_one_consequence() {
     let in_namespace =
         |name| fixed_uid().replace("  name: web\n", &format!("  name: {name}\n  namespace: {name}\n")) + "---\n";
     let said = text(&["a", "b", "c", "d"].map(in_namespace).concat(), &[]);
-    assert!(said.contains("note: Each of them would get no pods\n"), "{said}");
+    assert!(said.matches("would get no pods").count() == 1 && said.contains("and likewise the others"), "{said}");
 }

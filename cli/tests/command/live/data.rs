@@ -60,5 +60,5 @@ fn why_runs_an_image_as_its_own_user_before_it_assigns_one() {
     let first = |claims: &[Value]| cures(&Server::new(shop([&objects[..], claims].concat())));
     assert!(first(&[])[0].contains("assigned UID"));
     let with_data = first(&[claim("data-web-0")]);
-    assert!(with_data[0].contains("its own user") && with_data[1].contains("locked out"), "{with_data:?}");
+    assert!(with_data[0].contains("the image's USER") && with_data[1].contains("out of reach"), "{with_data:?}");
 }

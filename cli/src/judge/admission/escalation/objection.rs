@@ -2,11 +2,11 @@
 
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report, Subject};
-use clusterfit_policy::{Rule, User};
+use clusterfit_policy::{Finding, Outcome, Rule, Subject, User};
 
 use super::permission::MAX_PERMISSIONS;
 use crate::cluster::ClusterObject;
+use crate::model::Report;
 
 pub(super) enum Objection {
     /// Where it grants these permissions, which the sender lacks.

@@ -1,13 +1,12 @@
 //! A namespace's Pod Security labels, and who has set them.
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::level::{Level, Mode, Version};
 use crate::cluster::{DeclaredNamespace, Fact, World};
-use crate::model::{Metadata, Reports};
+use crate::model::{Metadata, Report, Reports};
 
 const SYNCER_NAMES: [&str; 2] =
     ["pod-security-admission-label-synchronization-controller", "cluster-policy-controller"];

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
-use clusterfit_policy::{Finding, Grant, Outcome, Release, Remedy, Report};
-use clusterfit_policy::{Rule, Scc};
+use clusterfit_policy::{Finding, Grant, MAX_FINDINGS, Outcome, Release, Rule, Scc};
 use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec, Volume};
 use serde_json::Value;
 
@@ -15,7 +14,7 @@ use super::standards::{Requirement, Standard, Violation, violations};
 use super::syncer::{forbids_root, level_of_scc};
 use crate::cluster::{ClusterObject, World};
 use crate::judge::engine::pods_of;
-use crate::model::{Admission, Manifest, Options, Pod, Stage, read_error};
+use crate::model::{Admission, Manifest, Options, Pod, Proof, Report, Stage, Step as CureStep, read_error};
 
 pub struct PodSecurity<'w> {
     world: &'w World<'w>,
@@ -61,25 +60,41 @@ impl<'w> PodSecurity<'w> {
             [&pod.spec, &pod.metadata].iter().any(|part| finding.path.steps().starts_with(part.steps()))
         };
         for report in reports.iter_mut().filter(|report| report.findings.iter().any(is_inside)) {
-            let offered = report.remedies.iter().flat_map(Remedy::grants).filter_map(Grant::scc);
-            let notes = Vec::from_iter(offered.filter_map(|scc| self.obstacle_to(scc, object, pod, levels.enforce)));
-            report.notes.extend(notes);
+            for cure in &mut report.cures {
+                let scc = cure.grants().iter().find_map(Grant::scc);
+                let Some((note, level)) = scc.and_then(|scc| self.obstacle_to(scc, object, pod, levels.enforce)) else {
+                    continue;
+                };
+                let label = format!("{}={level}", Mode::Enforce.label());
+                let command =
+                    format!("kubectl label --overwrite namespace {} {label}", named(object).unwrap_or("NAMESPACE"));
+                report.notes.push(format!("{note}. Also have a cluster admin lower the namespace's level: {command}"));
+                cure.proof = Proof::None;
+            }
         }
     }
 
-    fn obstacle_to(&self, name: &str, object: &ClusterObject<'_>, pod: &Pod, enforce: Setting) -> Option<String> {
+    /// What Pod Security refuses once the SCC is granted, and the level that would allow it.
+    fn obstacle_to(
+        &self,
+        name: &str,
+        object: &ClusterObject<'_>,
+        pod: &Pod,
+        enforce: Setting,
+    ) -> Option<(String, Level)> {
         let scc = self.world.cluster.sccs_at(object.stage).find(|scc| scc.name.as_ref() == name);
         // An SCC that is still to be written fits the pod, and the syncer follows it.
         let enforce = enforce.with_scc_of(scc.map_or(Level::Privileged, level_of_scc));
         let mut left = violations(self.standard(enforce), pod, &pod.written().ok()?);
         left.retain(|violation| violation.lacks.is_none_or(|lacks| scc.is_some_and(|scc| !fills_in(scc, lacks))));
-        let relabel = relabel(object, Mode::Enforce, sufficient_level(&left)?);
-        Some(format!(
-            "Granting {} is not enough: the namespace enforces the Pod Security level {}, which refuses {}. Also {relabel}",
+        let level = sufficient_level(&left)?;
+        let note = format!(
+            "Granting {} is not enough: the namespace enforces the Pod Security level {}, which refuses {}",
             Shown(name),
             enforce.level,
             list(left.iter().map(|violation| &violation.path)),
-        ))
+        );
+        Some((note, level))
     }
 
     fn standard(&self, setting: Setting) -> Standard {
@@ -127,8 +142,7 @@ impl<'w> PodSecurity<'w> {
         let finding = |Violation { path, found, allowed, .. }: &Violation| {
             Finding::new(Rule::PodSecurity, path.clone(), format!("{found}; allowed: {allowed}"))
         };
-        let mut report =
-            Report::new(outcome, headline, violations.iter().take(Report::MAX_FINDINGS).map(finding).collect());
+        let mut report = Report::new(outcome, headline, violations.iter().take(MAX_FINDINGS).map(finding).collect());
         report.unlisted = violations.len() - report.findings.len();
         if let Admission::Under(choice) = &pod.admission {
             report
@@ -144,7 +158,7 @@ impl<'w> PodSecurity<'w> {
             Setter::Unknown => "The level is the default. Pass the Namespace with --cluster if it has a label.".into(),
         });
         let relabel = sufficient_level(&violations).map(|level| relabel(object, mode, level));
-        relabel.into_iter().fold(report.advice("change those fields to what the level allows"), Report::advice)
+        relabel.into_iter().fold(report.advice("change those fields to what the level allows"), Report::cure)
     }
 }
 
@@ -171,10 +185,13 @@ fn sufficient_level(violations: &[Violation]) -> Option<Level> {
     Some(if laxest == Level::Restricted { Level::Baseline } else { Level::Privileged })
 }
 
-fn relabel(object: &ClusterObject<'_>, mode: Mode, level: Level) -> String {
-    let namespace = object.namespace.as_deref().filter(|name| is_shell_word(name)).unwrap_or("NAMESPACE");
-    let label = format!("{}={level}", mode.label());
-    format!("have a cluster admin lower the namespace's level: kubectl label --overwrite namespace {namespace} {label}")
+fn relabel(object: &ClusterObject<'_>, mode: Mode, level: Level) -> CureStep {
+    CureStep::LowerLevel { namespace: named(object).map(str::to_owned), label: mode.label(), level: level.to_string() }
+}
+
+/// The object's namespace, if it can stand in a command.
+fn named<'o>(object: &'o ClusterObject<'_>) -> Option<&'o str> {
+    object.namespace.as_deref().filter(|name| is_shell_word(name))
 }
 
 fn fills_in(scc: &Scc, requirement: Requirement) -> bool {

@@ -7,13 +7,12 @@ use std::rc::Rc;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Grant, Outcome, Permission, Remedy, Report, Subject};
-use clusterfit_policy::{Rule, User};
+use clusterfit_policy::{Finding, Grant, Outcome, Permission, Rule, Subject, User};
 
 use crate::cluster::World;
 use crate::cluster::rbac::{BoundRule, HeldRules, service_accounts_in};
 use crate::judge::engine::pods_of;
-use crate::model::{Evidence, JudgedObjects, Question, Stage};
+use crate::model::{Cure, Evidence, JudgedObjects, Proof, Question, Report, Stage};
 
 /// Creating these says nothing about creating children.
 const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
@@ -189,17 +188,17 @@ impl<'w> Account<'w> {
         let scope =
             |owner| self.rule_about(owner).and_then(|bound| bound.namespace).filter(|_| !self.is_cluster_scoped(owner));
         let owners = Vec::from_iter(owners.iter().map(|owner| (owner, scope(owner))));
-        (position, (!owners.is_empty()).then(|| self.adding(&owners)).into_iter().fold(report, Report::remedy))
+        (position, (!owners.is_empty()).then(|| self.adding(&owners)).into_iter().fold(report, Report::cure))
     }
 
     /// The rules for these owners, each in a namespace or cluster-wide.
-    pub fn adding(&self, owners: &[(&Resource, Option<&str>)]) -> Remedy {
+    pub fn adding(&self, owners: &[(&Resource, Option<&str>)]) -> Cure {
         let grant = |(owner, namespace): &(&Resource, Option<&str>)| Grant {
             subject: Subject::of(&self.user),
             permission: Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default()),
             names: BTreeSet::new(),
         };
-        Remedy::Grant("have a cluster admin add the permission".into(), owners.iter().map(grant).collect())
+        Cure::permitting(owners.iter().map(grant).collect()).proven(Proof::None)
     }
 }
 

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::account::{Account, Resource, update_on};
 use super::guess::reconciled;
 use super::names::Names;
 use crate::cluster::{Fact, World};
-use crate::model::{Evidence, Instances, Ownership, Reports, Stage};
+use crate::model::{Evidence, Instances, Ownership, Report, Reports, Stage};
 
 /// The children that Kubernetes' own controllers make, and the kinds of their owners.
 const MADE_BY_KUBERNETES: [(&str, &[&str]); 7] = [
@@ -231,7 +230,7 @@ fn report(account: &Account<'_>, reference: &Reference<'_>, is_certain: bool) ->
     let namespace = scope(account, reference).and_then(|namespace| {
         account.rules_for("create", &reference.child).all(|bound| bound.namespace.is_some()).then_some(namespace)
     });
-    report.remedies.push(account.adding(&[(&reference.owner, namespace)]));
+    report.cures.push(account.adding(&[(&reference.owner, namespace)]));
     if !is_certain {
         let program = ownership.manager.as_deref().map(|name| format!(", by the program {}", Shown(name)));
         report.notes.push(format!("Another operator may have set that reference{}.", program.unwrap_or_default()));

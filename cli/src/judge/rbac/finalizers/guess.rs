@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use clusterfit_policy::model::kinds::regular_plural;
-use clusterfit_policy::{Finding, Outcome, Report};
+use clusterfit_policy::{Finding, Outcome};
 
 use super::account::{Account, Resource, update_on};
 use crate::cluster::rbac::BoundRule;
-use crate::model::Reports;
+use crate::model::{Report, Reports};
 
 /// Some formats repeat all the rules of a report for each of its findings.
 const KINDS_IN_A_REPORT: usize = 8;

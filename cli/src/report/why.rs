@@ -1,11 +1,16 @@
-//! The answer for people.
+//! The answer of `why`, for people and as JSON.
 
 use std::fmt::{self, Display};
 
 use clap::builder::styling::{AnsiColor, Style};
+use clusterfit_policy::message::DATA_LOSS;
 use clusterfit_policy::text::{Shown, is_invisible};
+use serde::{Serialize, Serializer};
 
-use super::answer::{Answer, Cure, Diagnosis, Problem};
+use super::json_cure::Substance;
+use super::steps::{Reader, clause_for, cost};
+use crate::diagnose::{Answer, Diagnosis, Offer, Problem};
+use crate::model::Loss;
 
 const BOLD: Style = Style::new().bold();
 const OURS: Style = AnsiColor::Red.on_default().bold();
@@ -13,6 +18,35 @@ const OTHER: Style = AnsiColor::Yellow.on_default().bold();
 
 fn plain(text: &str) -> String {
     text.replace(is_invisible, " ")
+}
+
+/// What to do, with what it costs.
+fn summary(Offer { cure, warnings, needs_new_pod, .. }: &Offer) -> String {
+    let warnings = String::from_iter(warnings.iter().map(|warning| format!(" ({})", warning.trim_end_matches('.'))));
+    let of_data = cure.losses.contains(&Loss::Admission(clusterfit_policy::Loss::ExistingData));
+    let is_said = cure.of_admission().is_some();
+    let data = if of_data && !is_said { format!("; do this {DATA_LOSS}") } else { String::new() };
+    let new_pod = if *needs_new_pod { "; make the change where the Pod comes from, and create it again" } else { "" };
+    // The warnings have what a grant costs.
+    let costs = cure.losses.iter().filter(|loss| !matches!(loss, Loss::Admission(_))).filter_map(cost);
+    let costs = String::from_iter(costs.map(|cost| format!(". {}", cost.trim_end_matches('.'))));
+    format!("{}{warnings}{data}{new_pod}{costs}", clause_for(Reader::LoggedIn, cure))
+}
+
+impl Serialize for Offer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Json<'o> {
+            summary: String,
+            commands: &'o [String],
+            needs_admin: bool,
+            #[serde(flatten)]
+            substance: Substance,
+        }
+        let (summary, substance) = (summary(self), Substance::of(&self.cure));
+        Json { summary, commands: &self.commands, needs_admin: self.needs_admin, substance }.serialize(serializer)
+    }
 }
 
 /// With colour codes, for the output stream to keep or strip.
@@ -41,10 +75,10 @@ impl Display for Diagnosis {
         writeln!(f, "{style}stuck{place}:{style:#} {BOLD}{}{BOLD:#}", plain(&self.cause))?;
         self.evidence.iter().try_for_each(|line| writeln!(f, "  evidence: {line}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "  note: {}", plain(note)))?;
-        for (position, Cure { summary, commands, needs_admin }) in self.cures.iter().enumerate() {
+        for (position, offer @ Offer { commands, needs_admin, .. }) in self.cures.iter().enumerate() {
             let (label, by) =
                 (if position == 0 { "cure" } else { "or" }, if *needs_admin { " (needs a cluster admin)" } else { "" });
-            writeln!(f, "  {BOLD}{label}:{BOLD:#} {}{by}", plain(summary))?;
+            writeln!(f, "  {BOLD}{label}:{BOLD:#} {}{by}", plain(&summary(offer)))?;
             for command in commands {
                 // A here-document cannot be indented.
                 writeln!(f, "{}{command}", if command.contains('\n') { "" } else { "    " })?;

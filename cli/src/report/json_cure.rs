@@ -1,0 +1,70 @@
+//! A cure in the JSON of `check` and `why`.
+
+use clusterfit_policy as engine;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::model::{self, Loss};
+use crate::text::to_json;
+
+/// All of a cure but its words.
+#[derive(Serialize)]
+pub(super) struct Substance {
+    changes: Vec<Change>,
+    losses: Vec<&'static str>,
+    proof: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+enum Change {
+    Remove { pointer: String },
+    Set { pointer: String, value: Value },
+    Grant { subject: String, permission: String, scc: Option<String>, is_scc_new: bool },
+    NamespaceLabel { label: &'static str, value: String },
+    EmptyDir { path: String },
+    Image { run: String },
+}
+
+impl Substance {
+    pub fn of(cure: &model::Cure) -> Self {
+        let proof = match cure.proof {
+            model::Proof::Admitted => Some("admitted"),
+            model::Proof::Rendered => Some("rendered"),
+            model::Proof::Started => Some("started"),
+            _ => None,
+        };
+        Self { changes: cure.changes().map(change).collect(), losses: cure.losses.iter().map(loss).collect(), proof }
+    }
+}
+
+fn change(change: model::Change<'_>) -> Change {
+    match change {
+        model::Change::Field(edit) => match &edit.change {
+            engine::Change::Remove => Change::Remove { pointer: edit.path.pointer() },
+            engine::Change::Set(value) => Change::Set { pointer: edit.path.pointer(), value: to_json(value) },
+        },
+        model::Change::Create(grant, new_scc) => Change::Grant {
+            subject: grant.subject.to_string(),
+            permission: grant.permission.to_string(),
+            scc: grant.scc().map(str::to_owned),
+            is_scc_new: new_scc.is_some(),
+        },
+        model::Change::NamespaceLabel { label, value } => Change::NamespaceLabel { label, value: value.into() },
+        model::Change::EmptyDir(path) => Change::EmptyDir { path: path.into() },
+        model::Change::Image(commands) => Change::Image { run: commands.into() },
+    }
+}
+
+fn loss(loss: &Loss) -> &'static str {
+    match loss {
+        Loss::Admission(engine::Loss::ExistingData) | Loss::DataOfPresentIds => "existing-data",
+        Loss::Admission(engine::Loss::UnmappableStorage) | Loss::UnmappableStorage => "unmappable-storage",
+        Loss::Admission(engine::Loss::RootCapabilities) => "root-capabilities",
+        Loss::Admission(engine::Loss::SharedAccount) => "shared-account",
+        Loss::Admission(engine::Loss::ForegroundDeletion) => "foreground-deletion",
+        Loss::UnreadImageFiles | Loss::FilesOfGroup | Loss::UnseenNeedsOfRoot(_) => "image-files",
+        Loss::DataOfEarlierInstall => "earlier-install",
+        Loss::PlainKubernetes(_) => "plain-kubernetes",
+    }
+}
