@@ -16,8 +16,12 @@ pub enum Cure {
     },
     /// The same removal, beside a volume that may hold data.
     RemoveDespiteData(Vec<Edit>),
-    /// This init container is root only to set the owner of files.
-    DropInitContainer(String),
+    /// These init containers have privileges only to set the owners of files.
+    DropInitContainers {
+        names: Vec<String>,
+        /// A volume may hold data, which the assigned IDs would then be used on.
+        risks_data: bool,
+    },
     RestoreRange,
     ChangeOwnerOfData,
     /// Write allowed values into the refused fields.
@@ -168,7 +172,10 @@ impl Cure {
     pub fn losses(&self) -> impl Iterator<Item = Loss> + use<> {
         let changes_data = matches!(
             self,
-            Self::RemoveDespiteData(_) | Self::ComplyDespiteData | Self::UserNamespace { regroups_data: true, .. }
+            Self::RemoveDespiteData(_)
+                | Self::ComplyDespiteData
+                | Self::DropInitContainers { risks_data: true, .. }
+                | Self::UserNamespace { regroups_data: true, .. }
         );
         let is_shared = |grant: &Grant| grant.scc().is_some() && grant.subject.is_default_account();
         let losses = [

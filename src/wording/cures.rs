@@ -55,10 +55,11 @@ fn worded(cure: &Cure, by: &str) -> String {
         Cure::ComplyDespiteData => {
             return format!("change those fields to what is allowed, but change an ID {DATA_LOSS}");
         }
-        Cure::DropInitContainer(name) => {
+        Cure::DropInitContainers { names, risks_data } => {
+            let limit = if *risks_data { format!("; do so {DATA_LOSS}") } else { String::new() };
             return format!(
-                "drop init container {}: it runs chown or chmod, and the assigned fsGroup already makes volumes writable",
-                Shown(name)
+                "drop init container {}: the assigned fsGroup makes volumes writable with no chown or chmod{limit}",
+                list(names.iter().map(|name| Shown(name)))
             );
         }
         Cure::UserNamespace { profile, has_claim, regroups_data, .. } => {

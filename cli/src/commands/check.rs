@@ -46,7 +46,6 @@ impl Arguments {
     pub fn run_with(&self, loaded: &Loaded, further: impl FnOnce(&mut [Judged<'_>]) -> Result<()>) -> Result<Exit> {
         let mut objects = loaded.installation.judge(&loaded.options).map_err(|error| self.with_report(error))?;
         further(&mut objects)?;
-        loaded.answer_in_own_files(&mut objects);
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
         let context = Context {
             failing,
@@ -54,7 +53,7 @@ impl Arguments {
             shows_defaults: self.show_defaults,
             assumptions: loaded.options.assumptions.clone(),
             config: gate.config_name(),
-            unused_exceptions: gate.accept(&mut objects),
+            unused_exceptions: loaded.answer_in_own_files(&mut objects, gate),
             failures: loaded.installation.failures(),
             passed_over: loaded.installation.sources.passed_over.clone(),
         };

@@ -63,7 +63,7 @@ impl Arguments {
         let exit = match self.format {
             Format::Text => self.repair(&mut loaded)?,
             Format::Kustomize => self.patch(&loaded, into.as_deref())?,
-            Format::Values => values::run(&self.common, &mut loaded)?,
+            Format::Values => values::run(&self.common, &loaded)?,
         };
         loaded.say_assumptions();
         Ok(loaded.finish(exit))

@@ -9,45 +9,48 @@ use clusterfit_policy::{Outcome, Rule};
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use crate::cure::only_chart;
-use crate::cure::values::{Cure, Terms, cure};
+use crate::cure::values::{Criteria, FoundValues};
 use crate::judge::Installation;
 use crate::model::{Judged, Report, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
-use crate::report::in_full;
+use crate::report::{advice, in_full, set_flag, values_warning};
 use crate::text::{print, say};
-use crate::trace::trace;
+use crate::trace::{by_chart, trace};
 
 const OR_GRANT: &str = "\n  Or keep it as it is: `clusterfit grant` prints what a cluster admin must apply.";
 
-pub fn run(common: &Common, Loaded { installation, options }: &mut Loaded) -> Result<Exit> {
+pub fn run(common: &Common, Loaded { installation, options }: &Loaded) -> Result<Exit> {
     installation.ensure_complete()?;
     let sources = &installation.sources;
     let (gate, chart) = (&common.gate, only_chart(sources)?);
-    let mut terms = Terms::new(sources.beside_charts(), gate.failing() < Severity::Error);
+    let mut as_written = installation.judge(options)?;
     if gate.config_name().is_some() {
-        let mut objects = installation.judge(options)?;
-        trace(sources, &mut objects);
-        gate.accept(&mut objects);
-        terms.accept(chart, &objects);
+        trace(sources, &mut as_written);
+        gate.accept(&mut as_written);
     }
-    let Cure { values, warnings, switches, drops_uids, needed_api, chart: cured } = cure(chart, &terms, options)?;
-    let cured = Installation::of(sources.with_chart(cured));
+    let own = by_chart(sources, &mut as_written).pop().map(|(_, own)| own).unwrap_or_default();
+    let criteria = Criteria::of(chart, &own, installation, options, gate.failing());
+    let found = FoundValues::search(chart, &criteria)?;
+    let cured = Installation::of(sources.with_chart(found.applied_to(chart)?));
     let mut objects = cured.judge(options)?;
     let is_failing = |report: &Report| Severity::of(report) >= gate.failing();
     let fails = |objects: &[Judged<'_>]| objects.iter().flat_map(|object| &object.reports).any(is_failing);
     if fails(&objects) {
         trace(&cured.sources, &mut objects);
+        objects.iter_mut().for_each(|object| found.correct_advice(object, &criteria));
     }
 
-    print(String::from_iter(warnings.iter().map(|warning| format!("# warning: {warning}\n"))) + &values)?;
+    let warnings = Vec::from_iter(found.losses.iter().map(values_warning));
+    let switches = Vec::from_iter(found.values.changes.iter().filter(|change| change.is_switch).filter_map(set_flag));
+    print(String::from_iter(warnings.iter().map(|warning| format!("# warning: {warning}\n"))) + &found.file)?;
     if !switches.is_empty() {
-        say(format_args!("these values use the chart's own OpenShift switch: {}", list(switches)));
+        say(format_args!("these values use the chart's own OpenShift switch: {}", switches.join(" ")));
     }
     warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-    if drops_uids && !options.images.has_sources() {
+    if found.drops_uids_unseen {
         say("note: removing the UIDs was not checked against the files of the images; --pull or --image reads them");
     }
-    if let Some(api) = needed_api {
+    if let Some(api) = found.needed_api(chart, &criteria) {
         say(format_args!(
             "note: the chart adapts itself when it sees OpenShift. `helm install` shows it the cluster, \
              and `helm template` needs --api-versions {api}"
@@ -57,7 +60,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &mut Loaded) -> Re
     for (cure, workloads) in cures(&objects) {
         say(format_args!("to cure {}: {cure}", list(workloads)));
     }
-    let (name, is_changed) = (&chart.name, values != NO_VALUES);
+    let (name, is_changed) = (&chart.name, found.file != NO_VALUES);
     let remark = warned_of(&objects, gate.failing());
     match (fails(&objects), is_changed) {
         (false, true) => say(format_args!("{name} was rendered again with these values, and passes{remark}")),
@@ -83,7 +86,7 @@ fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
         let mut ways_out = BTreeSet::new();
         for report in object.reports.iter().filter(|report| report.outcome == Outcome::Refused) {
             let findings = report.findings.iter().filter(|_| object.verdict == Verdict::Repairable);
-            let advice = BTreeSet::from_iter(findings.filter_map(|found| object.trace(&found.path)?.advice.clone()));
+            let advice = BTreeSet::from_iter(findings.filter_map(|found| advice(object.trace(&found.path)?)));
             if advice.is_empty() {
                 ways_out.insert(Vec::from_iter(report.cures.iter().map(in_full)).join("\n  or "));
             }

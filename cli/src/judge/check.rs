@@ -1,6 +1,7 @@
 //! The steps of `check`, in their order.
 
 use anyhow::Result;
+use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Finding, Outcome, Rule};
 use memchr::memmem;
 
@@ -12,7 +13,17 @@ use crate::text::{BATCH, map_in_batches};
 
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
+    check_with_repairs(input, options, options.settings.pods.repairs.clone())
+}
+
+/// The same, with these in place of the repairs that the options list.
+pub fn check_with_repairs<'m>(
+    input: &'m Input,
+    options: &'m Options,
+    repairs: Option<Vec<RepairKind>>,
+) -> Result<Vec<Judged<'m>>> {
     let mut world = World::new(&options.existing, input, options)?;
+    world.settings.pods.repairs = repairs;
     let about_grants = admission::screen_grants(&mut world, options);
     let admitter = Admitter::new(&world, options);
     let objects = &world.inventory.objects;

@@ -11,5 +11,5 @@ mod rounds;
 pub mod running;
 pub mod trial;
 
-pub use self::check::check;
+pub use self::check::{check, check_with_repairs};
 pub use self::installation::Installation;

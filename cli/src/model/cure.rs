@@ -5,6 +5,7 @@
 use clusterfit_policy::{self as engine, Edit, Grant};
 
 use super::place::Place;
+use super::values::{ChartValues, ValueChange, ValuesLoss};
 use crate::tools::images::Capabilities;
 
 /// Its cures are ranked, the best first. Every command takes them in that order.
@@ -61,6 +62,7 @@ pub enum Step {
     },
     /// Adds these commands to the image's Containerfile.
     Rebuild(String),
+    Values(ChartValues),
 }
 
 /// Who a container runs as after a cure.
@@ -90,6 +92,7 @@ pub enum User {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Loss {
     Admission(engine::Loss),
+    Values(ValuesLoss),
     /// The files of an image that nobody has read.
     UnreadImageFiles,
     /// The files that the image gives to the group which the pod names.
@@ -124,6 +127,7 @@ pub enum Proof {
 /// What a step does to the user's files or to the cluster.
 pub enum Change<'c> {
     Field(&'c Edit),
+    Value(&'c ValueChange),
     /// RBAC, with the SCC that it is for if that is new.
     Create(&'c Grant, Option<&'c engine::Scc>),
     NamespaceLabel {
@@ -145,7 +149,7 @@ impl Step {
             | Self::AddGroup0(edit)
             | Self::OpenPorts { edit, .. }
             | Self::AddCapabilities { edit, .. } => std::slice::from_ref(edit),
-            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) => &[],
+            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) | Self::Values(_) => &[],
         }
     }
 
@@ -159,7 +163,7 @@ impl Step {
             | Self::AddGroup0(edit)
             | Self::OpenPorts { edit, .. }
             | Self::AddCapabilities { edit, .. } => std::slice::from_mut(edit),
-            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) => &mut [],
+            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) | Self::Values(_) => &mut [],
         }
     }
 
@@ -169,6 +173,7 @@ impl Step {
             Self::Admission(cure) => cure.grants().iter().map(|grant| Change::Create(grant, None)).collect(),
             Self::LowerLevel { label, level, .. } => vec![Change::NamespaceLabel { label, value: level }],
             Self::MountEmptyDirs { paths, .. } => paths.iter().map(|path| Change::EmptyDir(path)).collect(),
+            Self::Values(values) => values.changes.iter().map(Change::Value).collect(),
             Self::Rebuild(commands) => vec![Change::Image(commands)],
             _ => Vec::new(),
         };
@@ -178,6 +183,7 @@ impl Step {
     fn needs_admin(&self) -> bool {
         match self {
             Self::Admission(cure) => cure.needs_admin(),
+            Self::Values(values) => values.needs_admin,
             Self::AddCapabilities { needs_grant, .. } => *needs_grant,
             step => matches!(step, Self::LowerLevel { .. } | Self::RunAs(User::OwnByGrant { .. }, _)),
         }

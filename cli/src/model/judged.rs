@@ -1,7 +1,7 @@
 //! What the command has found out about one object.
 
 use std::collections::BTreeMap;
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use clusterfit_policy::json::{Edit, Path};
@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::cure::Report;
 use super::file::File;
 use super::manifest::Manifest;
-use super::place::Place;
 use super::pod::{Confinement, Pod};
+use super::trace::Trace;
 use crate::text::Source;
 
 /// Each with its position in the inventory, and in that order. A map would take twice the room.
@@ -140,23 +140,6 @@ pub struct Accepted {
     pub finding: Finding,
     /// The reason that the exception gives.
     pub reason: String,
-}
-
-/// Where a rendered value comes from.
-#[derive(Clone)]
-pub struct Trace {
-    pub source: Arc<Source>,
-    pub span: Range<usize>,
-    /// The key in a chart's values that produced it, as `--set` takes it.
-    pub values_key: Option<String>,
-    /// What to do about it there, as a sentence.
-    pub advice: Option<String>,
-}
-
-impl Place {
-    pub fn into_trace(self, values_key: Option<String>, advice: Option<String>) -> Trace {
-        Trace { source: self.source, span: self.span, values_key, advice }
-    }
 }
 
 impl<'m> Judged<'m> {

@@ -49,7 +49,7 @@ impl Sources {
         match loaded {
             Loaded::File(file) => return Some(file),
             Loaded::Chart(chart) => {
-                let (name, file) = (&chart.name, rendered(&chart));
+                let (name, file) = (&chart.name, chart.file().clone());
                 if file.manifests.is_empty() {
                     self.warnings.push(format!("the chart {name} renders no objects with these values"));
                 }
@@ -104,11 +104,7 @@ impl Sources {
     /// The same input with this chart in place of the charts.
     pub fn with_chart(&self, chart: Chart) -> Self {
         let mut files = self.beside_charts();
-        files.push(rendered(&chart));
+        files.push(chart.file().clone());
         Self { input: Input::new(files), charts: vec![chart], ..Self::default() }
     }
-}
-
-fn rendered(chart: &Chart) -> File {
-    File { role: Role::Rendered(chart.name.clone().into()), ..chart.file().clone() }
 }

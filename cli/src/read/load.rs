@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 
-use super::charts::{Chart, Helm, HelmFlags};
+use super::charts::{Chart, HelmFlags, Release, helm_for};
 use super::errors::with_hint;
 use super::find::Unit;
 use super::kustomization::Kustomization;
@@ -14,6 +14,7 @@ use super::overlay::{Builder, Overlay};
 use super::passed_over::{PassedOver, Reason};
 use crate::model::{File, Options, Remark, Role};
 use crate::text::{Failure, Source, shown_path};
+use crate::tools::helm::Helm;
 
 pub enum Loaded {
     File(File),
@@ -27,7 +28,8 @@ pub enum Loaded {
 pub struct Loader<'l> {
     flags: &'l HelmFlags,
     options: &'l Options,
-    helm: OnceLock<Result<Arc<Helm>>>,
+    /// With the release that each chart on the command line is installed as.
+    helm: OnceLock<Result<(Arc<Helm>, Release)>>,
     builder: OnceLock<Option<Builder>>,
 }
 
@@ -74,8 +76,11 @@ impl<'l> Loader<'l> {
     }
 
     fn render(&self, path: &Path) -> Result<Loaded> {
-        match self.helm.get_or_init(|| Helm::new(self.flags, self.options).map(Arc::new)) {
-            Ok(helm) => Chart::open(path, helm.clone()).map(Box::new).map(Loaded::Chart),
+        let prepare = || Ok((Arc::new(helm_for(self.options)?), Release::new(self.flags, self.options)?));
+        match self.helm.get_or_init(prepare) {
+            Ok((helm, release)) => {
+                Chart::open(path, self.flags, helm.clone(), release.clone()).map(Box::new).map(Loaded::Chart)
+            }
             Err(cause) => bail!("cannot render {}: {cause:#}", shown_path(path)),
         }
     }

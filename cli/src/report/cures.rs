@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use clusterfit_policy::{self as engine, Rule};
 
+use super::advice::advice;
 use super::causes::{CureKey, Member, Section};
 use super::context::Detail;
 use super::grouping::{distinct, grouped};
@@ -28,12 +29,7 @@ pub(super) enum Line {
 /// `said` has the notes and costs of earlier sections, which are not said again.
 pub(super) fn footer(section: &Section<'_>, detail: Detail, said: &mut HashSet<String>) -> Vec<Line> {
     let notes = consequences(section, detail).into_iter().chain(notes(section, detail, said));
-    let mut lines = Vec::from_iter(notes.chain(advice_on_files(section, false)).map(Line::Note));
-    let as_clause = |sentence: String| {
-        let mut letters = sentence.trim_end_matches('.').chars();
-        Line::Help(letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect())
-    };
-    lines.extend(advice_on_files(section, true).into_iter().map(as_clause));
+    let mut lines = Vec::from_iter(notes.chain(advice_on_files(section)).map(Line::Note));
 
     let ways = ways(section);
     let (shown, rest) = ways.split_at(ways.len().min(detail.pick(essential(&ways), SHOWN_WAYS)));
@@ -112,14 +108,13 @@ fn notes(section: &Section<'_>, detail: Detail, said: &mut HashSet<String>) -> V
     shown.iter().map(sentence).chain((!rest.is_empty() && most > 1).then_some(more)).collect()
 }
 
-/// Advice with no values key only says where in the user's files the cures apply.
-fn advice_on_files(section: &Section<'_>, has_values_key: bool) -> Vec<String> {
+/// It says where in the user's files the cures apply.
+fn advice_on_files(section: &Section<'_>) -> Vec<String> {
     let traces = section
         .members
         .iter()
         .flat_map(|Member { object, report }| report.findings.iter().filter_map(|finding| object.trace(&finding.path)));
-    let traces = traces.filter(|trace| trace.values_key.is_some() == has_values_key);
-    distinct(traces.filter_map(|trace| trace.advice.as_ref())).into_iter().take(6).cloned().collect()
+    distinct(traces.filter_map(advice)).into_iter().take(6).collect()
 }
 
 /// One report's cure.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use clusterfit_policy::Finding;
 use clusterfit_policy::text::is_invisible;
 
+use super::advice::advice;
 use super::grouping::distinct;
 use super::steps;
 use crate::model::{Cure, Judged, Report, Severity, Trace};
@@ -58,7 +59,7 @@ impl<'d> Diagnostic<'d> {
 
     /// The notes and the ways out, with what to do in the user's own files before the other ways.
     pub(super) fn help(&self) -> Vec<String> {
-        let advice = self.trace.and_then(|trace| trace.advice.clone());
+        let advice = self.trace.and_then(advice);
         let cures = &self.report.cures;
         let costs = distinct(cures.iter().flat_map(|cure| &cure.losses).filter_map(steps::cost));
         let notes = self.report.notes.iter().cloned().chain(cures.iter().filter_map(steps::setback)).chain(costs);

@@ -4,7 +4,8 @@ use clusterfit_policy as engine;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::{self, Loss};
+use crate::model::{self, Loss, Lost, ValuesLoss};
+use crate::read::charts::spelled;
 use crate::text::to_json;
 
 /// All of a cure but its words.
@@ -18,12 +19,34 @@ pub(super) struct Substance {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 enum Change {
-    Remove { pointer: String },
-    Set { pointer: String, value: Value },
-    Grant { subject: String, permission: String, scc: Option<String>, is_scc_new: bool },
-    NamespaceLabel { label: &'static str, value: String },
-    EmptyDir { path: String },
-    Image { run: String },
+    Remove {
+        pointer: String,
+    },
+    Set {
+        pointer: String,
+        value: Value,
+    },
+    Grant {
+        subject: String,
+        permission: String,
+        scc: Option<String>,
+        is_scc_new: bool,
+    },
+    NamespaceLabel {
+        label: &'static str,
+        value: String,
+    },
+    EmptyDir {
+        path: String,
+    },
+    Image {
+        run: String,
+    },
+    Value {
+        key: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        value: Option<Value>,
+    },
 }
 
 impl Substance {
@@ -51,6 +74,7 @@ fn change(change: model::Change<'_>) -> Change {
             is_scc_new: new_scc.is_some(),
         },
         model::Change::NamespaceLabel { label, value } => Change::NamespaceLabel { label, value: value.into() },
+        model::Change::Value(change) => Change::Value { key: spelled(&change.key), value: change.value.clone() },
         model::Change::EmptyDir(path) => Change::EmptyDir { path: path.into() },
         model::Change::Image(commands) => Change::Image { run: commands.into() },
     }
@@ -64,7 +88,14 @@ fn loss(loss: &Loss) -> &'static str {
         Loss::Admission(engine::Loss::SharedAccount) => "shared-account",
         Loss::Admission(engine::Loss::ForegroundDeletion) => "foreground-deletion",
         Loss::UnreadImageFiles | Loss::FilesOfGroup | Loss::UnseenNeedsOfRoot(_) => "image-files",
-        Loss::DataOfEarlierInstall => "earlier-install",
+        Loss::DataOfEarlierInstall | Loss::Values(ValuesLoss::EarlierInstall(_)) => "earlier-install",
+        Loss::Values(ValuesLoss::Container { lost: Lost::Powers(_), .. }) => "powers",
+        Loss::Values(ValuesLoss::Container { lost: Lost::InitContainer(_), .. }) => "init-container",
+        Loss::Values(ValuesLoss::Container { lost: Lost::Hardening(_), .. }) => "hardening",
+        Loss::Values(ValuesLoss::Grant { .. }) => "chart-grant",
+        Loss::Values(ValuesLoss::PinnedIds(_)) => "other-namespaces",
+        Loss::Values(ValuesLoss::SideEffect { .. }) => "side-effect",
+        Loss::Values(ValuesLoss::CutShort(_)) => "search-cut-short",
         Loss::PlainKubernetes(_) => "plain-kubernetes",
     }
 }

@@ -1,5 +1,6 @@
 //! The output formats of `check`.
 
+mod advice;
 mod causes;
 mod context;
 mod cures;
@@ -20,6 +21,7 @@ mod summary;
 mod table;
 mod text;
 mod uid;
+mod values;
 #[cfg(feature = "network")]
 mod why;
 
@@ -29,10 +31,12 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 
+pub use self::advice::advice;
 pub use self::context::{Context, Detail};
 pub use self::diagnostic::Diagnostic;
 pub use self::steps::{clause, cost, in_full};
 pub use self::summary::Summary;
+pub use self::values::{set_flag, values_warning};
 use crate::model::{Judged, Severity};
 use crate::text::terminal;
 

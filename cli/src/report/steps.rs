@@ -6,6 +6,7 @@ use clusterfit_policy::text::{Shown, list};
 use clusterfit_policy::{self as engine, Change, Edit, OfferedProfile, Path, message};
 
 use super::grouping::distinct;
+use super::values;
 use crate::model::{Cure, Loss, Proof, Step, User};
 
 /// Who reads the cure.
@@ -65,6 +66,7 @@ fn step(reader: Reader, step: &Step) -> String {
             shown(paths),
             if *others_hold_files { "; the other places hold files that it would hide" } else { "" }
         ),
+        Step::Values(found) => values::clause(found),
         Step::Rebuild(commands) => {
             format!("add this to the image's Containerfile, where it runs as root: RUN {commands}")
         }
@@ -110,7 +112,7 @@ pub(super) fn label(cure: &Cure) -> Option<String> {
         Some(match cure {
             engine::Cure::Remove { .. } | engine::Cure::RemoveDespiteData(_) => "remove the IDs".into(),
             engine::Cure::Comply | engine::Cure::ComplyDespiteData => "change the fields".into(),
-            engine::Cure::DropInitContainer(name) => format!("let an fsGroup do the work of {}", Shown(name)),
+            engine::Cure::DropInitContainers { names, .. } => format!("let an fsGroup do the work of {}", shown(names)),
             engine::Cure::UserNamespace { .. } => "set hostUsers: false".into(),
             engine::Cure::Grant { profile: OfferedProfile::Scc { scc, .. }, .. } => {
                 format!("bind {}", Shown(scc.name.as_ref()))
@@ -139,6 +141,7 @@ pub fn cost(loss: &Loss) -> Option<String> {
     const LEAVES: &str = "The repair leaves runAsNonRoot with no UID, so plain Kubernetes will";
     Some(match loss {
         Loss::Admission(loss) => message::loss(*loss)?.into(),
+        Loss::Values(loss) => values::cost(loss),
         Loss::UnreadImageFiles => {
             "Removing the UID was not checked against the image's files; --pull or --image reads them.".into()
         }

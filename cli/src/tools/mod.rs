@@ -4,6 +4,7 @@
 pub mod api_server;
 mod container_tool;
 mod git;
+pub mod helm;
 pub mod images;
 mod interrupt;
 mod process;

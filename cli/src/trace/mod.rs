@@ -8,6 +8,5 @@ mod probe;
 mod templates;
 
 pub use self::all::{by_chart, judged_in_place, trace};
-pub(crate) use self::chart::POST_RENDERER;
-pub use self::probe::{Origin, Probe};
+pub use self::probe::{Probe, ValueOrigin};
 pub use self::templates::{Author, all_actions, openshift_apis, references};

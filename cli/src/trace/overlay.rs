@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
 
-use crate::model::{File, Identity, Judged, Manifest, Place};
+use crate::model::{Advice, File, Identity, Judged, Manifest, Place, Trace};
 use crate::read::{Kustomization, Overlay};
 use crate::text::Source;
 use crate::text::yaml::{self, Node};
@@ -25,7 +25,6 @@ pub fn trace(overlay: &Overlay, objects: &mut [&mut Judged<'_>]) {
     let paths = layers.iter().flat_map(|layer| layer.listed(&["resources"]).map(|name| layer.path_of(&name)));
     let files = Vec::from_iter(paths.filter_map(|path| Source::read(&path).and_then(File::parse).ok()));
     let start = Place::find(&overlay.kustomization.source, |line| line.starts_with("resources:"));
-    let folder = shlex::try_quote(&overlay.name).unwrap_or_default();
 
     for object in objects {
         let built = object.manifest;
@@ -42,17 +41,13 @@ pub fn trace(overlay: &Overlay, objects: &mut [&mut Judged<'_>]) {
                 span: written.locate(&counterpart(path, built.node(), written.node())),
             })
         };
-        let advice = (!object.repairs.is_empty()).then(|| {
-            format!(
-                "Edit it here, or run `clusterfit fix --format kustomize {folder}` for patches that repair the overlay."
-            )
-        });
+        let advice = (!object.repairs.is_empty()).then(|| Advice::Patch(overlay.name.clone()));
         for finding in object.reports.iter().flat_map(|report| &report.findings) {
             let patched = patches.iter().find_map(|patch| patch.place_of(built, &finding.path));
             let place = patched.unwrap_or_else(|| in_resource(&finding.path));
-            object.traces.insert(finding.path.clone(), place.into_trace(None, advice.clone()));
+            object.traces.insert(finding.path.clone(), Trace::at(place, advice.clone()));
         }
-        object.traces.insert(Path::default(), in_resource(&Path::default()).into_trace(None, None));
+        object.traces.insert(Path::default(), Trace::at(in_resource(&Path::default()), None));
     }
 }
 

@@ -7,7 +7,7 @@ use clusterfit_policy::json::Path;
 use serde_json::Value;
 
 use super::templates::{Author, references};
-use crate::read::charts::{Change, Chart, Field, Rendering, descendants, is_visible, last_name, names};
+use crate::read::charts::{Chart, Field, Rendering, ValuesEdit, descendants, is_visible, last_name, names};
 
 /// Marks count up from here. They pass for IDs and ports, and Helm prints them without an exponent.
 const FIRST_MARK: usize = 41_300;
@@ -17,18 +17,18 @@ const BLOCK_MARK: &str = "clusterfitMark";
 const ID_WORDS: [&str; 4] = ["user", "uid", "gid", "group"];
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Origin {
+pub struct ValueOrigin {
     pub key: Path,
     /// If the value is a text that the chart reads as YAML, the line in it.
     pub line: Option<String>,
 }
 
-impl Origin {
+impl ValueOrigin {
     /// The change that puts this value in place of the present one. Null removes it.
-    pub fn change_to(&self, value: Value) -> Change {
-        let Some(line) = self.line.clone() else { return Change::Set(self.key.clone(), value) };
+    pub fn change_to(&self, value: Value) -> ValuesEdit {
+        let Some(line) = self.line.clone() else { return ValuesEdit::Set(self.key.clone(), value) };
         let by = line.split_once(':').filter(|_| !value.is_null()).map(|(name, _)| format!("{name}: {value}"));
-        Change::Line { key: self.key.clone(), line, by }
+        ValuesEdit::Line { key: self.key.clone(), line, by }
     }
 }
 
@@ -56,7 +56,7 @@ impl Sought<'_> {
         let suspect = |key: &Path| {
             (
                 key.clone(),
-                Suspect { origin: Origin { key: key.clone(), line: None }, value: self.value(), is_likely: true },
+                Suspect { origin: ValueOrigin { key: key.clone(), line: None }, value: self.value(), is_likely: true },
             )
         };
         self.read.iter().filter(is_unset).map(suspect).collect()
@@ -65,7 +65,7 @@ impl Sought<'_> {
 
 /// A value that equals something sought.
 struct Suspect {
-    origin: Origin,
+    origin: ValueOrigin,
     value: Value,
     /// Whether its name says so too.
     is_likely: bool,
@@ -74,13 +74,13 @@ struct Suspect {
 /// The values that a rendering was made with: the user's, and then `changes`.
 pub struct Probe<'p> {
     pub chart: &'p Chart,
-    pub changes: &'p [Change],
+    pub changes: &'p [ValuesEdit],
     pub rendering: &'p Rendering,
 }
 
 impl Probe<'_> {
     /// One rendering finds all numbers and texts. Flags take one more for each doubling of their number.
-    pub fn origins(&self, fields: &[Field]) -> BTreeMap<Field, Origin> {
+    pub fn origins(&self, fields: &[Field]) -> BTreeMap<Field, ValueOrigin> {
         let sought = Vec::from_iter(fields.iter().flat_map(|field| self.scalars_in(field)));
         let values = self.chart.values().with(self.changes);
         let suspects = descendants(&values).into_iter().flat_map(|(key, value)| suspects_in(&key, value, &sought));
@@ -115,11 +115,11 @@ impl Probe<'_> {
         members.filter_map(sought).collect()
     }
 
-    fn render(&self, marks: impl Iterator<Item = Change>) -> Option<Arc<Rendering>> {
+    fn render(&self, marks: impl Iterator<Item = ValuesEdit>) -> Option<Arc<Rendering>> {
         self.chart.render_probe(&Vec::from_iter(self.changes.iter().cloned().chain(marks)))
     }
 
-    fn by_marking(&self, suspects: &[Suspect], sought: &[Sought<'_>]) -> Option<BTreeMap<Field, Origin>> {
+    fn by_marking(&self, suspects: &[Suspect], sought: &[Sought<'_>]) -> Option<BTreeMap<Field, ValueOrigin>> {
         let mark = |(position, suspect): (usize, &Suspect)| match &suspect.value {
             Value::String(text) if text.parse::<i64>().is_err() => format!("{text}{}", FIRST_MARK + position).into(),
             Value::String(_) => (FIRST_MARK + position).to_string().into(),
@@ -138,7 +138,7 @@ impl Probe<'_> {
     }
 
     /// A flag has no room for a mark. Each gets a number, and is flipped in the rounds whose bit that number has.
-    fn by_flipping(&self, flags: &[Suspect], sought: &[Sought<'_>]) -> BTreeMap<Field, Origin> {
+    fn by_flipping(&self, flags: &[Suspect], sought: &[Sought<'_>]) -> BTreeMap<Field, ValueOrigin> {
         let mut numbers = vec![0_usize; sought.len()];
         for bit in (0..usize::BITS - flags.len().leading_zeros()).map(|round| 1 << round) {
             let chosen = flags.iter().zip(1_usize..).filter(|(_, number)| number & bit != 0);
@@ -159,10 +159,10 @@ impl Probe<'_> {
     }
 
     /// The keys of fields that have no value to mark, such as `seLinuxOptions: {}`, by the map that they are copied with.
-    pub fn origins_in_blocks(&self, fields: &[Field]) -> BTreeMap<Field, Origin> {
+    pub fn origins_in_blocks(&self, fields: &[Field]) -> BTreeMap<Field, ValueOrigin> {
         let origin = |(field, (block, map)): (Field, (Path, Path))| {
             let key = block.join(&Path::from_iter(field.path.steps().get(map.steps().len()).cloned()));
-            self.chart.values().is_set(&key).then_some((field, Origin { key, line: None }))
+            self.chart.values().is_set(&key).then_some((field, ValueOrigin { key, line: None }))
         };
         let blocks = if fields.is_empty() { BTreeMap::new() } else { self.blocks(fields) };
         blocks.into_iter().filter_map(origin).collect()
@@ -180,7 +180,7 @@ impl Probe<'_> {
         };
         let keys = descendants(&values).into_iter().filter(|(key, value)| is_block(key, value));
         let keys = Vec::from_iter(keys.map(|(key, _)| key));
-        let marks = keys.iter().enumerate().map(|(at, key)| Change::Set(key.clone().key(BLOCK_MARK), at.into()));
+        let marks = keys.iter().enumerate().map(|(at, key)| ValuesEdit::Set(key.clone().key(BLOCK_MARK), at.into()));
         let Some(marked) = (!keys.is_empty()).then(|| self.render(marks)).flatten() else { return BTreeMap::new() };
         let block = |field: &Field| {
             (1..=2).map(|levels| field.path.ancestor(levels)).find_map(|map| {
@@ -220,7 +220,7 @@ fn suspects_in(key: &Path, value: &Value, sought: &[Sought<'_>]) -> Vec<Suspect>
             let value = sought.value();
             Some((
                 line.clone(),
-                Suspect { origin: Origin { key: key.clone(), line: Some(line) }, value, is_likely: true },
+                Suspect { origin: ValueOrigin { key: key.clone(), line: Some(line) }, value, is_likely: true },
             ))
         };
         return BTreeMap::from_iter(visible().filter_map(in_line)).into_values().collect();
@@ -233,6 +233,6 @@ fn suspects_in(key: &Path, value: &Value, sought: &[Sought<'_>]) -> Vec<Suspect>
     // These are everywhere, and changing them all would change what the chart renders.
     let is_common = matches!(text.as_str(), "0" | "1" | "true" | "false");
     let is_suspect = is_likely || (!equal.is_empty() && !is_common);
-    let suspect = || Suspect { origin: Origin { key: key.clone(), line: None }, value: value.clone(), is_likely };
+    let suspect = || Suspect { origin: ValueOrigin { key: key.clone(), line: None }, value: value.clone(), is_likely };
     Vec::from_iter(is_suspect.then(suspect))
 }

@@ -136,3 +136,22 @@ fn a_crd_is_judged_for_its_owners_and_not_for_its_schema() {
     let owner = ", ownerReferences: [{apiVersion: v1, kind: Namespace, name: a, uid: a, blockOwnerDeletion: true}]";
     assert_eq!(check(crd(owner), &[]).summary(), ["repairable - error:owner-finalizers"]);
 }
+
+#[test]
+fn an_init_container_that_only_sets_owners_is_offered_up_if_that_is_enough() {
+    let is_offered = |script: &str, context: &str, rest: &str| {
+        let init = format!(
+            "initContainers: [{{name: own, image: a, command: [sh, -c, {script}], securityContext: {context}}}]"
+        );
+        let checked = check(deployment(&format!("{init}\n{rest}")), &[]);
+        assert_eq!(checked.code, 1);
+        checked.findings().any(|finding| finding["cures"].to_string().contains("drop init container own"))
+    };
+    let mighty = "{runAsUser: 0, privileged: true, capabilities: {add: [CHOWN]}}";
+    assert!(is_offered("chown 7 /data", mighty, ""));
+    assert!(is_offered("chown 7 /data", mighty, "securityContext: {runAsUser: 7}"));
+    assert!(is_offered("chown 7 /data", "{capabilities: {add: [CHOWN]}}", ""));
+    assert!(!is_offered("cp /seed /data; chown 7 /data", mighty, ""));
+    assert!(!is_offered("chown 7 /data", mighty, "securityContext: {runAsUser: 0}"));
+    assert!(!is_offered("chown 7 /data", mighty, "hostPID: true"));
+}

@@ -145,3 +145,9 @@ fn operators() {
 fn safe() {
     assert_right("safe", 18);
 }
+
+#[test]
+#[ignore = "needs helm and kubectl"]
+fn model() {
+    assert_right("model", 8);
+}

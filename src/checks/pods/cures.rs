@@ -55,7 +55,9 @@ pub(super) fn ranked<'c>(
             }),
         }
     }
-    cures.extend(owner_setters.into_iter().map(Cure::DropInitContainer));
+    if !owner_setters.is_empty() {
+        cures.push(Cure::DropInitContainers { names: owner_setters, risks_data });
+    }
     if cures.is_empty() && !violations.is_empty() {
         cures.push(if risks_data { Cure::ComplyDespiteData } else { Cure::Comply });
     }
@@ -85,7 +87,7 @@ impl DataRisk {
     fn of(cure: &Cure) -> Self {
         match cure {
             Cure::UserNamespace { .. } => Self::MayNotMount,
-            Cure::RemoveDespiteData(_) | Cure::ComplyDespiteData | Cure::DropInitContainer(_) => Self::OtherIds,
+            Cure::RemoveDespiteData(_) | Cure::ComplyDespiteData | Cure::DropInitContainers { .. } => Self::OtherIds,
             _ => Self::None,
         }
     }

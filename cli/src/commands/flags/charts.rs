@@ -8,8 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use crate::model::Options;
 use crate::read::Sources;
-use crate::read::charts::{Assignment, HelmFlags};
+use crate::read::charts::HelmFlags;
 use crate::text::{Patterns, say};
+use crate::tools::helm::Assignment;
 
 #[derive(Args)]
 #[command(next_help_heading = "Charts")]

@@ -22,7 +22,7 @@ pub use self::live::LoginFlags;
 use super::exit::Exit;
 #[cfg(feature = "network")]
 use crate::cluster::live::add_facts;
-use crate::cure::values::offer;
+use crate::cure::values::{Criteria, offer};
 use crate::judge::Installation;
 #[cfg(feature = "network")]
 use crate::judge::rbac::add_evidence;
@@ -113,13 +113,17 @@ impl Common {
 }
 
 impl Loaded {
-    /// Leads the findings to the user's own files, and adds the cures that are found there.
-    pub fn answer_in_own_files(&self, objects: &mut [Judged<'_>]) {
-        let sources = &self.installation.sources;
-        trace(sources, objects);
-        let context = if sources.charts.is_empty() { Vec::new() } else { sources.beside_charts() };
-        let charts = by_chart(sources, objects).into_par_iter();
-        charts.for_each(|(chart, mut objects)| offer(chart, &mut objects, &context, &self.options));
+    /// Leads the findings to the user's own files, passes over the accepted ones, and adds the cures that are found in
+    /// those files. Returns a sentence for each exception that matched nothing.
+    pub fn answer_in_own_files(&self, objects: &mut [Judged<'_>], gate: &Gate) -> Vec<String> {
+        let Self { installation, options } = self;
+        trace(&installation.sources, objects);
+        let unused_exceptions = gate.accept(objects);
+        by_chart(&installation.sources, objects).into_par_iter().for_each(|(chart, mut objects)| {
+            let criteria = Criteria::of(chart, &objects, installation, options, gate.failing());
+            offer(chart, &mut objects, &criteria);
+        });
+        unused_exceptions
     }
 
     /// For the commands whose output has no place for them.

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::text::{Shown, list};
-
-use super::candidate::{Chore, Container, Hardening, Trial, UidNeed, Workload};
-use crate::model::Verdict;
+use super::judged_rendering::{Container, JudgedRendering, UidNeed, Workload};
+use crate::model::{Lost, ValuesLoss, Verdict};
 use crate::read::charts::ObjectKey;
 
 /// Who suggests a change, which decides how far it may go.
@@ -29,7 +27,7 @@ pub enum Price {
 }
 
 /// The highest price of a change, or None if no cure is worth it.
-pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Price> {
+pub fn price(before: &JudgedRendering, after: &JudgedRendering, suggester: Suggester) -> Option<Price> {
     let loses_object = || before.rendering.keys().any(|key| after.rendering.object(key).is_none());
     let is_tolerable = |(key, old): (_, &Workload)| match after.workloads.get(key) {
         Some(new) => is_kept(old, new, suggester),
@@ -37,7 +35,17 @@ pub fn price(before: &Trial, after: &Trial, suggester: Suggester) -> Option<Pric
         None => old.containers.is_empty() && after.rendering.object(key).is_some(),
     };
     let is_allowed = before.workloads.iter().all(is_tolerable) && (suggester == Suggester::Chart || !loses_object());
-    is_allowed.then(|| costs(before, after).into_iter().map(|(price, _)| price).max().unwrap_or(Price::Nothing))
+    is_allowed.then(|| losses(before, after).iter().map(price_of).max().unwrap_or(Price::Nothing))
+}
+
+fn price_of(loss: &ValuesLoss) -> Price {
+    match loss {
+        ValuesLoss::Container { lost: Lost::InitContainer(_), .. } => Price::InitContainer,
+        ValuesLoss::Container { lost: Lost::Hardening(_), .. } => Price::Hardening,
+        ValuesLoss::Grant { .. } => Price::Grant,
+        // Only the chart's own switch takes powers away, so they are named and cost nothing.
+        _ => Price::Nothing,
+    }
 }
 
 fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
@@ -60,55 +68,33 @@ fn is_kept(old: &Workload, new: &Workload, suggester: Suggester) -> bool {
         && (old.misses_its_uid || !new.misses_its_uid)
 }
 
-/// Each cost as a sentence.
-pub fn costs(before: &Trial, after: &Trial) -> BTreeSet<(Price, String)> {
+/// The cheapest first.
+pub fn losses(before: &JudgedRendering, after: &JudgedRendering) -> Vec<ValuesLoss> {
     let pairs = || before.workloads.iter().filter_map(|(key, old)| Some((old, after.workloads.get(key)?)));
-    let mut losers = BTreeMap::<_, BTreeSet<&str>>::new();
+    let mut losers = BTreeMap::<_, BTreeSet<String>>::new();
     for (old, new) in pairs() {
-        for loss in old.containers.iter().flat_map(|(key, was)| losses(was, new.containers.get(key))) {
-            losers.entry(loss).or_default().insert(&old.name);
+        for (slot, was) in &old.containers {
+            for lost in lost_in(was, new.containers.get(slot)) {
+                losers.entry((lost, was.name.clone())).or_default().insert(old.name.clone());
+            }
         }
     }
-    let sentence = |((price, loss), names): ((Price, String), BTreeSet<&str>)| {
-        let verb = if names.len() == 1 { "loses" } else { "each lose" };
-        (price, format!("{} {verb} {loss}", list(names)))
-    };
-    let mut costs = BTreeSet::from_iter(losers.into_iter().map(sentence));
+    let loss = |((lost, container), names)| ValuesLoss::Container { lost, container, workloads: Vec::from_iter(names) };
+    let mut losses = Vec::from_iter(losers.into_iter().map(loss));
     let is_new = |key: &ObjectKey| before.grants().all(|(old, _)| old != key);
-    let grants = Vec::from_iter(after.grants().filter(|(key, _)| is_new(key)).map(|(_, new)| new.identity.describe()));
-    if !grants.is_empty() {
-        let moved = pairs().filter(|(old, new)| old.profile != new.profile).filter_map(|(_, new)| new.profile.as_ref());
-        let profiles = BTreeSet::from_iter(moved);
-        let under = format!(", and pods then run under {}", list(profiles.iter().map(|profile| Shown(profile))));
-        let under = if profiles.is_empty() { "" } else { &under };
-        let grants = list(grants);
-        let sentence = format!(
-            "the chart brings its own SCC grant ({grants}){under}; installing that takes a cluster administrator"
-        );
-        costs.insert((Price::Grant, sentence));
+    let objects = Vec::from_iter(after.grants().filter(|(key, _)| is_new(key)).map(|(_, new)| new.identity.describe()));
+    if !objects.is_empty() {
+        let moved = pairs().filter(|(old, new)| old.profile != new.profile).filter_map(|(_, new)| new.profile.clone());
+        losses.push(ValuesLoss::Grant { objects, profiles: Vec::from_iter(BTreeSet::from_iter(moved)) });
     }
-    costs
+    losses
 }
 
-/// What a workload loses in or with one container.
-fn losses(was: &Container, now: Option<&Container>) -> Vec<(Price, String)> {
-    let name = Shown(&was.name);
-    let Some(now) = now else {
-        let work = match was.chore {
-            Some(Chore::SetsOwners) => {
-                ", which set the owner of files; the assigned fsGroup does that for most volumes"
-            }
-            Some(Chore::RaisesMapCount) => ", which raised vm.max_map_count; OpenShift's nodes already have 262144",
-            None => "",
-        };
-        return vec![(Price::InitContainer, format!("the init container {name}{work}"))];
-    };
-    let hardening = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening).map(Hardening::to_string));
-    // Only the chart's own switch takes these away, so they are named and cost nothing.
+fn lost_in(was: &Container, now: Option<&Container>) -> Vec<Lost> {
+    let Some(now) = now else { return vec![Lost::InitContainer(was.chore)] };
+    let hardening = Vec::from_iter(was.written_hardening.difference(&now.admitted_hardening).copied());
     let root = (was.uid == Some(0) && now.uid != was.uid).then(|| "root".to_owned());
-    let powers =
-        Vec::from_iter(root.into_iter().chain(was.powers.difference(&now.powers).map(|it| Shown(it).to_string())));
-    let kinds =
-        [(Price::Hardening, hardening), (Price::Nothing, powers)].into_iter().filter(|(_, lost)| !lost.is_empty());
-    kinds.map(|(price, lost)| (price, format!("{} in the container {name}", list(lost)))).collect()
+    let powers = Vec::from_iter(root.into_iter().chain(was.powers.difference(&now.powers).cloned()));
+    let hardening = (!hardening.is_empty()).then_some(Lost::Hardening(hardening));
+    hardening.into_iter().chain((!powers.is_empty()).then_some(Lost::Powers(powers))).collect()
 }

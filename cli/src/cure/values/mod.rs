@@ -1,15 +1,16 @@
 //! The search for a chart's values. Nothing here knows a particular chart: what a key does is found by rendering again.
 
-mod answer;
-mod candidate;
-mod experiments;
+mod criteria;
+mod found;
 mod harm;
+mod judged_rendering;
 mod offer;
 mod proposals;
+mod renderings;
 mod search;
 mod side_effects;
 mod switches;
 
-pub use self::answer::{Cure, cure};
-pub use self::candidate::Terms;
+pub use self::criteria::Criteria;
+pub use self::found::FoundValues;
 pub use self::offer::offer;

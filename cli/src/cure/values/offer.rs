@@ -1,68 +1,63 @@
-//! Names a chart's own switch among the cures of `check`.
-
-use std::collections::BTreeSet;
+//! Puts the values that the search has found first among the cures of each report that they end.
 
 use clusterfit_policy::Outcome;
-use clusterfit_policy::text::is_shell_word;
 
-use super::candidate::{Setting, Terms, Trial};
-use super::experiments::Lab;
-use super::harm::{Price, Suggester, price};
-use super::switches;
-use crate::model::{Cure, File, Judged, Options};
-use crate::read::charts::Chart;
-use crate::trace::POST_RENDERER;
+use super::criteria::Criteria;
+use super::found::FoundValues;
+use super::judged_rendering::Workload;
+use crate::model::{Advice, BeyondValues, Cure, Judged, Loss, Proof, Report, Step, Verdict};
+use crate::read::charts::{Chart, spelled};
 
-/// Each takes a rendering, and `check` has to stay quick.
-const SWITCHES_TRIED: usize = 3;
-
-/// `objects` are the chart's own, and `context` holds the manifests that are installed with it.
-pub fn offer(chart: &Chart, objects: &mut [&mut Judged<'_>], context: &[File], options: &Options) {
-    let terms = Terms::new(context.to_vec(), false);
-    if !chart.is_searched()
-        && objects.iter().flat_map(|object| &object.reports).any(|report| report.outcome == Outcome::Refused)
-        && let Ok(lab) = Lab::new(chart, Setting { terms: &terms, options })
-    {
-        name_switch(lab, objects);
+/// `objects` are the chart's own, and have been traced.
+pub fn offer(chart: &Chart, objects: &mut [&mut Judged<'_>], criteria: &Criteria<'_>) {
+    let fails = |report: &Report| criteria.is_strict || report.outcome == Outcome::Refused;
+    if objects.iter().all(|object| object.repairs.is_empty() && !object.reports.iter().any(fails)) {
+        return;
+    }
+    // The findings stand without it, and `fix` tells the error.
+    let Ok(found) = FoundValues::search(chart, criteria) else { return };
+    let values = Cure::from(Step::Values(found.values.clone()));
+    let losses = found.losses.iter().cloned().map(Loss::Values);
+    let cure = values.clone().losing(losses.chain(found.drops_uids_unseen.then_some(Loss::UnreadImageFiles)));
+    for object in objects {
+        found.correct_advice(object, criteria);
+        let Some(key) = chart.rendering.key_of(object.manifest) else { continue };
+        let (Some(before), after) = (found.before.workloads.get(key), found.after.workloads.get(key)) else { continue };
+        for report in object.reports.iter_mut().filter(|_| !found.values.changes.is_empty()) {
+            if is_ended(report, before, after) {
+                report.cures.insert(0, cure.clone().proven(Proof::Rendered));
+                // Nobody needs to edit a template then, unless to do without the grant.
+                for finding in report.findings.iter().filter(|_| !found.values.needs_admin) {
+                    object.traces.entry(finding.path.clone()).and_modify(|trace| trace.advice = None);
+                }
+            } else if report.outcome == Outcome::Refused && after.is_some_and(|after| after.errors < before.errors) {
+                report.cures.push(values.clone().proven(Proof::Refuted));
+            }
+        }
     }
 }
 
-/// Offers the chart's own switch as the first way out, for each object that passes with it.
-fn name_switch(mut lab: Lab<'_>, objects: &mut [&mut Judged<'_>]) {
-    let (chart, baseline) = (lab.chart, lab.baseline.clone());
-    let mut failing = BTreeSet::from_iter(baseline.failing());
-    for switch in switches::candidates(chart, &baseline).iter().take(SWITCHES_TRIED) {
-        let Some(trial) = (!failing.is_empty()).then(|| lab.run(&[switch.change()]).ok()).flatten() else { continue };
-        let Some(price) = price(&baseline, &trial, Suggester::Chart) else { continue };
-        let assignment = switch.assignment();
-        let is_plain = is_shell_word(&assignment.replace('=', ""));
-        let quoted =
-            if is_plain { assignment.as_str().into() } else { shlex::try_quote(&assignment).unwrap_or_default() };
-        let flag = format!("--set {quoted}");
-        let remedy = Cure::advice(match price {
-            Price::Grant => format!("use the chart's own OpenShift switch, which brings its own SCC grant: {flag}"),
-            _ => format!("use the chart's own OpenShift switch: {flag}"),
-        });
-        for object in objects.iter_mut() {
-            let Some(key) = chart.rendering.key_of(object.manifest).filter(|key| failing.contains(key)) else {
-                continue;
-            };
-            let mut is_cured = false;
-            let errors = |trial: &Trial| trial.workloads.get(key).map_or(0, |workload| workload.errors);
-            for report in object.reports.iter_mut().filter(|report| report.outcome == Outcome::Refused) {
-                if errors(&trial) == 0 {
-                    let position = if price == Price::Grant { report.cures.len().min(1) } else { 0 };
-                    report.cures.insert(position, remedy.clone());
-                    is_cured = price < Price::Grant;
-                    failing.remove(key);
-                } else if errors(&trial) < errors(&baseline) {
-                    report.notes.push(format!("The chart's own OpenShift switch cures part of this: {flag}"));
+/// The search does not see what a later step has found, such as a container that fails to start.
+fn is_ended(report: &Report, before: &Workload, after: Option<&Workload>) -> bool {
+    let mut rules = report.findings.iter().map(|finding| finding.rule);
+    rules.clone().all(|rule| before.rules.contains(&rule))
+        && after.is_none_or(|after| match report.outcome {
+            Outcome::Refused => after.verdict == Verdict::Admitted,
+            _ => after.verdict == Verdict::Admitted && !rules.any(|rule| after.rules.contains(&rule)),
+        })
+}
+
+impl FoundValues {
+    /// Brings what the search has learnt into the advice of a traced object.
+    pub fn correct_advice(&self, object: &mut Judged<'_>, criteria: &Criteria<'_>) {
+        for trace in object.traces.values_mut() {
+            let is_required = self.required.iter().any(|key| trace.values_key == Some(spelled(key)));
+            match &mut trace.advice {
+                Some(Advice::BeyondValues { cause: cause @ BeyondValues::Harm, .. }) if is_required => {
+                    *cause = BeyondValues::Schema;
                 }
-            }
-            if is_cured {
-                // With the switch, nobody needs to edit a template.
-                let in_templates = object.traces.values_mut().filter(|trace| trace.values_key.is_none());
-                in_templates.for_each(|trace| drop(trace.advice.take_if(|advice| advice.contains(POST_RENDERER))));
+                Some(Advice::OnlyIfStrict(_)) if criteria.is_strict => trace.advice = None,
+                _ => {}
             }
         }
     }

@@ -7,11 +7,11 @@ use clusterfit_policy::json;
 use clusterfit_policy::json::{Edit, Path, Step};
 use serde_json::{Value, json};
 
-use super::candidate::Trial;
+use super::judged_rendering::JudgedRendering;
 use crate::model::Verdict;
-use crate::read::charts::{Change, Field, descendants, is_global, is_visible, last_name, put, without_nulls};
+use crate::read::charts::{Field, ValuesEdit, descendants, is_global, is_visible, last_name, put, without_nulls};
 use crate::text::to_json;
-use crate::trace::{Author, Origin, Probe, all_actions, references};
+use crate::trace::{Author, Probe, ValueOrigin, all_actions, references};
 
 /// How many of the conditions around a field are tried.
 const CONDITIONS_TRIED: usize = 3;
@@ -53,9 +53,9 @@ pub struct Goal {
 }
 
 impl Goal {
-    pub fn all(trial: &Trial) -> Vec<Self> {
+    pub fn all(judged: &JudgedRendering) -> Vec<Self> {
         let mut goals = Vec::new();
-        for (object, workload) in &trial.workloads {
+        for (object, workload) in &judged.workloads {
             goals.extend(workload.repairs.iter().map(|edit| Self {
                 field: Field { object: object.clone(), path: edit.path.clone() },
                 edit: edit.clone(),
@@ -77,10 +77,10 @@ impl Goal {
         self.value().is_none()
     }
 
-    pub fn is_met(&self, trial: &Trial) -> bool {
+    pub fn is_met(&self, judged: &JudgedRendering) -> bool {
         let Field { object, path } = &self.field;
-        let workload = trial.workloads.get(object);
-        trial.rendering.value(object, path) == self.value()
+        let workload = judged.workloads.get(object);
+        judged.rendering.value(object, path) == self.value()
             || workload.is_some_and(|now| now.verdict != Verdict::Refused && !now.repairs.contains(&self.edit))
     }
 }
@@ -88,7 +88,7 @@ impl Goal {
 /// Changes to try together, and the goals that they are for.
 #[derive(Clone)]
 pub struct Proposal {
-    pub changes: Vec<Change>,
+    pub changes: Vec<ValuesEdit>,
     pub goals: Vec<Goal>,
 }
 
@@ -96,21 +96,21 @@ pub struct Proposal {
 pub struct Proposer<'p> {
     probe: Probe<'p>,
     goals: &'p [Goal],
-    origins: &'p BTreeMap<Field, Origin>,
+    origins: &'p BTreeMap<Field, ValueOrigin>,
     blocks: OnceCell<BTreeMap<Field, (Path, Path)>>,
 }
 
 impl<'p> Proposer<'p> {
     /// Adds to `origins`. A key that an earlier proposal has set to null can no longer be found, so those stay.
-    pub fn new(probe: Probe<'p>, goals: &'p [Goal], origins: &'p mut BTreeMap<Field, Origin>) -> Self {
+    pub fn new(probe: Probe<'p>, goals: &'p [Goal], origins: &'p mut BTreeMap<Field, ValueOrigin>) -> Self {
         origins.extend(probe.origins(&Vec::from_iter(goals.iter().map(|goal| goal.field.clone()))));
         Self { probe, goals, origins, blocks: OnceCell::new() }
     }
 
-    /// For the goals that this trial has not met. Goals that call for the same changes share a proposal.
-    pub fn propose(&self, way: Way, trial: &Trial) -> Vec<Proposal> {
+    /// For the goals that this rendering has not met. Goals that call for the same changes share a proposal.
+    pub fn propose(&self, way: Way, judged: &JudgedRendering) -> Vec<Proposal> {
         let mut proposals: Vec<Proposal> = Vec::new();
-        for goal in self.goals.iter().filter(|goal| !goal.is_met(trial)) {
+        for goal in self.goals.iter().filter(|goal| !goal.is_met(judged)) {
             for changes in self.alternatives(way, goal).unwrap_or_default() {
                 match proposals.iter_mut().find(|proposal| proposal.changes == changes) {
                     Some(proposal) => proposal.goals.push(goal.clone()),
@@ -121,12 +121,12 @@ impl<'p> Proposer<'p> {
         proposals
     }
 
-    fn alternatives(&self, way: Way, goal: &Goal) -> Option<Vec<Vec<Change>>> {
+    fn alternatives(&self, way: Way, goal: &Goal) -> Option<Vec<Vec<ValuesEdit>>> {
         let author = Author::of(&self.probe.chart.package, &goal.field.object);
         let origin = self.origins.get(&goal.field).filter(|_| goal.is_removal());
         let written = origin.filter(|origin| self.probe.chart.values().is_set(&origin.key));
         let key = written.filter(|origin| origin.line.is_none()).map(|origin| &origin.key);
-        let unset = |key: Path| Change::Set(key, Value::Null);
+        let unset = |key: Path| ValuesEdit::Set(key, Value::Null);
         let changes = match way {
             Way::Null => vec![self.removal(goal, written?)],
             Way::NullInSubchart => {
@@ -137,7 +137,7 @@ impl<'p> Proposer<'p> {
             Way::Namesake => {
                 return Some(self.namesakes(goal, &author.prefix).into_iter().map(|it| vec![it]).collect());
             }
-            Way::Empty => vec![Change::Set(key?.clone(), "".into())],
+            Way::Empty => vec![ValuesEdit::Set(key?.clone(), "".into())],
             Way::Parent => {
                 let parent = key?.ancestor(1);
                 vec![unset(last_name(&parent).to_lowercase().contains("context").then_some(parent)?)]
@@ -152,13 +152,13 @@ impl<'p> Proposer<'p> {
     }
 
     /// Where a whole map or list goes, its origin is that of one of its members.
-    fn removal(&self, goal: &Goal, origin: &Origin) -> Change {
+    fn removal(&self, goal: &Goal, origin: &ValueOrigin) -> ValuesEdit {
         let holds_members =
             self.rendered(goal, &goal.field.path).is_some_and(|value| value.is_object() || value.is_array());
         let parent = origin.key.ancestor(1);
         let is_in_list = matches!(origin.key.steps().last(), Some(Step::Index(_)));
         if holds_members && (is_in_list || last_name(&parent) == last_name(&goal.field.path)) {
-            Change::Set(parent, Value::Null)
+            ValuesEdit::Set(parent, Value::Null)
         } else {
             origin.change_to(Value::Null)
         }
@@ -183,20 +183,20 @@ impl<'p> Proposer<'p> {
         without_nulls(value)
     }
 
-    fn in_block(&self, goal: &Goal) -> Option<Change> {
+    fn in_block(&self, goal: &Goal) -> Option<ValuesEdit> {
         let fields = || Vec::from_iter(self.goals.iter().map(|goal| goal.field.clone()));
         let (key, map) = self.blocks.get_or_init(|| self.probe.blocks(&fields())).get(&goal.field)?;
         let is_empty = |value: &Value| value.as_object().is_none_or(serde_json::Map::is_empty);
         if last_name(map) == "securityContext" && self.probe.chart.values().get(key).is_none_or(is_empty) {
             // An empty map stands for the chart's own, which any other replaces.
             let repaired = Some(self.repaired(goal, map)).filter(|repaired| !is_empty(repaired));
-            return Some(Change::Set(key.clone(), repaired.unwrap_or(json!({ "runAsNonRoot": true }))));
+            return Some(ValuesEdit::Set(key.clone(), repaired.unwrap_or(json!({ "runAsNonRoot": true }))));
         }
         let member = Path::from_iter(goal.field.path.steps().get(map.steps().len()).cloned());
-        Some(Change::Set(key.clone().join(&member), self.repaired(goal, &map.clone().join(&member))))
+        Some(ValuesEdit::Set(key.clone().join(&member), self.repaired(goal, &map.clone().join(&member))))
     }
 
-    fn namesakes(&self, goal: &Goal, prefix: &Path) -> Vec<Change> {
+    fn namesakes(&self, goal: &Goal, prefix: &Path) -> Vec<ValuesEdit> {
         let (chart, path) = (self.probe.chart, &goal.field.path);
         let value =
             self.repaired(goal, &path.ancestor(usize::from(matches!(path.steps().last(), Some(Step::Index(_))))));
@@ -209,13 +209,13 @@ impl<'p> Proposer<'p> {
             matches!(key.steps().last(), Some(Step::Key(name)) if name == last_name(path)) && is_visible(key, prefix)
         };
         let keys = BTreeSet::from_iter(declared.chain(read).filter(is_namesake));
-        keys.into_iter().map(|key| Change::Set(key, value.clone())).collect()
+        keys.into_iter().map(|key| ValuesEdit::Set(key, value.clone())).collect()
     }
 }
 
 /// The flags that may decide whether a field is rendered, each flipped: those beside its key, then those that its
 /// template asks.
-pub fn flips(probe: &Probe<'_>, field: &Field, origin: Option<&Origin>) -> Vec<Change> {
+pub fn flips(probe: &Probe<'_>, field: &Field, origin: Option<&ValueOrigin>) -> Vec<ValuesEdit> {
     let (author, values) = (Author::of(&probe.chart.package, &field.object), probe.chart.values());
     let maps = origin.into_iter().flat_map(|origin| (1..=2).map(|levels| origin.key.ancestor(levels)));
     let beside = maps.flat_map(|map| ["enabled", "enable"].map(|name| map.clone().key(name)));
@@ -223,6 +223,6 @@ pub fn flips(probe: &Probe<'_>, field: &Field, origin: Option<&Origin>) -> Vec<C
     let asked = place.map(|place| author.conditions(&place));
     let mut seen = BTreeSet::new();
     let keys = beside.chain(asked.unwrap_or_default()).filter(|key| seen.insert(key.clone()));
-    let flip = |key: Path| values.get(&key)?.as_bool().map(|is_on| Change::Set(key, (!is_on).into()));
+    let flip = |key: Path| values.get(&key)?.as_bool().map(|is_on| ValuesEdit::Set(key, (!is_on).into()));
     keys.filter_map(flip).take(CONDITIONS_TRIED).collect()
 }

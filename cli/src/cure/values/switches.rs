@@ -3,8 +3,8 @@
 use clusterfit_policy::json::Path;
 use serde_json::Value;
 
-use super::candidate::Trial;
-use crate::read::charts::{Change, Chart, descendants, is_visible, last_name, names, spelled};
+use super::judged_rendering::JudgedRendering;
+use crate::read::charts::{Chart, ValuesEdit, descendants, is_visible, last_name, names, spelled};
 use crate::trace::{Author, all_actions, references};
 
 #[derive(Clone, PartialEq)]
@@ -14,18 +14,17 @@ pub struct Switch {
 }
 
 impl Switch {
-    pub fn change(&self) -> Change {
-        Change::Set(self.key.clone(), self.value.clone())
+    pub fn change(&self) -> ValuesEdit {
+        ValuesEdit::Set(self.key.clone(), self.value.clone())
     }
 
-    /// As `--set` takes it.
-    pub fn assignment(&self) -> String {
+    fn assignment(&self) -> String {
         format!("{}={}", spelled(&self.key), self.value.as_str().map_or(self.value.to_string(), str::to_owned))
     }
 }
 
 /// The candidates that a failing object's templates can read, the most general first.
-pub fn candidates(chart: &Chart, trial: &Trial) -> Vec<Switch> {
+pub fn candidates(chart: &Chart, judged: &JudgedRendering) -> Vec<Switch> {
     let values = chart.values();
     let turn_on = |key: Path| Switch { key, value: true.into() };
     let is_off = |value: &Value| value.is_null() || *value == false;
@@ -48,7 +47,7 @@ pub fn candidates(chart: &Chart, trial: &Trial) -> Vec<Switch> {
     let is_leaf = |key: &&Path| undeclared.iter().all(|other| other == *key || !other.steps().starts_with(key.steps()));
     switches.extend(undeclared.iter().filter(is_leaf).cloned().map(turn_on));
 
-    let prefixes = Vec::from_iter(trial.failing().map(|object| Author::of(&chart.package, object).prefix));
+    let prefixes = Vec::from_iter(judged.failing().map(|object| Author::of(&chart.package, object).prefix));
     switches.retain(|switch| prefixes.iter().any(|prefix| is_visible(&switch.key, prefix)));
     switches.sort_by_key(|switch| (switch.key.steps().len(), last_name(&switch.key) != "enabled", switch.assignment()));
     switches.dedup();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use anyhow::Result;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
@@ -10,6 +11,7 @@ use regex::bytes::Regex;
 
 use super::contents::{Contents, in_own_chart};
 use crate::model::Options;
+use crate::tools::helm::Helm;
 
 /// The custom resources of a default OpenShift cluster that charts ask for.
 const OPENSHIFT_RESOURCES: &[(&str, &[&str])] = &[
@@ -30,8 +32,10 @@ const OPENSHIFT_RESOURCES: &[(&str, &[&str])] = &[
 /// Parts what we pass from Helm's own list, which comes before it.
 const MARK: &str = "clusterfit/served";
 
-pub fn flag(options: &Options) -> String {
-    format!("--api-versions={MARK},{}", Vec::from_iter(served(options)).join(","))
+/// The user's `helm`, told about that cluster.
+pub fn helm_for(options: &Options) -> Result<Helm> {
+    let api_versions = [MARK.to_owned()].into_iter().chain(served(options));
+    Helm::find(options.release().kubernetes_version().to_string(), api_versions.collect())
 }
 
 /// No flag takes away Helm's own list, whose alpha and beta versions no cluster serves. So a chart that asks for APIs

@@ -1,7 +1,7 @@
 //! Every file of a chart. Helm is given these and never the chart's folder, where it would follow any link.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs;
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -38,7 +38,7 @@ impl Contents {
         if path.is_dir() {
             reader.folder(&Folder::open(path)?, "")?;
         } else {
-            reader.archive(&mut File::open(path)?, "")?;
+            reader.archive(&mut fs::File::open(path)?, "")?;
         }
         Ok(reader.contents)
     }
@@ -116,7 +116,7 @@ impl Reader {
                 self.folder(chart, &format!("{path}/"))?;
             } else {
                 ensure!(place.is_file(), "{shown} is not a regular file");
-                let mut file = File::open(&place).with_context(|| format!("cannot read {shown}"))?;
+                let mut file = fs::File::open(&place).with_context(|| format!("cannot read {shown}"))?;
                 self.pay(file.metadata()?.len())?;
                 self.file(&mut file, path)?;
             }

@@ -12,6 +12,7 @@ use super::package::Package;
 use crate::model::Place;
 use crate::text::Source;
 use crate::text::yaml::{self, Data, Node};
+use crate::tools::helm::Assignment;
 
 const GLOBAL: &str = "global";
 /// The values file that changes nothing.
@@ -78,7 +79,7 @@ pub struct Values {
 
 /// One change to the values. Removing a key is setting it to null.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Change {
+pub enum ValuesEdit {
     Set(Path, Value),
     /// In a text that the chart reads as YAML: replaces each such line, or removes it.
     Line {
@@ -88,7 +89,7 @@ pub enum Change {
     },
 }
 
-impl Change {
+impl ValuesEdit {
     pub fn key(&self) -> &Path {
         let (Self::Set(key, _) | Self::Line { key, .. }) = self;
         key
@@ -135,12 +136,12 @@ impl Values {
         self.layers.iter().find_map(|layer| Some((layer.place(key, self.is_set(key))?, layer.required_at.as_ref())))
     }
 
-    pub fn with(&self, changes: &[Change]) -> Value {
+    pub fn with(&self, changes: &[ValuesEdit]) -> Value {
         let mut values = self.merged.clone();
         for change in changes {
             match change {
-                Change::Set(key, value) => put(&mut values, key, value.clone()),
-                Change::Line { key, line, by } => {
+                ValuesEdit::Set(key, value) => put(&mut values, key, value.clone()),
+                ValuesEdit::Line { key, line, by } => {
                     if let Some(Value::String(text)) = values.pointer_mut(&key.pointer()) {
                         let change = |old: &str| match by {
                             _ if old.trim() != line => old.to_owned(),
@@ -156,11 +157,21 @@ impl Values {
     }
 
     /// The values file that makes these changes, when it is passed last.
-    pub fn file_for(&self, changes: &[Change]) -> String {
+    pub fn file_for(&self, changes: &[ValuesEdit]) -> String {
         match difference(Some(&self.merged), self.with(changes)) {
             Some(values) => yaml::print::block(&values, "\n") + "\n",
             None => NO_VALUES.into(),
         }
+    }
+
+    /// What that file holds, key by key. A list counts as one value.
+    pub fn set_by(&self, changes: &[ValuesEdit]) -> Vec<(Path, Value)> {
+        let file = difference(Some(&self.merged), self.with(changes)).unwrap_or_default();
+        let is_whole = |(key, value): &(Path, &Value)| {
+            names(key).count() == key.steps().len() && value.as_object().is_none_or(Map::is_empty)
+        };
+        let keys = descendants(&file).into_iter().skip(1).filter(is_whole);
+        keys.map(|(key, value)| (key, value.clone())).collect()
     }
 }
 
@@ -268,6 +279,22 @@ pub fn spelled(key: &Path) -> String {
     String::from_iter(key.steps().iter().enumerate().map(step)).replace(clusterfit_policy::text::is_invisible, "?")
 }
 
+/// The flag with which Helm gives the key this value, of this type.
+pub fn assignment(key: &Path, value: &Value) -> Assignment {
+    let is_word = |text: &str| {
+        text.starts_with(char::is_alphabetic)
+            && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+            && !["true", "false", "null"].contains(&text.to_lowercase().as_str())
+    };
+    let (flag, text) = match value {
+        Value::String(text) if is_word(text) => ("--set", text.clone()),
+        Value::Null | Value::Bool(_) => ("--set", value.to_string()),
+        Value::Number(number) if number.is_i64() => ("--set", number.to_string()),
+        _ => ("--set-json", value.to_string()),
+    };
+    Assignment { flag, text: format!("{}={text}", spelled(key)) }
+}
+
 /// For fuzzing. Checks that each key of a values file is found in its text, and that the same values, printed as
 /// `fix --format values` prints them, read back unchanged. Text that is no values file passes.
 pub fn round_trip(text: &str) -> Result<()> {
@@ -280,7 +307,7 @@ pub fn round_trip(text: &str) -> Result<()> {
         ensure!(values.place(key).is_some(), "{} is not found", spelled(key));
     }
     let wanted = without_nulls(values.merged);
-    let printed = read("")?.file_for(&[Change::Set(Path::default(), wanted.clone())]);
+    let printed = read("")?.file_for(&[ValuesEdit::Set(Path::default(), wanted.clone())]);
     ensure!(read(&printed)?.merged == wanted, "this reads back as other values:\n{printed}");
     Ok(())
 }
@@ -319,7 +346,7 @@ mod tests {
     #[test]
     fn a_changed_list_is_given_whole_and_a_changed_map_is_not() {
         let keys = [Path::of(&["db", "gid"]), Path::of(&["db", "sidecars"]).index(0).key("uid")];
-        let printed = umbrella().file_for(&keys.map(|key| Change::Set(key, Value::Null)));
+        let printed = umbrella().file_for(&keys.map(|key| ValuesEdit::Set(key, Value::Null)));
         let printed = file("", &printed).documents[0].to_value();
         assert_eq!(printed, json!({"db": {"gid": null, "sidecars": [{"name": "a"}]}}));
     }

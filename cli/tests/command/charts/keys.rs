@@ -101,10 +101,11 @@ fn a_container_in_a_helper_is_told_from_its_like_and_from_its_condition() {
         container("unused")
     );
     let helper = format!("{{{{- define \"owners\" -}}}}\n{}{{{{- end }}}}", container("owners"));
-    let project = Project::with_chart("owners: true", &lines).file("shop/templates/_init.tpl", helper);
+    let project = Project::with_chart("owners: true", &lines).file("shop/templates/_init.tpl", &helper);
     assert_places(&project, "shop", &["run-as-user shop/templates/_init.tpl:6 -"]);
-    assert_says(&project.run("helm", "check shop"), 1, &["under a condition on owners"]);
     project.assert_cured_by(serde_json::json!({"owners": false}), "");
+    let needed = project.file("shop/templates/_init.tpl", helper.replace("chown", "migrate"));
+    assert_says(&needed.run("helm", "check shop"), 1, &["under a condition on owners"]);
 }
 
 #[test]
@@ -125,4 +126,31 @@ fn check_names_the_switch_only_if_it_cures() {
     assert!(!run.stdout.contains("post-renderer"), "{run:?}");
     let run = Project::with_chart(&format!("{FIXED_UID}openshift: false"), COPIED).run("helm", "check shop");
     assert!(run.code == 1 && !run.stdout.contains("openshift=true"), "{run:?}");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn check_quotes_no_text_of_a_list_that_it_would_change() {
+    let mine = "init:\n- name: a\n  image: a\n  args: [hunter2]\n  securityContext:\n    runAsUser: 1001\n";
+    let project = Project::with_chart("init: []", "initContainers: {{ toJson .Values.init }}").file("mine.yaml", mine);
+    for format in ["text", "json"] {
+        let run = project.run("helm", &format!("check shop -f mine.yaml --format {format}"));
+        assert_says(&run, 1, &["the values for init that `clusterfit fix --format values shop` prints"]);
+        assert!(!run.stdout.contains("hunter2"), "{run:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn check_offers_the_values_only_to_the_workloads_that_they_cure() {
+    let project =
+        Project::with_chart(FIXED_UID, COPIED).file("shop/templates/agent.yaml", workload("agent", "hostPID: true"));
+    let report: serde_json::Value =
+        serde_json::from_str(&project.run("helm", "check shop --format json").stdout).unwrap();
+    let first_cure = |name: &str| {
+        let object = report["objects"].as_array().unwrap().iter().find(|object| object["name"] == name).unwrap();
+        object["findings"][0]["cures"][0]["text"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(first_cure("shop"), "install the chart with --set context.runAsUser=null");
+    assert!(!first_cure("agent").contains("--set"));
 }

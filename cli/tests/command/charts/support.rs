@@ -106,9 +106,35 @@ impl Project {
             let (values, said) = self.values(&helm, flags);
             assert!(values == expected && said.contains("and passes"), "{helm} printed {values} and said: {said}");
             self.assert_printed_values_pass(&helm, flags);
+            self.assert_check_agrees(&helm, flags, &expected);
             said
         });
         said[0].clone()
+    }
+
+    /// The first cure of each error is these values, and Helm takes its flags to the same effect.
+    #[track_caller]
+    fn assert_check_agrees(&self, helm: &str, flags: &str, expected: &Value) {
+        let report: Value =
+            serde_json::from_str(&self.run(helm, &format!("check shop --format json {flags}")).stdout).unwrap();
+        let checked = Checked { code: 1, objects: report["objects"].as_array().unwrap().clone() };
+        let mut cures =
+            Vec::from_iter(checked.findings().filter(|it| it["severity"] == "error").map(|it| &it["cures"][0]));
+        cures.dedup();
+        let [cure] = cures[..] else { panic!("{cures:?}") };
+        assert_eq!(cure["proof"], "rendered", "{cure}");
+        let mut offered = Value::Null;
+        for change in cure["changes"].as_array().unwrap() {
+            let key = change["key"].as_str().unwrap().split('.');
+            let printed = key.clone().fold(expected, |map, name| &map[name]);
+            *key.fold(&mut offered, |map, name| &mut map[name]) = change.get("value").unwrap_or(printed).clone();
+        }
+        assert_eq!(&offered, expected);
+        let text = cure["text"].as_str().unwrap();
+        let Some(start) = text.find("--set") else { return assert!(text.contains("fix --format values shop")) };
+        let set = shlex::split(&text[start..]).unwrap();
+        let run = run_command(self.clusterfit(&format!("check shop {flags}")).args(set).env("HELM_BIN", helm), "");
+        assert_eq!(run.code, 0, "{text}: {run:?}");
     }
 
     #[track_caller]

@@ -7,64 +7,66 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result};
 
-use super::candidate::{Setting, Trial};
+use super::criteria::Criteria;
+use super::judged_rendering::JudgedRendering;
 use super::side_effects;
-use crate::read::charts::{Change, Chart, Field, NO_VALUES, SCHEMA_REFUSAL};
+use crate::read::charts::{Chart, Field, NO_VALUES, ValuesEdit};
+use crate::tools::helm::is_schema_refusal;
 
 /// Past this, the best values so far are the answer.
-const MAX_RENDERS: usize = 150;
+pub const MAX_RENDERS: usize = 100;
 
 #[derive(Clone, Copy)]
-pub enum Failure {
+pub enum Unusable {
     /// `values.schema.json` refuses the values.
     Schema,
     /// A template refuses them, what it renders is not valid, or no renders are left.
     Other,
 }
 
-impl From<Error> for Failure {
+impl From<Error> for Unusable {
     fn from(error: Error) -> Self {
-        if error.to_string().contains(SCHEMA_REFUSAL) { Self::Schema } else { Self::Other }
+        if is_schema_refusal(&error) { Self::Schema } else { Self::Other }
     }
 }
 
-pub struct Lab<'l> {
+pub struct Renderings<'l> {
     pub chart: &'l Chart,
-    setting: Setting<'l>,
+    criteria: &'l Criteria<'l>,
     /// With the user's values alone.
-    pub baseline: Rc<Trial>,
+    pub baseline: Rc<JudgedRendering>,
     /// By the text of the values file.
-    trials: HashMap<String, Result<Rc<Trial>, Failure>>,
+    known: HashMap<String, Result<Rc<JudgedRendering>, Unusable>>,
     /// The fields that differ between any two renderings, such as a generated certificate.
     random: OnceCell<BTreeSet<Field>>,
 }
 
-impl<'l> Lab<'l> {
-    pub fn new(chart: &'l Chart, setting: Setting<'l>) -> Result<Self> {
-        let baseline = Rc::new(Trial::judge(chart.rendering.clone(), setting)?);
-        let trials = HashMap::from([(NO_VALUES.into(), Ok(baseline.clone()))]);
-        Ok(Self { chart, setting, baseline, trials, random: OnceCell::new() })
+impl<'l> Renderings<'l> {
+    pub fn new(chart: &'l Chart, criteria: &'l Criteria<'l>) -> Result<Self> {
+        let baseline = Rc::new(JudgedRendering::judge(chart.rendering.clone(), criteria)?);
+        let known = HashMap::from([(NO_VALUES.into(), Ok(baseline.clone()))]);
+        Ok(Self { chart, criteria, baseline, known, random: OnceCell::new() })
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.chart.renders() >= MAX_RENDERS
+        self.known.len() >= MAX_RENDERS
     }
 
-    pub fn run(&mut self, changes: &[Change]) -> Result<Rc<Trial>, Failure> {
+    pub fn with(&mut self, changes: &[ValuesEdit]) -> Result<Rc<JudgedRendering>, Unusable> {
         if changes.is_empty() {
             return Ok(self.baseline.clone());
         }
         let file = self.chart.values().file_for(changes);
-        if !self.trials.contains_key(&file) && !self.is_exhausted() {
-            let judge = |rendering| Trial::judge(Arc::new(rendering), self.setting);
-            let trial = self.chart.render(&file).and_then(judge).map(Rc::new).map_err(Failure::from);
-            self.trials.insert(file.clone(), trial);
+        if !self.known.contains_key(&file) && !self.is_exhausted() {
+            let judge = |rendering| JudgedRendering::judge(Arc::new(rendering), self.criteria);
+            let judged = self.chart.render(&file).and_then(judge).map(Rc::new).map_err(Unusable::from);
+            self.known.insert(file.clone(), judged);
         }
-        self.trials.get(&file).cloned().unwrap_or(Err(Failure::Other))
+        self.known.get(&file).cloned().unwrap_or(Err(Unusable::Other))
     }
 
     /// What differs besides the repairs that `before` called for.
-    pub fn side_effects(&self, before: &Trial, after: &Trial) -> BTreeSet<Field> {
+    pub fn side_effects(&self, before: &JudgedRendering, after: &JudgedRendering) -> BTreeSet<Field> {
         let is_repair = |Field { object, path }: &Field| {
             let mut repairs = before.workloads.get(object).into_iter().flat_map(|workload| &workload.repairs);
             repairs.any(|edit| edit.path.steps().iter().zip(path.steps()).all(|(edited, changed)| edited == changed))

@@ -1,7 +1,6 @@
 //! One rendering of a chart, judged: what the search for values compares.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -12,43 +11,15 @@ use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Allowed, Outcome, Rule};
 use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
 
-use crate::judge::check;
+use super::criteria::Criteria;
+use crate::judge::check_with_repairs;
 use crate::judge::running::misses_its_uid;
-use crate::model::{Admission, File, Ids, InPod, Input, Judged, Manifest, Options, Pod, Report, Storage, Verdict};
-use crate::read::charts::{Chart, Field, ObjectKey, Rendering};
+use crate::model::{
+    Admission, Chore, Hardening, Ids, InPod, Input, Judged, Manifest, Options, Pod, Report, Storage, Verdict,
+};
+use crate::read::charts::{Field, ObjectKey, Rendering};
 
-/// What counts as passing.
-pub struct Terms {
-    /// The other manifests that are installed with the chart.
-    context: Vec<File>,
-    /// Whether warnings count as errors.
-    is_strict: bool,
-    /// The findings that stay as they are.
-    accepted: BTreeSet<Field>,
-}
-
-impl Terms {
-    pub fn new(context: Vec<File>, is_strict: bool) -> Self {
-        Self { context, is_strict, accepted: BTreeSet::new() }
-    }
-
-    /// Takes over what the project's exceptions have accepted in the chart's objects.
-    pub fn accept(&mut self, chart: &Chart, objects: &[Judged<'_>]) {
-        for (key, object) in objects.iter().filter_map(|it| Some((chart.rendering.key_of(it.manifest)?, it))) {
-            let paths = object.accepted.iter().map(|accepted| accepted.finding.path.clone());
-            self.accepted.extend(paths.map(|path| Field { object: key.clone(), path }));
-        }
-    }
-}
-
-/// What a chart is judged with.
-#[derive(Clone, Copy)]
-pub struct Setting<'s> {
-    pub terms: &'s Terms,
-    pub options: &'s Options,
-}
-
-pub struct Trial {
+pub struct JudgedRendering {
     pub rendering: Arc<Rendering>,
     pub workloads: BTreeMap<ObjectKey, Workload>,
 }
@@ -65,6 +36,8 @@ pub struct Workload {
     pub name: String,
     pub verdict: Verdict,
     pub errors: usize,
+    /// Of all its findings that are not accepted.
+    pub rules: Vec<Rule>,
     pub repairs: Vec<Edit>,
     /// For each refused ID whose allowed range is known, the first ID in it.
     pub allowed_ids: BTreeMap<Path, i64>,
@@ -107,13 +80,6 @@ pub struct Container {
     pub admitted_hardening: BTreeSet<Hardening>,
 }
 
-/// An init container's work that OpenShift does itself.
-#[derive(Clone, Copy)]
-pub enum Chore {
-    SetsOwners,
-    RaisesMapCount,
-}
-
 /// Whether a container needs the UID that it asks for.
 #[derive(Clone, Copy)]
 pub enum UidNeed {
@@ -125,34 +91,13 @@ pub enum UidNeed {
     Certain,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Hardening {
-    ReadOnlyRoot,
-    NoEscalation,
-    NoCapabilities,
-    NonRoot,
-    Seccomp,
-}
-
-impl Display for Hardening {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::ReadOnlyRoot => "readOnlyRootFilesystem: true",
-            Self::NoEscalation => "allowPrivilegeEscalation: false",
-            Self::NoCapabilities => "capabilities.drop: [ALL]",
-            Self::NonRoot => "runAsNonRoot: true",
-            Self::Seccomp => "its seccompProfile",
-        })
-    }
-}
-
-impl Trial {
-    pub fn judge(rendering: Arc<Rendering>, setting: Setting<'_>) -> Result<Self> {
-        let input = Input::new(setting.terms.context.iter().chain([&rendering.file]).cloned().collect());
+impl JudgedRendering {
+    pub fn judge(rendering: Arc<Rendering>, criteria: &Criteria<'_>) -> Result<Self> {
+        let input = Input::new(criteria.context.iter().copied().chain([&rendering.file]).cloned().collect());
         let mut workloads = BTreeMap::new();
-        for object in check(&input, setting.options)? {
+        for object in check_with_repairs(&input, criteria.options, criteria.repairs.clone())? {
             if let Some(key) = rendering.key_of(object.manifest) {
-                workloads.insert(key.clone(), Workload::new(key, &object, setting)?);
+                workloads.insert(key.clone(), Workload::new(key, &object, criteria)?);
             }
         }
         Ok(Self { rendering, workloads })
@@ -175,11 +120,6 @@ impl Trial {
         self.score().repairs > 0
     }
 
-    /// How many containers ask for a UID.
-    pub fn fixed_uids(&self) -> usize {
-        self.workloads.values().flat_map(|workload| workload.containers.values()).filter_map(|it| it.uid).count()
-    }
-
     pub fn failing(&self) -> impl Iterator<Item = &ObjectKey> {
         let is_failing = |workload: &Workload| workload.errors > 0 || !workload.repairs.is_empty();
         self.workloads.iter().filter(move |(_, workload)| is_failing(workload)).map(|(key, _)| key)
@@ -198,17 +138,18 @@ impl Trial {
 }
 
 impl Workload {
-    fn new(key: &ObjectKey, object: &Judged<'_>, Setting { terms, options }: Setting<'_>) -> Result<Self> {
-        let is_open = |path: &Path| !terms.accepted.contains(&Field { object: key.clone(), path: path.clone() });
+    fn new(key: &ObjectKey, object: &Judged<'_>, criteria: &Criteria<'_>) -> Result<Self> {
+        let options = criteria.options;
+        let is_open = |path: &Path| !criteria.accepted.contains(&Field { object: key.clone(), path: path.clone() });
         let findings = || object.reports.iter().flat_map(|report| &report.findings).filter(|it| is_open(&it.path));
         let open_in = |report: &Report| report.findings.iter().filter(|it| is_open(&it.path)).count() + report.unlisted;
         let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
         let is_accepted = refusals().next().is_some() && refusals().all(|report| open_in(report) == 0);
         let verdict = if is_accepted { Verdict::Admitted } else { object.verdict };
-        let warnings = object.reports.iter().filter(|report| terms.is_strict && report.outcome != Outcome::Refused);
+        let warnings = object.reports.iter().filter(|report| criteria.is_strict && report.outcome != Outcome::Refused);
         // The engine only warns of a group that keeps the assigned UID out of group 0.
         let may_regroup =
-            terms.is_strict && verdict != Verdict::Refused && object.pods.iter().all(|pod| pod.hazard().is_none());
+            criteria.is_strict && verdict != Verdict::Refused && object.pods.iter().all(|pod| pod.hazard().is_none());
         let groups = findings().filter(|it| may_regroup && it.rule == Rule::RunAsGroup);
         let repairs = object.repairs.iter().filter(|edit| !is_accepted && is_open(&edit.path)).cloned();
         let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
@@ -220,6 +161,7 @@ impl Workload {
         let mut workload = Self {
             name: object.manifest.identity.describe(),
             verdict,
+            rules: findings().map(|finding| finding.rule).collect(),
             errors: refusals().chain(warnings).map(open_in).sum(),
             repairs: repairs.chain(groups.map(|finding| Edit::remove(finding.path.clone()))).collect(),
             allowed_ids: allowed_ids.collect(),
