@@ -30,6 +30,11 @@ impl Grant {
 
     /// One kubectl command, where a stock role exists and every name is safe in a shell.
     pub fn command(&self) -> Option<String> {
+        self.arguments().map(|arguments| format!("kubectl {arguments}"))
+    }
+
+    /// That command without its program.
+    pub fn arguments(&self) -> Option<String> {
         let role = self.stock_role()?;
         let namespace = self.permission.namespace.as_deref()?;
         let (flag, subject) = match &self.subject {
@@ -37,9 +42,8 @@ impl Grant {
             Subject::ServiceAccount { namespace, name } => ("serviceaccount", format!("{namespace}:{name}")),
         };
         let name = self.object_name();
-        (is_shell_word(namespace) && is_shell_word(&subject)).then(|| {
-            format!("kubectl -n {namespace} create rolebinding {name} --clusterrole={role} --{flag}={subject}")
-        })
+        (is_shell_word(namespace) && is_shell_word(&subject))
+            .then(|| format!("-n {namespace} create rolebinding {name} --clusterrole={role} --{flag}={subject}"))
     }
 
     /// The role, unless a stock one exists, and its binding, as YAML documents that each start with `---`.

@@ -73,14 +73,10 @@ impl Shell {
 
     /// One line for each grant if all have one, and otherwise their YAML.
     pub(super) fn grant(&self, grants: &[Grant], yaml: &str) -> Vec<String> {
-        let lines: Option<Vec<String>> = grants.iter().map(|grant| self.adopt(&grant.command()?)).collect();
+        let lines: Option<Vec<String>> =
+            grants.iter().map(|grant| Some(format!("{} {}", self.start, grant.arguments()?))).collect();
         lines.unwrap_or_else(|| {
             vec![format!("{} apply -f - <<'EOF'\n{}\nEOF", self.start, yaml.trim_start_matches("---\n").trim_end())]
         })
-    }
-
-    /// A command that the engine has worded for kubectl.
-    pub(super) fn adopt(&self, command: &str) -> Option<String> {
-        command.strip_prefix("kubectl ").map(|rest| format!("{} {rest}", self.start))
     }
 }

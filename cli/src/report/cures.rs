@@ -48,13 +48,14 @@ pub(super) fn footer(section: &Section<'_>, detail: Detail, said: &mut HashSet<S
     lines
 }
 
-/// How many cures a brief report shows. The best may be mere advice, and then a proven one follows it.
+/// How many cures a brief report shows.
 fn essential(ways: &[Vec<Offer<'_>>]) -> usize {
-    let proofs = Vec::from_iter(ways.iter().map(|offers| &offers[0].cure.proof));
-    match proofs[..] {
+    let is_advice = |cure: &Cure| cure.changes().next().is_none() && !cure.needs_admin();
+    match Vec::from_iter(ways.iter().map(|offers| offers[0].cure))[..] {
         // Each has taken a trial, and a note speaks of them all.
-        [Proof::Started, ..] => proofs.len(),
-        [Proof::None, Proof::Admitted | Proof::Rendered, ..] => 2,
+        [best, ..] if best.proof == Proof::Started => ways.len(),
+        // Not every pod can follow advice, so the best that works as it stands is shown too.
+        [best, next, ..] if is_advice(best) && !is_advice(next) => 2,
         _ => 1,
     }
 }

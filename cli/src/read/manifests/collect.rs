@@ -81,7 +81,9 @@ impl Collector<'_> {
             (_, true) => Err(error(&[], "this object has no apiVersion")),
             _ if identity.name.contains("{{") && !is_template => Err(error(&["metadata", "name"], UNRENDERED)),
             _ => match misspelling(identity) {
-                Some(Misspelling { key, problem }) if problem.contains("{{") => Err(error(&[key], UNRENDERED)),
+                Some(Misspelling { key, .. }) if node.text_at(&[key]).is_some_and(|text| text.contains("{{")) => {
+                    Err(error(&[key], UNRENDERED))
+                }
                 Some(Misspelling { key, problem }) => Err(error(&[key], &problem)),
                 None => Ok(true),
             },
