@@ -1,9 +1,9 @@
 //! What objects are judged against: namespaces, SCCs and RBAC, from files or from a live cluster.
 
 mod authority;
-mod cluster;
 mod facts;
 mod feature_gate;
+mod from_files;
 mod home;
 mod inventory;
 mod lifetime;
@@ -15,8 +15,8 @@ mod sccs;
 mod view;
 mod world;
 
-pub use self::cluster::OfflineCluster;
 pub use self::facts::Fact;
+pub use self::from_files::OfflineCluster;
 pub use self::inventory::{ClusterObject, Inventory};
 pub use self::namespace::DeclaredNamespace;
 pub use self::world::World;

@@ -10,7 +10,7 @@ use clusterfit_policy::{
 use serde_json::Value;
 
 use super::authority::AskedOnce;
-use super::cluster::OfflineCluster;
+use super::from_files::OfflineCluster;
 use super::rbac::Rbac;
 use crate::model::{Question, Stage};
 

@@ -9,8 +9,8 @@ use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{Platform, Settings};
 
 use super::authority::AskedOnce;
-use super::cluster::OfflineCluster;
 use super::facts::Fact;
+use super::from_files::OfflineCluster;
 use super::home::HELM_PLACEHOLDER;
 use super::inventory::{ClusterObject, Inventory};
 use super::rbac::{Binding, Rbac};
