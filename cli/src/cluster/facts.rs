@@ -49,18 +49,15 @@ impl Fact {
     /// Reads any kind but a CRD, which is read first, since it says whether a kind has namespaces.
     pub(super) fn read(manifest: &Manifest, stage: Stage, surroundings: &Surroundings<'_>) -> Result<Option<Self>> {
         let (group, kind) = (manifest.identity.group(), manifest.identity.kind.as_str());
-        // A copy leaves behind the room that the lists have grown into.
         Ok(Some(match (group, kind) {
-            (_, "Role" | "ClusterRole") if rbac::GROUPS.contains(&group) => {
-                Self::Role(Role::read(manifest)?.clone().into())
-            }
+            (_, "Role" | "ClusterRole") if rbac::GROUPS.contains(&group) => Self::Role(Role::read(manifest)?.into()),
             (_, "RoleBinding" | "ClusterRoleBinding") if rbac::GROUPS.contains(&group) => {
                 let mut binding = Binding::read(manifest, surroundings.namespace, surroundings.home)?;
                 for Subject::ServiceAccount(name) | Subject::User(name) | Subject::Group(name) in &mut binding.subjects
                 {
                     *name = surroundings.subject(name);
                 }
-                Self::Binding(binding.clone().into())
+                Self::Binding(binding.into())
             }
             ("security.openshift.io" | "", "SecurityContextConstraints") => read_scc(manifest, surroundings)?,
             ("", "Namespace") => Self::Namespace(DeclaredNamespace::read(manifest, stage)?.into()),

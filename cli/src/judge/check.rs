@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Finding, Outcome, Rule};
-use memchr::memmem;
 
+use super::compactor::Compactor;
 use super::engine::{Admitter, Hints};
 use super::{admission, broad_grant, custom, rbac, running};
-use crate::cluster::{Fact, World};
+use crate::cluster::World;
 use crate::model::{Input, Judged, JudgedObjects, Options, Report, Reports};
 use crate::text::{BATCH, map_in_batches};
 
@@ -30,10 +30,11 @@ pub fn check_with_repairs<'m>(
     let judge = |position: usize, hints: &Hints| custom::judge(&admitter, &objects[position], hints);
 
     let incoming = world.inventory.incoming().filter(|(_, it)| !it.manifest.is_sealed).map(|(position, _)| position);
-    let incoming = Vec::from_iter(incoming.filter(|position| !is_plain_crd(&world, options, *position)));
+    let incoming = Vec::from_iter(incoming);
     let mut judged = JudgedObjects::with_capacity(incoming.len());
+    let compactor = Compactor::default();
     let one = |&position: &usize| {
-        judge(position, &Hints::default()).map(|found| found.map(|object| (position, object.compact())))
+        judge(position, &Hints::default()).map(|found| found.map(|object| (position, compactor.compact(object))))
     };
     // Most objects have no result, and need no room for one once their batch is done.
     for result in map_in_batches(&incoming, BATCH, one) {
@@ -53,17 +54,6 @@ pub fn check_with_repairs<'m>(
     let mut objects = judged.into_objects();
     objects.iter_mut().for_each(custom::finish);
     Ok(objects)
-}
-
-/// CRDs are most of the bytes in an install manifest. The engine would read one again only for its owners and finalizers.
-fn is_plain_crd(world: &World<'_>, options: &Options, position: usize) -> bool {
-    // In a schema, the field's name is followed by a map.
-    const KEY: &str = "\"ownerReferences\":";
-    let may_have_owners =
-        |json: &str| memmem::find_iter(json.as_bytes(), KEY).any(|at| !json[at + KEY.len()..].starts_with('{'));
-    matches!(world.inventory.facts.get(&position), Some(Fact::Crd(_)))
-        && options.settings.owners.finalizers.is_empty()
-        && !may_have_owners(&world.inventory.objects[position].manifest.json)
 }
 
 /// What the input itself leaves open, such as a Template's parameter with no value.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::check::check;
 use super::rounds::{Round, check_all, rounds};
-use crate::model::{Input, Judged, Manifest, Options};
+use crate::model::{Input, Judged, Options};
 use crate::read::Sources;
 use crate::text::{Failure, Failures};
 
@@ -73,11 +73,12 @@ impl Installation {
     }
 
     /// The files with which an object has been judged.
-    pub fn input_with(&self, manifest: &Manifest) -> &Input {
-        let screened = self.screened.get();
-        let rounds = screened.map(|screened| &screened.rounds).or(self.rounds.get()).into_iter().flatten();
-        let mut inputs = rounds.map(|round| &round.input).chain(screened.map(|screened| &screened.input));
-        inputs.find(|input| input.manifests().any(|own| std::ptr::eq(own, manifest))).unwrap_or(&self.sources.input)
+    pub fn input_with(&self, object: &Judged<'_>) -> &Input {
+        let (whole, rounds) = match self.screened.get() {
+            Some(screened) => (&screened.input, Some(&screened.rounds)),
+            None => (&self.sources.input, self.rounds.get()),
+        };
+        rounds.and_then(|rounds| rounds.get(object.round)).map_or(whole, |round| &round.input)
     }
 
     /// Fails if one of the files could not be read or judged.

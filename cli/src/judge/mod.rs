@@ -3,6 +3,7 @@
 mod admission;
 mod broad_grant;
 mod check;
+mod compactor;
 mod custom;
 mod engine;
 mod installation;

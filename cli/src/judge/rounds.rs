@@ -121,7 +121,7 @@ fn add(plans: &mut Vec<Plan>, new: Plan) {
 /// Each object with its worst result, in the order of the input.
 pub fn check_all<'r>(rounds: &'r [Round], options: &'r Options) -> Result<Vec<Judged<'r>>> {
     let mut worst = BTreeMap::<_, Judged<'r>>::new();
-    for Round { input, reported } in rounds {
+    for (round, Round { input, reported }) in rounds.iter().enumerate() {
         let files = input.files.iter().zip(reported).filter_map(|(file, position)| Some((file, (*position)?)));
         let places = HashMap::<_, _>::from_iter(files.flat_map(|(file, position)| {
             file.manifests.iter().enumerate().map(move |(index, it)| (it.id, (position, index)))
@@ -130,7 +130,7 @@ pub fn check_all<'r>(rounds: &'r [Round], options: &'r Options) -> Result<Vec<Ju
             if let Some(place) = places.get(&object.manifest.id)
                 && worst.get(place).is_none_or(|earlier| badness(&object) > badness(earlier))
             {
-                worst.insert(*place, object);
+                worst.insert(*place, Judged { round, ..object });
             }
         }
     }

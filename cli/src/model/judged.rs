@@ -78,6 +78,8 @@ pub enum Verdict {
 pub struct Judged<'m> {
     pub manifest: &'m Manifest,
     pub namespace: Option<String>,
+    /// Where the input has alternatives: the position of the round that this result is from.
+    pub(crate) round: usize,
     pub verdict: Verdict,
     /// The profile that admits the pod, after the repair if it needs one.
     pub choice: Option<Winner>,
@@ -100,7 +102,7 @@ pub struct Judged<'m> {
 #[derive(Clone, Debug)]
 pub struct Winner {
     pub(crate) confinement: Arc<Confinement>,
-    pub reason: Arc<str>,
+    pub reason: String,
 }
 
 impl Deref for Winner {
@@ -145,14 +147,21 @@ pub struct Accepted {
 impl<'m> Judged<'m> {
     pub(crate) fn admitted(manifest: &'m Manifest, namespace: Option<String>) -> Self {
         let (choice, reports, repairs, pods, traces, assembly, broad_grant, accepted) = Default::default();
-        let verdict = Verdict::Admitted;
-        Self { manifest, namespace, verdict, choice, reports, repairs, pods, traces, assembly, broad_grant, accepted }
-    }
-
-    /// Gives back the room that its lists and texts have grown into, which a copy does not have.
-    pub(crate) fn compact(mut self) -> Self {
-        (self.reports, self.repairs, self.pods) = (self.reports.clone(), self.repairs.clone(), self.pods.clone());
-        self
+        let (round, verdict) = (0, Verdict::Admitted);
+        Self {
+            manifest,
+            namespace,
+            round,
+            verdict,
+            choice,
+            reports,
+            repairs,
+            pods,
+            traces,
+            assembly,
+            broad_grant,
+            accepted,
+        }
     }
 
     pub fn is_from(&self, file: &File) -> bool {

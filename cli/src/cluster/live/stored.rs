@@ -44,10 +44,8 @@ pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Res
 fn require_known_kinds(cluster: &Cluster, object: &ClusterObject<'_>) -> Result<()> {
     let manifest = object.manifest;
     cluster.kinds.find(served_group(&manifest.identity), &manifest.identity.kind)?;
-    if manifest.json.contains("\"ownerReferences\":[") {
-        let written = serde_json::from_str(&manifest.json)?;
-        owner_groups(&written).into_iter().try_for_each(|group| cluster.kinds.require_current(group))?;
-    }
+    let written = serde_json::from_str(&manifest.json)?;
+    owner_groups(&written).into_iter().try_for_each(|group| cluster.kinds.require_current(group))?;
     Ok(())
 }
 

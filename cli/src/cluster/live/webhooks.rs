@@ -15,12 +15,12 @@ pub fn add_owners(cluster: &Cluster, input: &Input, options: &mut Options) -> Re
         let name = &manifest.identity.name;
         let exists =
             options.existing.manifests().any(|it| it.identity.is("", "Namespace") && it.identity.name == *name);
+        let written: Value = serde_json::from_str(&manifest.json)?;
         // The engine judges the references that are written.
-        let has_owners = manifest.json.contains("\"ownerReferences\"");
+        let has_owners = !written["metadata"]["ownerReferences"][0].is_null();
         if exists || has_owners || !cluster.reviewer.may("create", "", "namespaces", "", "")? {
             continue;
         }
-        let written: Value = serde_json::from_str(&manifest.json)?;
         let added = match cluster.api.dry_run::<WithMetadata>(&collection, &written) {
             Ok(created) => AddedOwners::Seen(created.blocking_owners().cloned().collect()),
             Err(failure) if failure.to_string().contains(BLOCKING_REFUSED) => {

@@ -30,7 +30,7 @@ impl<'c> Criteria<'c> {
         options: &'c Options,
         failing: Severity,
     ) -> Self {
-        let files = objects.first().into_iter().flat_map(|object| &installation.input_with(object.manifest).files);
+        let files = objects.first().into_iter().flat_map(|object| &installation.input_with(object).files);
         let context = files.filter(|file| file.role != chart.file().role && file.role != Role::Stray).collect();
         let mut accepted = BTreeSet::new();
         for (key, object) in objects.iter().filter_map(|it| Some((chart.rendering.key_of(it.manifest)?, it))) {

@@ -59,9 +59,6 @@ pub(crate) fn judge<'m>(
 
 /// Whether this is an Argo Rollout that runs the template of a workload in the input, which is judged there.
 fn borrows_template(admitter: &Admitter<'_>, object: &ClusterObject<'_>) -> Result<bool> {
-    if !object.manifest.json.contains("\"workloadRef\"") {
-        return Ok(false);
-    }
     let resource: Value = serde_json::from_str(&object.manifest.json)?;
     let reference = &resource["spec"]["workloadRef"];
     let [kind, name] = ["kind", "name"].map(|key| reference[key].as_str().unwrap_or_default());

@@ -3,7 +3,6 @@
 mod claims;
 mod hints;
 mod pods;
-mod shared;
 mod storage;
 
 use std::collections::HashMap;
@@ -23,11 +22,10 @@ use self::claims::Claims;
 pub(crate) use self::hints::Hints;
 use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
-use self::shared::Shared;
 use self::storage::Volumes;
 use crate::cluster::{ClusterObject, World};
 use crate::model::{
-    Admission, Confinement, Cure, Judged, Manifest, Options, Place, PodOutline, Proof, Report, Stage, Verdict, Winner,
+    Admission, Confinement, Cure, Judged, Manifest, Options, Place, Proof, Report, Stage, Verdict, Winner,
 };
 
 /// The settings hold the action `deny`, so the reports are about the object as it is written.
@@ -50,11 +48,6 @@ pub(crate) struct Admitter<'c> {
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
     claims: Claims<'c>,
-    /// What an SCC fills in is the largest part of a verdict.
-    choices: Shared<Arc<Confinement>>,
-    outlines: Shared<Arc<PodOutline>>,
-    paths: Shared<Path>,
-    reasons: Shared<Arc<str>>,
 }
 
 impl<'c> Admitter<'c> {
@@ -64,9 +57,8 @@ impl<'c> Admitter<'c> {
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
-        let (choices, outlines, paths, reasons) = (Shared::new(), Shared::new(), Shared::new(), Shared::new());
         let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, &options.hidden_claims));
-        Self { world, options, sender, stored, sccs, claims, choices, outlines, paths, reasons }
+        Self { world, options, sender, stored, sccs, claims }
     }
 
     /// None if the object has no pods, no owners and no findings.
@@ -96,10 +88,10 @@ impl<'c> Admitter<'c> {
             let note = skipped_note(&request, decide(&settings)?.is_refused());
             let Settings { pods, owners, .. } = settings.to_mut();
             (pods.action, owners.action) = (Action::Ignore, Action::Deny);
-            take(&mut judged, decide(&settings)?, &self.choices);
+            take(&mut judged, decide(&settings)?);
             judged.reports.push(note);
         } else {
-            take(&mut judged, decide(&settings)?, &self.choices);
+            take(&mut judged, decide(&settings)?);
         }
         judged.reports.iter_mut().flat_map(|report| &mut report.cures).for_each(|cure| {
             self.locate_scc(cure);
@@ -109,16 +101,8 @@ impl<'c> Admitter<'c> {
         if has_pods && is_built_in && judged.pods.is_empty() && judged.reports.is_empty() {
             judged.reports.push(without_template(&request));
         }
-        self.share_with_like_objects(&mut judged);
         let has_owners = !request.object.metadata.owner_references.is_empty();
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
-    }
-
-    fn share_with_like_objects(&self, Judged { choice, pods, reports, repairs, .. }: &mut Judged<'_>) {
-        choice.iter_mut().for_each(|choice| self.reasons.share(&mut choice.reason));
-        pods.iter_mut().for_each(|pod| self.outlines.share(&mut pod.outline));
-        let of_findings = reports.iter_mut().flat_map(|report| &mut report.findings).map(|finding| &mut finding.path);
-        of_findings.chain(repairs.iter_mut().map(|edit| &mut edit.path)).for_each(|path| self.paths.share(path));
     }
 
     /// Points at the line of an SCC that a cure would change.
@@ -178,14 +162,13 @@ impl<'c> Admitter<'c> {
     }
 }
 
-fn take(judged: &mut Judged<'_>, decision: Decision, shared: &Shared<Arc<Confinement>>) {
+fn take(judged: &mut Judged<'_>, decision: Decision) {
     if decision.is_refused() {
         judged.verdict = if decision.is_repairable { Verdict::Repairable } else { Verdict::Refused };
     }
     let winner = |Choice { profile, reason, spec, defaults, is_range_known }| {
-        let mut confinement = Arc::new(Confinement { profile, defaults, is_range_known });
-        shared.share(&mut confinement);
-        (spec, Winner { confinement, reason: reason.into() })
+        let confinement = Arc::new(Confinement { profile, defaults, is_range_known });
+        (spec, Winner { confinement, reason })
     };
     let winners = Vec::from_iter(decision.choices.into_iter().map(winner));
     judged.repairs = decision.proposed_repairs;

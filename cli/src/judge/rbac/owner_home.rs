@@ -15,6 +15,7 @@ pub(super) fn run(world: &World<'_>, judged: &JudgedObjects<'_>) -> Result<Repor
     let namespaced =
         world.inventory.objects.iter().filter_map(|object| Some((object.manifest, object.namespace.as_deref()?)));
     let homes: HashMap<String, &str> = namespaced
+        // Hardly any written object has a UID, and reading its tree means parsing it again.
         .filter(|(manifest, _)| manifest.json.contains("\"uid\""))
         .filter_map(|(manifest, namespace)| {
             Some((manifest.with_node(|node| node.text_at(&["metadata", "uid"]))?, namespace))

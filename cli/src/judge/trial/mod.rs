@@ -86,7 +86,7 @@ impl TrialRunner {
             let headline = format!("the trial cannot tell whether the pods of {name} start");
             return Ok(vec![Report::new(Outcome::Unanswered, headline, vec![finding])]);
         }
-        let mut world = World::new(&options.existing, installation.input_with(object.manifest), options)?;
+        let mut world = World::new(&options.existing, installation.input_with(object), options)?;
         admission::screen_grants(&mut world, options);
         let (inventory, admitter) = (&world.inventory, Admitter::new(&world, options));
         let placed = inventory.objects.iter().find(|placed| placed.manifest.id == object.manifest.id);

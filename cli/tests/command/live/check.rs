@@ -80,9 +80,12 @@ fn the_owner_that_a_webhook_adds_to_a_namespace_is_found_by_a_dry_run() {
         request.query.contains("dryRun=All").then_some(Reply::Json(201, created))
     });
     assert_eq!(check_live(&server, NAMESPACE).0.code, 0);
-    let grants = server.run(&["grant", "--live", "--as", "alice", "-"], NAMESPACE).stdout;
-    let rule = &as_json(&grants)["rules"][0];
-    assert_eq!([&rule["resources"], &rule["resourceNames"]], [&json!(["tenants/finalizers"]), &json!(["solar"])]);
+    let no_owners = with(as_json(NAMESPACE), json!({ "metadata": { "ownerReferences": [] } })).to_string();
+    for namespace in [NAMESPACE, &no_owners] {
+        let grants = server.run(&["grant", "--live", "--as", "alice", "-"], namespace).stdout;
+        let rule = &as_json(&grants)["rules"][0];
+        assert_eq!([&rule["resources"], &rule["resourceNames"]], [&json!(["tenants/finalizers"]), &json!(["solar"])]);
+    }
 
     let server = Server::with(shop([]), |request| request.query.contains("dryRun").then(|| status(403, OWNER_REFUSAL)));
     let (checked, _) = check_live(&server, NAMESPACE);
