@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::facts::{Fact, Surroundings};
 use super::home::{HELM_PLACEHOLDER, Homes};
-use crate::model::{Input, Manifest, Stage};
+use crate::model::{Input, Manifest, Role, Stage};
 
 /// Cluster-scoped kinds under the names that older manifests for OpenShift use.
 const OLD_CLUSTER_KINDS: [(&str, &str, &str); 5] = [
@@ -55,7 +55,8 @@ pub struct Inventory<'m> {
 
 impl<'m> Inventory<'m> {
     pub fn new(existing: &'m Input, input: &'m Input, namespace: Option<&str>, stated: &[OwnerKind]) -> Result<Self> {
-        let stored = existing.manifests().map(|manifest| (manifest, Stage::Existing));
+        let granted = input.files.iter().filter(|file| file.role == Role::Granted).flat_map(|file| &file.manifests);
+        let stored = existing.manifests().chain(granted).map(|manifest| (manifest, Stage::Existing));
         let manifests = Vec::from_iter(stored.chain(in_helms_order(input)));
         let crds = read_each(&manifests, |(manifest, _)| {
             let is_crd = manifest.identity.is("apiextensions.k8s.io", "CustomResourceDefinition");
@@ -134,7 +135,8 @@ fn in_helms_order(input: &Input) -> impl Iterator<Item = (&Manifest, Stage)> {
         manifest.stage.hook_order(&manifest.identity.name, &manifest.identity.kind)
     }
     let hooks = Vec::from_iter(BTreeSet::from_iter(input.manifests().filter_map(order)));
-    input.manifests().map(move |manifest| {
+    let incoming = input.files.iter().filter(|file| file.role != Role::Granted).flat_map(|file| &file.manifests);
+    incoming.map(move |manifest| {
         let turn = order(manifest).and_then(|order| hooks.binary_search(&order).ok());
         (manifest, manifest.stage.in_turn(turn.unwrap_or_default()))
     })

@@ -12,7 +12,7 @@ use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use super::{grant, patches, values};
 use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
-use crate::judge::Installation;
+use crate::judge::Applied;
 use crate::judge::running::{Caveats, repair_caveats};
 use crate::model::{File, Input, Judged, Options, Role, Verdict};
 use crate::read::{EmptyStream, kustomization_folder};
@@ -117,19 +117,13 @@ impl Arguments {
         let texts = RepairedTexts::of(&loaded.installation.sources.input, &objects)?;
         let unchanged = repairs.is_empty().then_some(objects);
         let Repaired { input, warnings } = texts.parse()?;
-        let repaired = Installation::of(loaded.installation.sources.with_input(input));
+        let repaired = loaded.installation.with(Applied::Texts(input));
         let input = &repaired.sources.input;
         let mut left = unchanged.map_or_else(|| judged_in_place(&repaired, &loaded.options), Ok)?;
         repaired.ensure_complete()?;
         if self.write {
-            let pairs = loaded
-                .installation
-                .sources
-                .input
-                .files
-                .iter()
-                .zip(&input.files)
-                .map(|(old, new)| (&*old.source, &*new.source));
+            let before = &loaded.installation.sources.input.files;
+            let pairs = before.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
             write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
         } else if !self.grant {
             print(stream(input)?)?;
@@ -140,11 +134,12 @@ impl Arguments {
             return Ok(self.report_leftovers(&mut left, "not repaired"));
         }
         let grants = grant::plan(left, input, &self.common.gate);
-        let grants = grant::apply(grants, &mut loaded.options)?;
+        let grants = grant::adopt(grants, &mut loaded.options)?;
         let manifests = input.files.iter().filter(|_| !self.write);
-        print(stream(&Input::new(manifests.chain([grants]).cloned().collect()))?)?;
+        print(stream(&Input::new(manifests.chain([&grants]).cloned().collect()))?)?;
+        let granted = repaired.with(Applied::Grants(grants));
         Ok(self
-            .report_leftovers(&mut judged_in_place(&repaired, &loaded.options)?, "neither a repair nor a grant cures"))
+            .report_leftovers(&mut judged_in_place(&granted, &loaded.options)?, "neither a repair nor a grant cures"))
     }
 
     fn report_leftovers(&self, objects: &mut [Judged<'_>], label: &str) -> Exit {

@@ -6,6 +6,7 @@ use clap::Args;
 use super::exit::Exit;
 use super::flags::{Common, Gate};
 use crate::cure::grant::{self, Grants};
+use crate::judge::Applied;
 use crate::model::{File, Input, Judged, Options, Role};
 use crate::text::{Source, print, say};
 use crate::trace::judged_in_place;
@@ -23,11 +24,9 @@ impl Arguments {
         let objects = judged_in_place(&loaded.installation, &loaded.options)?;
         let grants = plan(objects, &loaded.installation.sources.input, &self.common.gate);
         print(&grants.yaml)?;
-        apply(grants, &mut loaded.options)?;
-        let exit = self
-            .common
-            .gate
-            .report_leftovers(&mut judged_in_place(&loaded.installation, &loaded.options)?, "RBAC cannot cure");
+        let granted = loaded.installation.with(Applied::Grants(adopt(grants, &mut loaded.options)?));
+        let exit =
+            self.common.gate.report_leftovers(&mut judged_in_place(&granted, &loaded.options)?, "RBAC cannot cure");
         loaded.say_assumptions();
         Ok(loaded.finish(exit))
     }
@@ -48,16 +47,12 @@ pub(super) fn plan(mut objects: Vec<Judged<'_>>, input: &Input, gate: &Gate) -> 
     grant::grants(&objects, gate.failing())
 }
 
-/// Says what to know about the grants, and puts them into the cluster as its admin would. Returns them as a file.
-pub(super) fn apply(grants: Grants, options: &mut Options) -> Result<&File> {
+/// Says what to know about the grants, and puts their profiles into the settings. Returns their objects.
+pub(super) fn adopt(grants: Grants, options: &mut Options) -> Result<File> {
     grants.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     if grants.yaml.is_empty() {
         say("nothing to grant");
     }
     grants.add_profiles_to(&mut options.settings);
-    let mut files = std::mem::take(&mut options.existing.files);
-    let position = files.len();
-    files.push(File::parse(Source::new("<grants>", grants.yaml))?);
-    options.existing = Input::new(files);
-    Ok(&options.existing.files[position])
+    File::parse(Source::new("<grants>", grants.yaml))
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::flags::{Gate, Loaded};
 use crate::cure::{Patched, component, drop_unwritable, overlay_in, overlay_to_patch};
-use crate::judge::Installation;
-use crate::model::{File, Input, Judged};
+use crate::judge::Applied;
+use crate::model::{File, Judged};
 use crate::read::{includer_of, user_of};
 use crate::text::{Source, print, real_path, say, shown_path};
 use crate::tools::write;
@@ -45,8 +45,7 @@ pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut 
     }
 
     let patched = Patched::proven(overlay, objects, |built: File| {
-        let anew = |file: &File| if file.source.id == overlay.file.source.id { &built } else { file }.clone();
-        let patched = Installation::of(sources.with_input(Input::new(sources.input.files.iter().map(anew).collect())));
+        let patched = loaded.installation.with(Applied::Overlay { old: &overlay.file, built: built.clone() });
         let mut left = judged_in_place(&patched, &loaded.options)?;
         patched.ensure_complete()?;
         gate.accept(&mut left);

@@ -10,7 +10,7 @@ use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use crate::cure::only_chart;
 use crate::cure::values::{Criteria, FoundValues};
-use crate::judge::Installation;
+use crate::judge::Applied;
 use crate::model::{Judged, Report, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
 use crate::report::{advice, in_full, set_flag, values_warning};
@@ -31,7 +31,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded) -> Result
     let own = by_chart(sources, &mut as_written).pop().map(|(_, own)| own).unwrap_or_default();
     let criteria = Criteria::of(chart, &own, installation, options, gate.failing());
     let found = FoundValues::search(chart, &criteria)?;
-    let cured = Installation::of(sources.with_chart(found.applied_to(chart)?));
+    let cured = installation.with(Applied::Chart(found.applied_to(chart)?.into()));
     let mut objects = cured.judge(options)?;
     let is_failing = |report: &Report| Severity::of(report) >= gate.failing();
     let fails = |objects: &[Judged<'_>]| objects.iter().flat_map(|object| &object.reports).any(is_failing);

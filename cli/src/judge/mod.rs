@@ -7,6 +7,7 @@ mod compactor;
 mod custom;
 mod engine;
 mod installation;
+mod proof;
 pub mod rbac;
 mod rounds;
 pub mod running;
@@ -14,3 +15,4 @@ pub mod trial;
 
 pub use self::check::{check, check_with_repairs};
 pub use self::installation::Installation;
+pub use self::proof::Applied;

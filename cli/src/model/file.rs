@@ -24,6 +24,8 @@ pub enum Role {
     Stray,
     /// A kustomization that could not be built changes them on the way.
     Unpatched,
+    /// A cluster admin creates them before the rest is installed.
+    Granted,
     /// It is a kustomization that could not be built, and its one object stands for all that it would make.
     Unbuilt,
 }

@@ -11,7 +11,7 @@ use super::find::{Found, find};
 use super::load::{Loaded, Loader};
 use super::overlay::Overlay;
 use super::passed_over::PassedOver;
-use crate::model::{File, Input, Options, Role};
+use crate::model::{File, Input, Options};
 use crate::text::{Failure, Failures, Patterns};
 
 #[derive(Default)]
@@ -71,15 +71,6 @@ impl Sources {
         None
     }
 
-    /// These sources with another text for some files, such as a repair makes. `input` has all files, in their order.
-    pub fn with_input(&self, input: Input) -> Self {
-        let counterpart = |overlay: &Overlay| {
-            let position = self.input.files.iter().position(|file| file.source.id == overlay.file.source.id)?;
-            Some(overlay.with_file(input.files[position].clone()))
-        };
-        Self { overlays: self.overlays.iter().filter_map(counterpart).collect(), input, ..Self::default() }
-    }
-
     fn explain_emptiness(self, paths: &[PathBuf]) -> Error {
         let is_blank =
             |line: &str| line.trim().is_empty() || line.trim() == "---" || line.trim_start().starts_with('#');
@@ -93,18 +84,5 @@ impl Sources {
                 anyhow!(Vec::from_iter(sentences.chain(self.warnings)).join("\n  "))
             }
         }
-    }
-
-    /// The files that are installed beside the charts, and may grant them something.
-    pub fn beside_charts(&self) -> Vec<File> {
-        let is_chart = |file: &&File| self.charts.iter().any(|chart| chart.file().source.id == file.source.id);
-        self.input.files.iter().filter(|file| !is_chart(file) && file.role != Role::Stray).cloned().collect()
-    }
-
-    /// The same input with this chart in place of the charts.
-    pub fn with_chart(&self, chart: Chart) -> Self {
-        let mut files = self.beside_charts();
-        files.push(chart.file().clone());
-        Self { input: Input::new(files), charts: vec![chart], ..Self::default() }
     }
 }

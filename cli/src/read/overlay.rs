@@ -66,7 +66,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    pub(super) fn with_file(&self, file: File) -> Self {
+    pub fn with_file(&self, file: File) -> Self {
         Self { file, ..self.clone() }
     }
 
