@@ -1,5 +1,7 @@
 //! The ways out of a finding, as data. `wording` has the sentence of each.
 
+use std::sync::Arc;
+
 use crate::json::{Edit, Value};
 use crate::model::grant::Grant;
 use crate::model::release::Release;
@@ -69,7 +71,7 @@ pub enum FirstStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum OfferedProfile {
     /// An SCC is not narrow if it gives the pod powers that it has not asked for.
-    Scc { scc: Box<Scc>, release: Release, grant: Grant, is_narrow: bool },
+    Scc { scc: Arc<Scc>, release: Release, grant: Grant, is_narrow: bool },
     /// RBAC has no say over an ID profile, so it must name the user.
     Ids { name: String, user: String },
 }

@@ -5,9 +5,9 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use clusterfit_policy::Path;
+use clusterfit_policy::{Cure, OfferedProfile, Path, Scc};
 
-use crate::model::{Admission, Confinement, Judged, PodOutline};
+use crate::model::{Admission, Confinement, Judged, PodOutline, Step};
 
 /// Like objects come in runs, and every value is compared with all that are remembered.
 const REMEMBERED: usize = 16;
@@ -17,6 +17,7 @@ pub(super) struct Compactor {
     confinements: Recent<Arc<Confinement>>,
     outlines: Recent<Arc<PodOutline>>,
     paths: Recent<Path>,
+    sccs: Recent<Arc<Scc>>,
 }
 
 impl Compactor {
@@ -31,8 +32,12 @@ impl Compactor {
         }
         for report in reports.iter_mut() {
             report.findings.iter_mut().for_each(|finding| self.paths.share(&mut finding.path));
-            let steps = report.cures.iter_mut().flat_map(|cure| &mut cure.steps);
-            steps.flat_map(|step| step.edits_mut()).for_each(|edit| self.paths.share(&mut edit.path));
+            for step in report.cures.iter_mut().flat_map(|cure| &mut cure.steps) {
+                step.edits_mut().iter_mut().for_each(|edit| self.paths.share(&mut edit.path));
+                if let Step::Admission(Cure::Grant { profile: OfferedProfile::Scc { scc, .. }, .. }) = step {
+                    self.sccs.share(scc);
+                }
+            }
         }
         repairs.iter_mut().for_each(|edit| self.paths.share(&mut edit.path));
         // A copy leaves behind the room that lists and texts have grown into.

@@ -105,7 +105,7 @@ impl<'g> LeastGrant<'g> {
         let eligibility = self.selection.eligibility;
         let profile = match profile.scc {
             Some(scc) => OfferedProfile::Scc {
-                scc: Box::new(scc.clone()),
+                scc: scc.clone().into(),
                 release: self.selection.context.settings.openshift_version,
                 grant: eligibility.grant(profile.name),
                 is_narrow: is_narrow_for(scc, self.case.pod),
