@@ -54,6 +54,7 @@ impl Arguments {
             assumptions: loaded.options.assumptions.clone(),
             config: gate.config_name(),
             unused_exceptions: loaded.answer_in_own_files(&mut objects, gate),
+            rivals: loaded.rivals(),
             failures: loaded.installation.failures(),
             passed_over: loaded.installation.sources.passed_over.clone(),
         };

@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::model::{File, Manifest, Role};
+use super::rivals::{environments, rivals, words};
+use crate::model::{File, Role};
 use crate::text::real_path;
 
 /// Of its alternatives, exactly one is installed.
@@ -32,7 +33,7 @@ type Conflicts = Vec<BTreeSet<usize>>;
 
 /// `home` is the namespace of the objects that name none. The order of the files does not matter.
 pub fn choices(files: &[File], home: Option<&str>) -> Vec<Choice> {
-    let rivals = rival_files(files, home);
+    let rivals = rivals(files, home);
     if rivals.is_empty() {
         return Vec::new();
     }
@@ -50,32 +51,22 @@ pub fn choices(files: &[File], home: Option<&str>) -> Vec<Choice> {
         connected.sort_unstable();
         choices.push(choice(&compatible_sets(&connected, &conflicts), &units));
     }
+    adopt_by_environment(&mut choices, files);
     choices
 }
 
-/// Each set of files that define the same object.
-fn rival_files(files: &[File], home: Option<&str>) -> BTreeSet<Vec<usize>> {
-    let mut definitions = HashMap::<_, Vec<(usize, &Manifest)>>::new();
-    let installed = files.iter().enumerate().filter(|(_, file)| files.len() > 1 && file.is_installed());
-    for (position, file) in installed {
-        for manifest @ Manifest { identity: it, .. } in &file.manifests {
-            let name = (it.group(), &it.kind, it.namespace.as_deref().or(home), &it.name);
-            definitions.entry(name).or_default().push((position, manifest));
+/// A file with no rival belongs to the alternatives whose environment its path names, as `rbac/dev` does to `apps/dev`.
+fn adopt_by_environment(choices: &mut [Choice], files: &[File]) {
+    let taken = BTreeSet::from_iter(choices.iter().flat_map(|it| &it.0).flat_map(|it| it.files.iter().copied()));
+    for (position, file) in files.iter().enumerate().filter(|(at, file)| file.is_installed() && !taken.contains(at)) {
+        let own = environments(file);
+        let is_named = |alternative: &Alternative| !alternative.labels.is_disjoint(&own);
+        // One choice is enough, since the others are paired with it by the same words.
+        let choice = choices.iter_mut().find(|choice| choice.0.iter().any(is_named));
+        for alternative in choice.into_iter().flat_map(|choice| &mut choice.0).filter(|it| is_named(it)) {
+            alternative.files.insert(position);
         }
     }
-    let rivals = definitions.into_values().filter(|all| !is_shared_ground(all)).map(|all| {
-        let mut positions = Vec::from_iter(all.into_iter().map(|(position, _)| position));
-        positions.dedup();
-        positions
-    });
-    rivals.filter(|positions| positions.len() > 1).collect()
-}
-
-/// Whatever needs a Namespace or a CRD often brings the same copy of it.
-fn is_shared_ground(definitions: &[(usize, &Manifest)]) -> bool {
-    let (_, first) = definitions[0];
-    ["Namespace", "CustomResourceDefinition"].contains(&first.identity.kind.as_str())
-        && definitions.iter().all(|(_, other)| other.json == first.json)
 }
 
 /// Sorted by path.
@@ -154,10 +145,7 @@ fn compatible_sets(units: &[usize], conflicts: &Conflicts) -> Vec<BTreeSet<usize
 
 fn choice(sets: &[BTreeSet<usize>], units: &[Unit]) -> Choice {
     let words = |set: &BTreeSet<usize>| {
-        let paths = set.iter().map(|unit| units[*unit].path.to_string_lossy().to_lowercase());
-        BTreeSet::from_iter(
-            paths.flat_map(|path| Vec::from_iter(path.split(|c: char| !c.is_alphanumeric()).map(str::to_owned))),
-        )
+        BTreeSet::from_iter(set.iter().flat_map(|unit| words(&units[*unit].path.to_string_lossy())))
     };
     let common = sets.iter().map(words).reduce(|common, more| &common & &more).unwrap_or_default();
     let alternative = |set: &BTreeSet<usize>| Alternative {

@@ -12,8 +12,8 @@ use crate::text::{Failure, Patterns, real_path};
 /// The real paths of what the user named.
 type Named = HashSet<PathBuf>;
 
-/// Something that is installed as a whole.
-pub enum Unit {
+/// A file, a chart or a kustomization, with how it was come by.
+pub enum Entry {
     /// The user has named it, so it has to be a manifest.
     Named(PathBuf),
     /// It was met in a folder, and may be anything.
@@ -31,7 +31,7 @@ pub enum Unit {
 #[derive(Default)]
 pub struct Found {
     /// In the order of the paths.
-    pub units: Vec<Unit>,
+    pub units: Vec<Entry>,
     pub passed_over: Vec<PassedOver>,
     pub failures: Vec<Failure>,
 }
@@ -55,7 +55,7 @@ pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomiza
     }
 
     let (used, unpatched) = (files_of(&overlays), files_of(unbuilt.iter().map(|(kustomization, _)| kustomization)));
-    found.units.extend(unbuilt.into_iter().map(|(kustomization, obstacle)| Unit::Unbuilt(kustomization, obstacle)));
+    found.units.extend(unbuilt.into_iter().map(|(kustomization, obstacle)| Entry::Unbuilt(kustomization, obstacle)));
     let fragments = HashSet::<_>::from_iter(idle.iter().flat_map(Kustomization::fragments));
     let taken = Vec::from_iter(
         overlays.iter().flat_map(Kustomization::layers).chain(&idle).map(|layer| layer.real_folder.clone()),
@@ -65,24 +65,24 @@ pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomiza
         let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
         if is_in_registry(&entry) || (is_archive(&entry) && entry.exists()) || entry.is_dir() {
             if named.contains(&real) || ChartFolder::of(&entry) != Some(ChartFolder::Library) {
-                found.units.push(Unit::Chart(entry));
+                found.units.push(Entry::Chart(entry));
             } else {
                 found.passed_over.push(PassedOver { path: entry, reason: Reason::LibraryChart });
             }
         } else if named.contains(&real) {
-            found.units.push(Unit::Named(entry));
+            found.units.push(Entry::Named(entry));
         } else if used.contains(&real) {
             let position = overlays.iter().position(|overlay| real.parent() == Some(&overlay.real_folder));
-            found.units.extend(position.map(|position| Unit::Overlay(overlays.remove(position))));
+            found.units.extend(position.map(|position| Entry::Overlay(overlays.remove(position))));
         } else if is_in(&broken) || fragments.contains(&real) {
             found.passed_over.push(PassedOver { path: entry, reason: Reason::Fragment });
         } else if unpatched.contains(&real) {
-            found.units.extend((!kustomization::is_named_as_one(&entry)).then_some(Unit::Unpatched(entry)));
+            found.units.extend((!kustomization::is_named_as_one(&entry)).then_some(Entry::Unpatched(entry)));
         } else {
-            found.units.push(if is_in(&taken) { Unit::Stray(entry) } else { Unit::Met(entry) });
+            found.units.push(if is_in(&taken) { Entry::Stray(entry) } else { Entry::Met(entry) });
         }
     }
-    found.units.extend(overlays.into_iter().map(Unit::Overlay));
+    found.units.extend(overlays.into_iter().map(Entry::Overlay));
     found
 }
 

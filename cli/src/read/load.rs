@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::charts::{Chart, HelmFlags, Release, helm_for};
 use super::errors::with_hint;
-use super::find::Unit;
+use super::find::Entry;
 use super::kustomization::Kustomization;
 use super::manifests::looks_like_manifest;
 use super::overlay::{Builder, Overlay};
@@ -56,18 +56,18 @@ impl<'l> Loader<'l> {
         self.builder.get_or_init(Builder::find).as_ref()
     }
 
-    pub fn load(&self, unit: Unit) -> Loaded {
+    pub fn load(&self, unit: Entry) -> Loaded {
         let (path, loaded) = match unit {
-            Unit::Named(path) => (path.clone(), read(&path).map(Loaded::File)),
-            Unit::Met(path) => (path.clone(), sift(&path, |file| file)),
-            Unit::Stray(path) => (path.clone(), sift(&path, |file| File { role: Role::Stray, ..file })),
-            Unit::Unpatched(path) => (path.clone(), sift(&path, doubted)),
-            Unit::Chart(path) => (path.clone(), self.render(&path)),
-            Unit::Overlay(overlay) => {
+            Entry::Named(path) => (path.clone(), read(&path).map(Loaded::File)),
+            Entry::Met(path) => (path.clone(), sift(&path, |file| file)),
+            Entry::Stray(path) => (path.clone(), sift(&path, |file| File { role: Role::Stray, ..file })),
+            Entry::Unpatched(path) => (path.clone(), sift(&path, doubted)),
+            Entry::Chart(path) => (path.clone(), self.render(&path)),
+            Entry::Overlay(overlay) => {
                 let builder = self.builder().expect("without one, every kustomization has an obstacle");
                 (overlay.file().to_owned(), builder.build(overlay).map(Box::new).map(Loaded::Overlay))
             }
-            Unit::Unbuilt(overlay, obstacle) => {
+            Entry::Unbuilt(overlay, obstacle) => {
                 let name = overlay.real_folder.file_name().unwrap_or_default().to_string_lossy();
                 (overlay.file().to_owned(), File::unbuilt(overlay.source.clone(), &name, obstacle).map(Loaded::File))
             }

@@ -13,6 +13,7 @@ mod mirror;
 mod overlay;
 mod passed_over;
 mod plain;
+mod rivals;
 pub mod settings;
 mod walk;
 
@@ -24,3 +25,4 @@ pub use self::kustomization::{Kustomization, folder_of as kustomization_folder};
 pub use self::overlay::Overlay;
 pub use self::passed_over::{PassedOver, Reason};
 pub use self::plain::{objects_in, texts_in};
+pub use self::rivals::rivals;

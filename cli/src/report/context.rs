@@ -31,6 +31,8 @@ pub struct Context {
     pub config: Option<String>,
     /// A sentence for each exception that matched nothing.
     pub unused_exceptions: Vec<String>,
+    /// The files that define the same objects, and so are judged apart.
+    pub rivals: Vec<String>,
     /// The files that could not be read.
     pub failures: Vec<Failure>,
     pub passed_over: Vec<PassedOver>,
@@ -38,8 +40,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(failing: Severity) -> Self {
-        let (detail, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over) =
+        let (detail, shows_defaults, assumptions, config, unused_exceptions, rivals, failures, passed_over) =
             Default::default();
-        Self { failing, detail, shows_defaults, assumptions, config, unused_exceptions, failures, passed_over }
+        Self { failing, detail, shows_defaults, assumptions, config, unused_exceptions, rivals, failures, passed_over }
     }
 }

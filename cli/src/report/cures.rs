@@ -48,15 +48,22 @@ pub(super) fn footer(section: &Section<'_>, detail: Detail, said: &mut HashSet<S
     lines
 }
 
-/// How many cures a brief report shows.
+/// How many cures a brief report shows: the best, and more until each object has one that works as it stands.
 fn essential(ways: &[Vec<Offer<'_>>]) -> usize {
     let is_advice = |cure: &Cure| cure.changes().next().is_none() && !cure.needs_admin();
-    match Vec::from_iter(ways.iter().map(|offers| offers[0].cure))[..] {
+    let mut served = HashSet::new();
+    let mut serves_another = |offers: &Vec<Offer<'_>>| {
+        let before = served.len();
+        served.extend(offers.iter().filter(|it| !is_advice(it.cure)).map(|it| std::ptr::from_ref(it.member.report)));
+        served.len() > before
+    };
+    let needed = ways.iter().enumerate().filter(|(_, offers)| serves_another(offers)).map(|(at, _)| at + 1).max();
+    match ways.first().map(|offers| offers[0].cure) {
         // Each has taken a trial, and a note speaks of them all.
-        [best, ..] if best.proof == Proof::Started => ways.len(),
-        // Not every pod can follow advice, so the best that works as it stands is shown too.
-        [best, next, ..] if is_advice(best) && !is_advice(next) => 2,
-        _ => 1,
+        Some(best) if best.proof == Proof::Started => ways.len(),
+        // Nobody should hand over the nodes without having read the alternative.
+        Some(best) if best.grants().iter().any(|grant| grant.scc() == Some("privileged")) => needed.unwrap_or(0).max(2),
+        _ => needed.unwrap_or(1).min(SHOWN_WAYS),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use clusterfit_policy::text::list;
 use clusterfit_policy::{Allowed, Rule};
 
 use super::causes::{Cause, Section, number_in};
@@ -13,7 +14,7 @@ use super::excerpt::Excerpt;
 use super::grouping::{distinct, grouped};
 use super::summary::{Summary, counted};
 use super::{cures, defaults, table};
-use crate::model::{Judged, Severity};
+use crate::model::{Judged, Severity, Verdict};
 use crate::read::PassedOver;
 
 const LIST_WIDTH: usize = 110;
@@ -54,8 +55,15 @@ fn closing_notes(objects: &[Judged<'_>], context: &Context) -> Vec<String> {
         findings.any(|finding| matches!(finding.allowed, Some(Allowed::NamespaceIds | Allowed::NamespaceLevel)));
     let range = (needs_range && context.detail == Detail::Verbose).then(|| RANGE_NOTE.to_owned());
     let config = context.config.iter().map(|name| format!("The flags and exceptions in {name} were used."));
+    let is_refused = objects.iter().any(|object| object.verdict != Verdict::Admitted);
+    let apart = (is_refused && !context.rivals.is_empty()).then(|| {
+        format!(
+            "These define the same objects, so a grant beside one admits nothing in another: {}.",
+            list(&context.rivals)
+        )
+    });
     let passed_over = PassedOver::by_choice(&context.passed_over);
-    range.into_iter().chain(context.assumptions.iter().cloned()).chain(passed_over).chain(config).collect()
+    range.into_iter().chain(apart).chain(context.assumptions.iter().cloned()).chain(passed_over).chain(config).collect()
 }
 
 /// One group for each cause; the last carries the notes and the cures.

@@ -16,7 +16,7 @@ pub(super) fn clause(ChartValues { chart, changes, .. }: &ChartValues) -> String
         }
         Some(flags) => format!("install the chart with {}", flags.join(" ")),
         None => format!(
-            "install the chart with the values for {} that {} prints",
+            "install the chart with the values for {} that {} prints with the same flags",
             list(changes.iter().map(|change| spelled(&change.key))),
             fix_command("values", chart)
         ),

@@ -56,3 +56,37 @@ fn alternatives_go_together_by_their_names_and_else_a_pod_must_pass_with_each() 
     assert_eq!(with(&["apps/east/web.yaml", "apps/west/web.yaml"]), ["apps/east/web.yaml", "apps/west/web.yaml"]);
     assert_eq!(with(&["apps/web.yaml"]), ["apps/web.yaml"]);
 }
+
+#[test]
+fn parts_that_bring_the_same_account_or_namespace_are_installed_together() {
+    let account = "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}\n";
+    let (pod, grant) = (&(root_pod() + account), &(binding("anyuid") + account));
+    assert_eq!(refused(&[("web.yaml", pod), ("scc.yaml", grant)]), [""; 0]);
+    assert_eq!(refused(&[("app/web.yaml", pod), ("rbac/scc.yaml", grant)]), [""; 0]);
+    assert_eq!(refused(&[("prod/web.yaml", pod), ("dev/scc.yaml", grant)]), ["prod/web.yaml"]);
+
+    let namespace =
+        |labels| format!("---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: shop, labels: {{{labels}}}}}}}\n");
+    let (strict, app) =
+        (namespace("pod-security.kubernetes.io/enforce: restricted"), format!("{pod}{grant}{}", namespace("")));
+    assert_eq!(refused(&[("infra/ns.yaml", &strict), ("app/web.yaml", &app)]), ["app/web.yaml"]);
+}
+
+#[test]
+fn a_file_that_names_an_environment_belongs_to_it() {
+    let (pod, grant) = (&root_pod(), &binding("anyuid"));
+    for [dev, prod, scc] in [
+        ["apps/dev/web.yaml", "apps/prod/web.yaml", "rbac/dev/scc.yaml"],
+        ["dev/web.yaml", "prod/eu/web.yaml", "dev/rbac/scc.yaml"],
+        ["web-dev.yaml", "web-prod.yaml", "scc-dev.yaml"],
+    ] {
+        assert_eq!(refused(&[(dev, pod), (prod, pod), (scc, grant)]), [prod]);
+    }
+}
+
+#[test]
+fn the_report_says_what_is_judged_apart() {
+    let folder = Folder::new();
+    let files = ["a.yaml", "b.yaml"].map(|name| folder.file(name, root_pod())).join(", ");
+    assert!(run(&["check", folder.path()], "").stdout.contains(&format!("admits nothing in another: {files}.")));
+}

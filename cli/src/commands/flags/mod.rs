@@ -8,6 +8,7 @@ mod live;
 mod owners;
 mod target;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -27,6 +28,7 @@ use crate::judge::Installation;
 #[cfg(feature = "network")]
 use crate::judge::rbac::add_evidence;
 use crate::model::{Judged, Options};
+use crate::read::rivals;
 use crate::text::say;
 use crate::trace::{by_chart, trace};
 
@@ -113,6 +115,13 @@ impl Common {
 }
 
 impl Loaded {
+    /// The names of the files that are judged apart.
+    pub fn rivals(&self) -> Vec<String> {
+        let files = &self.installation.sources.input.files;
+        let positions = BTreeSet::from_iter(rivals(files, self.options.namespace.as_deref()).into_iter().flatten());
+        positions.into_iter().map(|position| files[position].source.name.clone()).collect()
+    }
+
     /// Leads the findings to the user's own files, passes over the accepted ones, and adds the cures that are found in
     /// those files. Returns a sentence for each exception that matched nothing.
     pub fn answer_in_own_files(&self, objects: &mut [Judged<'_>], gate: &Gate) -> Vec<String> {

@@ -135,3 +135,15 @@ fn workloads_in_many_namespaces_share_one_consequence() {
     let said = text(&["a", "b", "c", "d"].map(in_namespace).concat(), &[]);
     assert!(said.matches("would get no pods").count() == 1 && said.contains("and likewise the others"), "{said}");
 }
+
+#[test]
+fn each_workload_of_a_group_is_shown_a_cure_that_works_as_it_stands() {
+    let spec =
+        |number: usize| ["hostNetwork: true", "securityContext: {runAsUser: 0}", "hostPID: true"][number].to_owned();
+    let said = text(&workloads(3, spec), &[]);
+    for own in
+        ["hostnetwork-v2 --serviceaccount=shop:web-0", "anyuid --serviceaccount=shop:web-1", "the node's processes"]
+    {
+        assert!(said.contains(own), "{own}: {said}");
+    }
+}
