@@ -6,7 +6,14 @@ use super::path::Path;
 
 /// Boxed, so that results on the accepting path stay one word wide.
 #[derive(Debug, PartialEq)]
-pub struct ReadError(Box<(Path, String)>);
+pub struct ReadError(Box<Fault>);
+
+#[derive(Debug, PartialEq)]
+struct Fault {
+    path: Path,
+    problem: String,
+    wants_text: bool,
+}
 
 impl ReadError {
     #[cold]
@@ -16,17 +23,32 @@ impl ReadError {
 
     #[cold]
     pub fn at(path: Path, problem: impl Into<String>) -> Self {
-        Self(Box::new((path, problem.into())))
+        Self(Box::new(Fault { path, problem: problem.into(), wants_text: false }))
+    }
+
+    /// The same error, about a field that must be a string.
+    pub fn wanting_text(mut self) -> Self {
+        self.0.wants_text = true;
+        self
+    }
+
+    pub fn wants_text(&self) -> bool {
+        self.0.wants_text
     }
 
     pub fn missing(key: &'static str) -> Self {
         Self::at(Path::of(&[key]), "is missing")
     }
 
+    pub fn moved_to(mut self, path: Path) -> Self {
+        self.0.path = path;
+        self
+    }
+
     /// The same error, seen from an enclosing value.
     #[cold]
     pub fn under(mut self, parent: Path) -> Self {
-        self.0.0 = parent.join(&self.0.0);
+        self.0.path = parent.join(&self.0.path);
         self
     }
 
@@ -43,11 +65,11 @@ impl ReadError {
     }
 
     pub fn path(&self) -> &Path {
-        &self.0.0
+        &self.0.path
     }
 
     pub fn problem(&self) -> &str {
-        &self.0.1
+        &self.0.problem
     }
 
     #[cold]

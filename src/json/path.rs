@@ -54,6 +54,12 @@ impl Path {
         Arc::make_mut(&mut self.0)
     }
 
+    /// The last key, with the indexes after it.
+    pub fn field(&self) -> Self {
+        let last_key = self.steps().iter().rposition(|step| matches!(step, Step::Key(_)));
+        self.steps().iter().skip(last_key.unwrap_or_default()).cloned().collect()
+    }
+
     /// The path without its last `levels` steps.
     pub fn ancestor(&self, levels: usize) -> Self {
         self.0.iter().take(self.0.len().saturating_sub(levels)).cloned().collect()

@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn inline_string(&mut self) -> Result<Text<'a>> {
         if self.peek() != b'"' {
-            return Err(self.unexpected(Shape::String));
+            return Err(self.unexpected(Shape::String).wanting_text());
         }
         let (bytes, start) = (self.text.as_bytes(), self.at.wrapping_add(1));
         let end = scan::end_of_plain_run(bytes, start);

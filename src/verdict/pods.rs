@@ -118,8 +118,8 @@ pub(crate) struct ImageTrouble {
     pub profile: String,
     pub reason: Reason,
     pub containers: Listed<ImageFinding>,
-    /// A usable profile that suits them.
-    pub better: Option<String>,
+    /// A usable profile that suits them, and the edit that asks for it.
+    pub better: Option<(String, Edit)>,
     pub is_pinned: bool,
     pub obstacle: Option<Obstacle>,
 }

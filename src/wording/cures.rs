@@ -70,7 +70,7 @@ fn worded(cure: &Cure, by: &str) -> String {
                 if *has_claim { "; its storage must support ID-mapped mounts, which NFS does not" } else { "" }
             );
         }
-        Cure::Pin(name, _) => return format!("set {REQUIRED_SCC_ANNOTATION} to {}", Shown(name)),
+        Cure::Pin(name, _) => return format!("annotate the pod with {REQUIRED_SCC_ANNOTATION}: {}", Shown(name)),
         Cure::Unpin(_) => return format!("remove {REQUIRED_SCC_ANNOTATION} and check again, to learn what the pod needs"),
         Cure::Unblock(_) => return format!("set blockOwnerDeletion to false, so that {COST_OF_UNBLOCKING}"),
         Cure::WidenScc { line: SccKey { scc, key }, value } => {

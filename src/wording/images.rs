@@ -2,6 +2,7 @@
 
 use super::cures::no_repair;
 use super::occasion::Occasion;
+use crate::cure::Cure;
 use crate::decision::{Finding, Outcome, Report};
 use crate::model::pod::REQUIRED_SCC_ANNOTATION;
 use crate::model::rule::Rule;
@@ -79,8 +80,8 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, trouble: &ImageTr
     report.unlisted = trouble.containers.unlisted;
     report.notes.push(why_it_won(trouble));
     report.notes.extend(no_repair(trouble.obstacle.as_slice()));
-    if let Some(better) = &trouble.better {
-        report = report.advice(format!("annotate the pod with {REQUIRED_SCC_ANNOTATION}: {}", Shown(better)));
+    if let Some((better, edit)) = trouble.better.clone() {
+        report = report.cure(Cure::Pin(better, edit));
     } else if trouble.is_pinned {
         report = report.advice(format!("remove {REQUIRED_SCC_ANNOTATION}, so that a profile may assign a UID"));
     }

@@ -103,6 +103,7 @@ fn explained_by(occasion: Occasion<'_>, outcome: Outcome, closest: Closest) -> R
 
 fn does_not_fit_either((name, violations): (String, Listed<Violation>)) -> String {
     let more = if violations.unlisted > 0 { format!(" (and {} more)", violations.unlisted) } else { String::new() };
-    let first = violations.items.into_iter().next().map(|violation| finding(violation).message()).unwrap_or_default();
+    let first = violations.items.into_iter().next().map(|it| finding(Violation { path: it.path.field(), ..it }));
+    let first = first.as_ref().map(Finding::message).unwrap_or_default();
     format!("Profile {} does not fit either: {first}{more}.", Shown(&name))
 }

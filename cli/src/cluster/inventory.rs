@@ -32,6 +32,16 @@ pub struct ClusterObject<'m> {
     pub stage: Stage,
 }
 
+/// The group, kind, namespace and name.
+pub type Key<'k> = (&'k str, &'k str, Option<&'k str>, &'k str);
+
+impl ClusterObject<'_> {
+    pub fn key(&self) -> Key<'_> {
+        let identity = &self.manifest.identity;
+        (identity.group(), &identity.kind, self.namespace.as_deref(), &identity.name)
+    }
+}
+
 #[derive(Clone)]
 pub struct Resource {
     pub plural: String,
@@ -49,6 +59,8 @@ pub struct Inventory<'m> {
     pub resources: HashMap<(String, String), Resource>,
     /// By the position of their object.
     pub facts: BTreeMap<usize, Fact>,
+    /// Whether some of the existing objects are grants that a cluster admin has yet to apply.
+    pub has_new_grants: bool,
     /// The kind, namespace and name of each object of the input.
     brought: OnceLock<HashSet<[String; 3]>>,
 }
@@ -68,6 +80,7 @@ impl<'m> Inventory<'m> {
             home: homes.general.clone(),
             resources: resources(crds.values(), stated),
             facts: crds.into_iter().map(|(position, (crd, _))| (position, Fact::Crd(crd.into()))).collect(),
+            has_new_grants: input.files.iter().any(|file| file.role == Role::Granted),
             brought: OnceLock::new(),
         };
         let behind_placeholder =
@@ -110,6 +123,12 @@ impl<'m> Inventory<'m> {
     /// The input's objects, with their positions.
     pub fn incoming(&self) -> impl Iterator<Item = (usize, &ClusterObject<'m>)> {
         self.objects.iter().enumerate().filter(|(_, object)| object.stage != Stage::Existing)
+    }
+
+    /// The objects that the cluster has already.
+    pub fn stored(&self) -> HashMap<Key<'_>, &'m Manifest> {
+        let existing = self.objects.iter().filter(|object| object.stage == Stage::Existing);
+        existing.map(|object| (object.key(), object.manifest)).collect()
     }
 
     /// Whether the input has this object.

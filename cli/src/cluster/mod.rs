@@ -1,6 +1,5 @@
 //! What objects are judged against: namespaces, SCCs and RBAC, from files or from a live cluster.
 
-mod authority;
 mod facts;
 mod feature_gate;
 mod from_files;
@@ -17,6 +16,6 @@ mod world;
 
 pub use self::facts::Fact;
 pub use self::from_files::OfflineCluster;
-pub use self::inventory::{ClusterObject, Inventory};
+pub use self::inventory::{ClusterObject, Inventory, Key};
 pub use self::namespace::DeclaredNamespace;
 pub use self::world::World;

@@ -9,16 +9,15 @@ use clusterfit_policy::{
 };
 use serde_json::Value;
 
-use super::authority::AskedOnce;
 use super::from_files::OfflineCluster;
 use super::rbac::Rbac;
-use crate::model::{Question, Stage};
+use crate::model::{Authority, Question, Stage};
 
 const SUGGESTED_CRDS: usize = 100;
 
 pub struct PredictedCluster<'a> {
     pub(super) offline: OfflineCluster,
-    pub(super) live: Option<AskedOnce<'a>>,
+    pub(super) live: Option<&'a dyn Authority>,
 }
 
 impl Deref for PredictedCluster<'_> {
@@ -41,7 +40,11 @@ impl PredictedCluster<'_> {
             _ if rbac.allows(question, stage) => Ok(true),
             // The input takes this away, which the live cluster does not know yet.
             Some(_) if rbac.allows(question, Stage::Existing) => Ok(false),
-            Some(live) => live.allows(question),
+            // A question that the person logged in may not ask grants nothing.
+            Some(live) => match live.allows(question) {
+                Ok(answer) => Ok(answer == Some(true)),
+                Err(error) => Err(format!("{error:#}").replace(char::is_control, " ")),
+            },
             None => Ok(false),
         }
     }

@@ -8,7 +8,6 @@ use clusterfit_policy::model::request::AUTHENTICATED;
 use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{Platform, Settings};
 
-use super::authority::AskedOnce;
 use super::facts::Fact;
 use super::from_files::OfflineCluster;
 use super::home::HELM_PLACEHOLDER;
@@ -34,7 +33,7 @@ impl<'m> World<'m> {
         if options.platform == Platform::OpenShift {
             settings.pods.usable_by_all.get_or_insert_with(|| usable_by_all(&offline.rbac));
         }
-        let cluster = PredictedCluster { offline, live: options.authority.as_deref().map(AskedOnce::new) };
+        let cluster = PredictedCluster { offline, live: options.authority.as_deref() };
         Ok(Self { inventory, cluster, settings, unserved: BTreeSet::new() })
     }
 

@@ -21,6 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clusterfit_policy::Rule;
 
 pub use self::exit::Exit;
+pub use self::flags::{Common, Loaded};
 use crate::report::explain;
 use crate::text::print;
 

@@ -8,7 +8,7 @@ use clusterfit_policy::text::{is_invisible, list};
 use clusterfit_policy::{self as engine, Grant, NewScc, Outcome, Scc, Subject};
 use serde_json::{Value, json};
 
-use crate::model::{GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
+use crate::model::{Cure, GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
 use crate::text::to_json;
 use crate::text::yaml::print;
 
@@ -29,15 +29,19 @@ struct Need<'n> {
 }
 
 /// Of each report, the best way out that takes no edit.
+pub fn best_grants<'o>(object: &'o Judged<'_>, failing: Severity) -> impl Iterator<Item = &'o Cure> {
+    let reports = object.reports.iter().filter(move |report| Severity::of(report) >= failing);
+    reports.filter_map(|report| report.cures.iter().find(|cure| cure.needs_no_edit()))
+}
+
 pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
     let mut result = Grants::default();
     let mut needs: BTreeMap<&Grant, Need<'_>> = BTreeMap::new();
     for object in objects {
-        let reports = object.reports.iter().filter(|report| Severity::of(report) >= failing);
         // Whether a pod needs an SCC, and which, depends on its images.
         let lacks_an_image = object.pods.iter().any(|pod| pod.has_unread_image)
             && object.reports.iter().any(|report| report.outcome == Outcome::Unanswered);
-        for cure in reports.filter_map(|report| report.cures.iter().find(|cure| cure.needs_no_edit())?.of_admission()) {
+        for cure in best_grants(object, failing).filter_map(Cure::of_admission) {
             for grant in cure.grants() {
                 if lacks_an_image && grant.scc().is_some() {
                     let name = object.manifest.identity.describe();

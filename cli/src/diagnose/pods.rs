@@ -13,53 +13,36 @@ use super::judge::{Granting, Ruling, Variant, judge};
 use super::shell::Shell;
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
-use crate::model::{Cure, Ids, Loss, Options, Proof, Report, Step, User};
+use crate::model::{Cure, Ids, Loss, Options, Pod, Proof, Report, Step, User};
 use crate::text::json_patch::difference;
+use crate::text::spliced;
 
 const SHOWN_FINDINGS: usize = 6;
 
-/// A cure on its way through the engine.
+/// A cure, and what has become of the workload with it.
 struct Attempt {
-    case: usize,
     cure: Cure,
     variant: Variant,
-    granting: Option<Granting>,
-    refusals: Vec<Report>,
-    /// Of each container, once the cure is made and granted.
-    ids: Vec<Ids>,
-}
-
-impl Attempt {
-    /// For a pod that exists. `check` has weighed the cures of one that is refused.
-    fn loses_data(&self, case: &Case<'_>, as_written: &Ruling) -> bool {
-        // Only a container that has started has used its volumes under the IDs that it was admitted with.
-        let in_use = match case.symptom {
-            Symptom::NoPods { .. } => return false,
-            Symptom::WontStart(..) => &as_written.written_ids,
-            Symptom::Denied(..) => &as_written.ids,
-        };
-        as_written.storage.data().is_some()
-            && !matches!(self.cure.steps[..], [Step::RunAs(User::Usual { .. }, _)])
-            && !in_use.iter().zip(&self.ids).all(|(old, new)| old.are_kept_by(new))
-    }
+    ruling: Ruling,
 }
 
 pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell: &Shell) -> Result<Vec<Diagnosis>> {
-    let unchanged = cases.iter().map(|case| Variant::of(case.workload, &[])).collect::<Result<Vec<_>>>()?;
+    let unchanged =
+        Vec::from_iter(cases.iter().map(|case| Variant { json: case.workload.json.clone(), granting: None }));
     let as_written = judge(&unchanged, options)?;
-    let mut tried = Vec::from_iter(cases.iter().map(|_| Vec::new()));
-    prove(cases, &as_written, options)?.into_iter().for_each(|attempt| tried[attempt.case].push(attempt));
-
     let mut diagnoses = Vec::new();
-    for ((case, ruling), mut tried) in cases.iter().zip(&as_written).zip(tried) {
+    for ((case, ruling), mut tried) in cases.iter().zip(&as_written).zip(prove(cases, &as_written, options)?) {
+        for attempt in &mut tried {
+            attempt.cure.losses.extend(loses_data(case, ruling, attempt).then_some(Loss::DataOfPresentIds));
+        }
         // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
         let is_crash = matches!(case.symptom, Symptom::Denied(..));
-        tried.sort_by_key(|attempt| (attempt.loses_data(case, ruling), is_crash && attempt.granting.is_some()));
+        tried.sort_by_key(|attempt| (attempt.cure.risks_data(), is_crash && attempt.variant.granting.is_some()));
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
         let mut cures = Vec::<Offer>::new();
         for attempt in &tried {
             let is_new = |new: &Offer| cures.iter().all(|old| new.commands.is_empty() || old.commands != new.commands);
-            cures.extend(wording.offer(attempt, attempt.loses_data(case, ruling))?.filter(is_new));
+            cures.extend(wording.offer(attempt)?.filter(is_new));
         }
         diagnoses.extend(wording.missing_account());
         diagnoses.extend(wording.diagnosis(ruling, cures));
@@ -67,25 +50,43 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
     Ok(diagnoses)
 }
 
-fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result<Vec<Attempt>> {
-    let mut tried = Vec::new();
-    for (position, (case, ruling)) in cases.iter().zip(as_written).enumerate() {
-        for cure in attempts(case, ruling) {
-            let (variant, (granting, refusals, ids)) = (Variant::of(case.workload, &cure.edits())?, Default::default());
-            tried.push(Attempt { case: position, cure, variant, granting, refusals, ids });
-        }
-    }
-    let rulings = judge(tried.iter().map(|attempt| &attempt.variant), options)?;
-    for (attempt, Ruling { refusals, granting, ids, .. }) in tried.iter_mut().zip(rulings) {
-        attempt.variant.granted = granting.as_ref().map(|granting| granting.yaml.clone());
-        (attempt.refusals, attempt.granting, attempt.ids) = (refusals, granting, ids);
-    }
-    let granted = Vec::from_iter(tried.iter_mut().filter(|attempt| attempt.granting.is_some()));
-    let rulings = judge(granted.iter().map(|attempt| &attempt.variant), options)?;
-    for (attempt, ruling) in granted.into_iter().zip(rulings) {
-        (attempt.refusals, attempt.ids) = (ruling.refusals, ruling.ids);
+/// The attempts of each case. The first cures of all the cases are judged together, then the second ones, and so on.
+fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result<Vec<Vec<Attempt>>> {
+    let of_case = |(case, ruling): (&Case<'_>, &Ruling)| -> Result<Vec<Attempt>> {
+        let attempt = |cure: Cure| {
+            let variant = Variant { json: spliced(&case.workload.json, &cure.all_edits())?, granting: None };
+            Ok(Attempt { cure, variant, ruling: Ruling::default() })
+        };
+        attempts(case, ruling).into_iter().map(attempt).collect()
+    };
+    let mut tried = cases.iter().zip(as_written).map(of_case).collect::<Result<Vec<_>>>()?;
+    let rule = |round: &mut [&mut Attempt]| -> Result<()> {
+        let rulings = judge(round.iter().map(|attempt| &attempt.variant), options)?;
+        round.iter_mut().zip(rulings).for_each(|(attempt, ruling)| attempt.ruling = ruling);
+        Ok(())
+    };
+    for rank in 0..tried.iter().map(Vec::len).max().unwrap_or_default() {
+        let mut round = Vec::from_iter(tried.iter_mut().filter_map(|attempts| attempts.get_mut(rank)));
+        rule(&mut round)?;
+        round.iter_mut().for_each(|attempt| attempt.variant.granting = attempt.ruling.granting.take());
+        round.retain(|attempt| attempt.variant.granting.is_some());
+        rule(&mut round)?;
     }
     Ok(tried)
+}
+
+/// For a pod that exists. `check` has weighed the cures of one that is refused.
+fn loses_data(case: &Case<'_>, as_written: &Ruling, attempt: &Attempt) -> bool {
+    let Some(pod) = as_written.pod.as_ref().filter(|pod| pod.storage.data().is_some()) else { return false };
+    // Only a container that has started has used its volumes under the IDs that it was admitted with.
+    let in_use = match case.symptom {
+        Symptom::NoPods { .. } => None,
+        Symptom::WontStart(..) => pod.written().ok().and_then(|template| template.spec),
+        Symptom::Denied(..) => pod.running().ok(),
+    };
+    let after = attempt.ruling.pod.iter().flat_map(Pod::running).next();
+    !matches!(attempt.cure.steps[..], [Step::RunAs(User::Usual { .. })])
+        && in_use.zip(after).is_some_and(|(old, new)| !Ids::are_all_kept(&old, &new))
 }
 
 /// Whether the person logged in holds all that these grants give, as they must to hand it on.
@@ -119,18 +120,20 @@ impl Wording<'_> {
     }
 
     /// None if the engine still refuses the pods.
-    fn offer(&self, attempt: &Attempt, loses_data: bool) -> Result<Option<Offer>> {
-        let Attempt { cure, variant, granting, refusals, .. } = attempt;
-        let mut offer = Offer::of(cure.clone().losing(loses_data.then_some(Loss::DataOfPresentIds)), Vec::new());
-        if let Some(Granting { cures, warnings, grants, yaml }) = granting {
+    fn offer(&self, Attempt { cure, variant, ruling }: &Attempt) -> Result<Option<Offer>> {
+        let mut offer = Offer::of(cure.clone(), Vec::new());
+        if let Some(Granting { cures, warnings, yaml }) = &variant.granting {
+            let grants = &Vec::from_iter(cures.iter().flat_map(Cure::grants).cloned());
             offer.cure = cures.iter().cloned().fold(offer.cure, Cure::and);
             (offer.commands, offer.needs_admin) = (self.shell.grant(grants, yaml), !may_grant(self.cluster, grants)?);
             offer.warnings.clone_from(warnings);
         }
         offer.cure.proof = Proof::Admitted;
-        for refusal in refusals {
+        for refusal in &ruling.refusals {
             // A level that someone has set by hand does not follow the grant.
-            let Some(relabel) = self.relabelling(refusal).filter(|_| granting.is_some()) else { return Ok(None) };
+            let Some(relabel) = self.relabelling(refusal).filter(|_| variant.granting.is_some()) else {
+                return Ok(None);
+            };
             offer.cure = offer.cure.and(relabel.cure);
             offer.needs_admin |= relabel.needs_admin;
             offer.commands.extend(relabel.commands);
@@ -223,7 +226,7 @@ impl Wording<'_> {
         Some(diagnosis)
     }
 
-    fn refused(&self, Ruling { refusals, repairs, storage, .. }: &Ruling, has_cures: bool) -> Diagnosis {
+    fn refused(&self, Ruling { refusals, repairs, pod, .. }: &Ruling, has_cures: bool) -> Diagnosis {
         let findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
         let first = findings.first().map(|finding| finding.message()).unwrap_or_default();
         let problem = match findings.first().map(|finding| finding.rule) {
@@ -241,7 +244,7 @@ impl Wording<'_> {
         }
         let cures = || refusals.iter().flat_map(|report| &report.cures);
         let is_removal = |cure: &Cure| matches!(cure.of_admission(), Some(engine::Cure::RemoveDespiteData(_)));
-        if let Some(volume) = storage.data().filter(|_| cures().any(is_removal)) {
+        if let Some(volume) = pod.as_ref().and_then(|pod| pod.storage.data()).filter(|_| cures().any(is_removal)) {
             diagnosis.notes.push(format!("Its IDs should stay, because {}.", data_at_stake(volume)));
         }
         diagnosis.cures.extend(refusals.iter().filter_map(|refusal| self.relabelling(refusal)).map(|mut cure| {

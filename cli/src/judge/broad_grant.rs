@@ -6,24 +6,19 @@ use anyhow::Result;
 use clusterfit_policy::model::scc::{UserNamespaceLevel, UserRule};
 use clusterfit_policy::model::stock;
 use clusterfit_policy::{Scc, User};
-use rayon::prelude::*;
 
 use super::engine::Hints;
-use super::running::Rejudge;
+use super::prover::Prover;
 use crate::cluster::{ClusterObject, World};
-use crate::model::{BroadGrant, Judged, JudgedObjects, Pod, Question, Stage, Verdict};
+use crate::model::{BroadGrant, Judged, Pod, Question, Stage, Verdict};
 
-pub(crate) fn mark<'m>(world: &World<'_>, judged: &mut JudgedObjects<'m>, rejudge: Rejudge<'_, 'm>) -> Result<()> {
-    let admitted = judged.par_iter_mut().filter(|(_, judged)| judged.verdict == Verdict::Admitted);
-    admitted.try_for_each(|(position, judged)| {
-        let object = &world.inventory.objects[*position];
-        let Some(grant) = judged.pods.iter().find_map(|pod| behind(world, object, pod)) else { return Ok(()) };
-        // `anyuid` wins by its priority, also for a pod that has no need of it.
-        let without = rejudge(*position, &Hints { without_grants: true, ..Hints::default() })?;
-        let is_needed = without.is_some_and(|Judged { verdict, .. }| verdict != Verdict::Admitted);
-        judged.broad_grant = is_needed.then(|| grant.into());
-        Ok(())
-    })
+pub(crate) fn mark(judged: &mut Judged<'_>, prover: &Prover<'_, '_>) -> Result<()> {
+    let mut admitted = judged.pods.iter().filter(|_| judged.verdict == Verdict::Admitted);
+    let Some(grant) = admitted.find_map(|pod| behind(prover.admitter.world, prover.object, pod)) else { return Ok(()) };
+    // `anyuid` wins by its priority, also for a pod that has no need of it.
+    let without = prover.judge(&Hints { without_grants: true, ..prover.hints.clone() })?;
+    judged.broad_grant = without.is_some_and(|it| it.verdict != Verdict::Admitted).then(|| grant.into());
+    Ok(())
 }
 
 /// The grant through which the pod's service account has the pod's SCC, if it is a broad one.

@@ -3,9 +3,12 @@
 use anyhow::Result;
 use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Finding, Outcome, Rule};
+use rayon::prelude::*;
 
 use super::compactor::Compactor;
 use super::engine::{Admitter, Hints};
+use super::pod_security::{self, PodSecurity};
+use super::prover::{self, Prover};
 use super::{admission, broad_grant, custom, rbac, running};
 use crate::cluster::World;
 use crate::model::{Input, Judged, JudgedObjects, Options, Report, Reports};
@@ -27,25 +30,39 @@ pub fn check_with_repairs<'m>(
     let about_grants = admission::screen_grants(&mut world, options);
     let admitter = Admitter::new(&world, options);
     let objects = &world.inventory.objects;
-    let judge = |position: usize, hints: &Hints| custom::judge(&admitter, &objects[position], hints);
 
     let incoming = world.inventory.incoming().filter(|(_, it)| !it.manifest.is_sealed).map(|(position, _)| position);
     let incoming = Vec::from_iter(incoming);
     let mut judged = JudgedObjects::with_capacity(incoming.len());
     let compactor = Compactor::default();
     let one = |&position: &usize| {
-        judge(position, &Hints::default()).map(|found| found.map(|object| (position, compactor.compact(object))))
+        prover::judge(&admitter, &objects[position], &Hints::default())
+            .map(|found| found.map(|object| (position, compactor.compact(object))))
     };
     // Most objects have no result, and need no room for one once their batch is done.
     for result in map_in_batches(&incoming, BATCH, one) {
         judged.append(result?);
     }
-    running::review(&mut judged, options, &judge)?;
-    admission::review_pods(&world, options, &mut judged, &judge)?;
-    broad_grant::mark(&world, &mut judged, &judge)?;
+    running::read_images(&judged, options)?;
+    let with_pods = judged.iter().map(|(position, judged)| (&objects[*position], &judged.pods[..]));
+    let (pod_security, hooks) = (PodSecurity::new(&world, options, with_pods), admission::Hooks::of(&world));
+    let review = |(&position, judged): (&usize, &mut Judged<'m>)| {
+        let mut prover = Prover {
+            admitter: &admitter,
+            pod_security: &pod_security,
+            object: &objects[position],
+            hints: Hints::default(),
+        };
+        running::review(judged, &mut prover)?;
+        admission::review_pods(judged, &prover, hooks.as_ref());
+        judged.choice.take_if(|_| !world.is_served(position));
+        broad_grant::mark(judged, &prover)
+    };
+    // Of several errors, the first in the input is told.
+    judged.par_iter_mut().map(review).collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
 
     let admitted = |position: usize| Judged::admitted(objects[position].manifest, objects[position].namespace.clone());
-    for reports in [about_grants, admission::check_namespaces(&world), unknowns(&world)] {
+    for reports in [about_grants, pod_security::check_namespaces(&world), unknowns(&world)] {
         judged.add(reports, admitted);
     }
     // A role of a removed version is reported as such. That is no reason to ask for rules that it has.

@@ -32,8 +32,8 @@ impl Compactor {
         }
         for report in reports.iter_mut() {
             report.findings.iter_mut().for_each(|finding| self.paths.share(&mut finding.path));
+            report.cures.iter_mut().flat_map(|cure| cure.edits_mut()).for_each(|edit| self.paths.share(&mut edit.path));
             for step in report.cures.iter_mut().flat_map(|cure| &mut cure.steps) {
-                step.edits_mut().iter_mut().for_each(|edit| self.paths.share(&mut edit.path));
                 if let Step::Admission(Cure::Grant { profile: OfferedProfile::Scc { scc, .. }, .. }) = step {
                     self.sccs.share(scc);
                 }

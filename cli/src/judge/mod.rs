@@ -1,18 +1,20 @@
 //! The only caller of the engine. It judges objects, and judges them again with a cure.
 
 mod admission;
+mod applied;
 mod broad_grant;
 mod check;
 mod compactor;
 mod custom;
 mod engine;
 mod installation;
-mod proof;
+mod pod_security;
+mod prover;
 pub mod rbac;
 mod rounds;
 pub mod running;
 pub mod trial;
 
+pub use self::applied::Applied;
 pub use self::check::{check, check_with_repairs};
 pub use self::installation::Installation;
-pub use self::proof::Applied;

@@ -1,5 +1,6 @@
 //! One container in its pod, with the settings that it inherits from the pod.
 
+use clusterfit_policy::json::{Edit, Path, Value};
 use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
@@ -12,16 +13,27 @@ pub const FIRST_UNPRIVILEGED_PORT: i32 = 1024;
 pub struct InPod<'p> {
     pub pod: &'p PodSpec,
     pub container: &'p Container,
+    pub is_init: bool,
+    /// Its position among the init containers, or among the others.
+    pub index: usize,
 }
 
 impl<'p> InPod<'p> {
     /// In the order in which they start.
     pub fn all(pod: &'p PodSpec) -> impl Iterator<Item = Self> {
-        pod.init_containers.iter().flatten().chain(&pod.containers).map(move |container| Self { pod, container })
+        let listed = move |containers: &'p [Container], is_init| {
+            containers.iter().enumerate().map(move |(index, container)| Self { pod, container, is_init, index })
+        };
+        listed(pod.init_containers.as_deref().unwrap_or_default(), true).chain(listed(&pod.containers, false))
     }
 
     pub fn named(pod: &'p PodSpec, name: &str) -> Option<Self> {
         Self::all(pod).find(|it| it.container.name == name)
+    }
+
+    /// Where it is, if its pod's spec is at `spec`.
+    pub fn path(self, spec: &Path) -> Path {
+        spec.clone().key(if self.is_init { "initContainers" } else { "containers" }).index(self.index)
     }
 
     pub fn own<T>(self, field: impl FnOnce(&'p SecurityContext) -> Option<T>) -> Option<T> {
@@ -34,8 +46,7 @@ impl<'p> InPod<'p> {
 
     /// An init container that is no sidecar.
     pub fn must_finish(self) -> bool {
-        let is_init = self.pod.init_containers.iter().flatten().any(|init| std::ptr::eq(init, self.container));
-        is_init && self.container.restart_policy.as_deref() != Some("Always")
+        self.is_init && self.container.restart_policy.as_deref() != Some("Always")
     }
 
     pub fn image(self) -> &'p str {
@@ -109,6 +120,16 @@ impl<'p> InPod<'p> {
     pub fn unprivileged_port_start(self) -> Option<i32> {
         let sysctls = self.of_pod(|pod| pod.sysctls.as_ref())?;
         sysctls.iter().find(|sysctl| sysctl.name.replace('/', ".") == LOW_PORT_SYSCTL)?.value.trim().parse().ok()
+    }
+
+    /// The edit that sets that port, beside the pod's other sysctls.
+    pub fn opening_ports_from(self, spec: &Path, port: i32) -> Edit {
+        let sysctl = |name: &str, value: &str| Value::Map(vec![("name", name.into()), ("value", value.into())]);
+        let written = self.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten();
+        let others =
+            written.filter(|it| it.name.replace('/', ".") != LOW_PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
+        let sysctls = others.chain([sysctl(LOW_PORT_SYSCTL, &port.to_string())]).collect();
+        Edit::set(spec.clone().keys(&["securityContext", "sysctls"]), Value::List(sysctls))
     }
 
     pub fn mounts(self) -> impl Iterator<Item = &'p VolumeMount> {

@@ -11,10 +11,12 @@ use crate::tools::images::Capabilities;
 /// Its cures are ranked, the best first. Every command takes them in that order.
 pub type Report = engine::Report<Cure>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Cure {
     /// All of them are needed.
     pub steps: Vec<Step>,
+    /// Of the object, besides those that a [`Step::Admission`] holds.
+    pub edits: Vec<Edit>,
     pub losses: Vec<Loss>,
     pub proof: Proof,
     /// Where to make it, if that is in another object than the finding.
@@ -25,36 +27,31 @@ pub struct Cure {
 pub enum Step {
     /// One that the policy knows too.
     Admission(engine::Cure),
-    /// Edits that are told field by field.
-    Edit(Vec<Edit>),
-    /// Asks for the SCC that fills in what Pod Security wants.
-    PinToFillIn {
-        scc: String,
-        edit: Edit,
-    },
+    /// The edits are told field by field.
+    Edit,
+    /// Asks for this SCC, which fills in what Pod Security wants.
+    PinToFillIn(String),
     /// Writes out what Pod Security wants.
-    Harden(Vec<Edit>),
+    Harden,
     /// `namespace` is None if its name cannot stand in a command.
     LowerLevel {
         namespace: Option<String>,
         label: &'static str,
         level: String,
     },
-    RemoveGroup(Edit),
-    SetGroup0(Edit),
-    AddGroup0(Edit),
+    RemoveGroup,
+    SetGroup0,
+    AddGroup0,
     /// `fix` can make it only for a port that the pod declares.
     OpenPorts {
         first: i32,
         is_declared: bool,
-        edit: Edit,
     },
     AddCapabilities {
         added: Capabilities,
         needs_grant: bool,
-        edit: Edit,
     },
-    RunAs(User, Vec<Edit>),
+    RunAs(User),
     /// `others_hold_files` tells of further places, where a volume would hide what the image has.
     MountEmptyDirs {
         paths: Vec<String>,
@@ -109,8 +106,9 @@ pub enum Loss {
     UnmappableStorage,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Proof {
+    #[default]
     None,
     /// The object was judged again with the cure, and passed.
     Admitted,
@@ -139,36 +137,9 @@ pub enum Change<'c> {
 }
 
 impl Step {
-    pub fn edits(&self) -> &[Edit] {
+    /// Besides edits of the object.
+    fn changes(&self) -> Vec<Change<'_>> {
         match self {
-            Self::Admission(cure) => cure.edits(),
-            Self::Edit(edits) | Self::Harden(edits) | Self::RunAs(_, edits) => edits,
-            Self::PinToFillIn { edit, .. }
-            | Self::RemoveGroup(edit)
-            | Self::SetGroup0(edit)
-            | Self::AddGroup0(edit)
-            | Self::OpenPorts { edit, .. }
-            | Self::AddCapabilities { edit, .. } => std::slice::from_ref(edit),
-            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) | Self::Values(_) => &[],
-        }
-    }
-
-    pub fn edits_mut(&mut self) -> &mut [Edit] {
-        match self {
-            Self::Admission(cure) => cure.edits_mut(),
-            Self::Edit(edits) | Self::Harden(edits) | Self::RunAs(_, edits) => edits,
-            Self::PinToFillIn { edit, .. }
-            | Self::RemoveGroup(edit)
-            | Self::SetGroup0(edit)
-            | Self::AddGroup0(edit)
-            | Self::OpenPorts { edit, .. }
-            | Self::AddCapabilities { edit, .. } => std::slice::from_mut(edit),
-            Self::LowerLevel { .. } | Self::MountEmptyDirs { .. } | Self::Rebuild(_) | Self::Values(_) => &mut [],
-        }
-    }
-
-    fn changes(&self) -> impl Iterator<Item = Change<'_>> {
-        let others = match self {
             Self::Admission(engine::Cure::NewScc(new)) => vec![Change::Create(&new.grant, Some(&new.scc))],
             Self::Admission(cure) => cure.grants().iter().map(|grant| Change::Create(grant, None)).collect(),
             Self::LowerLevel { label, level, .. } => vec![Change::NamespaceLabel { label, value: level }],
@@ -176,8 +147,7 @@ impl Step {
             Self::Values(values) => values.changes.iter().map(Change::Value).collect(),
             Self::Rebuild(commands) => vec![Change::Image(commands)],
             _ => Vec::new(),
-        };
-        self.edits().iter().map(Change::Field).chain(others)
+        }
     }
 
     fn needs_admin(&self) -> bool {
@@ -185,14 +155,14 @@ impl Step {
             Self::Admission(cure) => cure.needs_admin(),
             Self::Values(values) => values.needs_admin,
             Self::AddCapabilities { needs_grant, .. } => *needs_grant,
-            step => matches!(step, Self::LowerLevel { .. } | Self::RunAs(User::OwnByGrant { .. }, _)),
+            step => matches!(step, Self::LowerLevel { .. } | Self::RunAs(User::OwnByGrant { .. })),
         }
     }
 }
 
 impl Cure {
-    pub fn of(steps: Vec<Step>) -> Self {
-        Self { steps, losses: Vec::new(), proof: Proof::None, place: None }
+    pub fn editing(step: Step, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { steps: vec![step], edits: edits.into_iter().collect(), ..Self::default() }
     }
 
     pub fn advice(text: impl Into<String>) -> Self {
@@ -216,6 +186,7 @@ impl Cure {
     /// This cure, and then the other. Neither's proof holds for both.
     pub fn and(mut self, other: Self) -> Self {
         self.steps.extend(other.steps);
+        self.edits.extend(other.edits);
         self.losing(other.losses).proven(Proof::None)
     }
 
@@ -225,11 +196,31 @@ impl Cure {
     }
 
     pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
-        self.steps.iter().flat_map(Step::changes)
+        self.each_edit().map(Change::Field).chain(self.steps.iter().flat_map(Step::changes))
     }
 
-    pub fn edits(&self) -> Vec<Edit> {
-        self.steps.iter().flat_map(Step::edits).cloned().collect()
+    fn each_edit(&self) -> impl Iterator<Item = &Edit> {
+        let held = self.steps.iter().flat_map(|step| if let Step::Admission(cure) = step { cure.edits() } else { &[] });
+        held.chain(&self.edits)
+    }
+
+    pub fn all_edits(&self) -> Vec<Edit> {
+        self.each_edit().cloned().collect()
+    }
+
+    pub fn edits_mut(&mut self) -> impl Iterator<Item = &mut Edit> {
+        let held = self
+            .steps
+            .iter_mut()
+            .flat_map(|step| if let Step::Admission(cure) = step { cure.edits_mut() } else { &mut [] });
+        held.chain(&mut self.edits)
+    }
+
+    /// Whether existing data may be used under other IDs or modes after it.
+    pub fn risks_data(&self) -> bool {
+        self.losses
+            .iter()
+            .any(|loss| matches!(loss, Loss::DataOfPresentIds | Loss::Admission(engine::Loss::ExistingData)))
     }
 
     pub fn grants(&self) -> &[Grant] {
@@ -252,7 +243,7 @@ impl Cure {
 
 impl From<Step> for Cure {
     fn from(step: Step) -> Self {
-        Self::of(vec![step])
+        Self::editing(step, [])
     }
 }
 

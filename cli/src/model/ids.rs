@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
-use k8s_openapi::api::core::v1::{Container, PodSpec};
+use k8s_openapi::api::core::v1::PodSpec;
 
 use super::container::InPod;
 use super::pod::Pod;
@@ -18,8 +18,7 @@ pub struct Ids {
 }
 
 impl Ids {
-    pub fn of(spec: &PodSpec, container: &Container) -> Self {
-        let it = InPod { pod: spec, container };
+    pub fn of(it: InPod<'_>) -> Self {
         Self {
             user: it.run_as_user(),
             group: it.run_as_group(),
@@ -28,9 +27,9 @@ impl Ids {
         }
     }
 
-    /// Of each container, in the order in which they start.
-    pub fn all(spec: &PodSpec) -> impl Iterator<Item = Self> {
-        InPod::all(spec).map(|it| Self::of(spec, it.container))
+    /// Whether each container of a pod keeps its IDs in another version of it.
+    pub fn are_all_kept(before: &PodSpec, after: &PodSpec) -> bool {
+        InPod::all(before).zip(InPod::all(after)).all(|(old, new)| Self::of(old).are_kept_by(&Self::of(new)))
     }
 
     /// Whether the pod names no ID that an SCC would assign, and asks for no SCC that would assign none.
@@ -39,7 +38,7 @@ impl Ids {
         let annotations = template.metadata.and_then(|metadata| metadata.annotations).unwrap_or_default();
         let is_open = |ids: Self| Self { group: None, ..ids } == Self::default();
         annotations.get(REQUIRED_SCC_ANNOTATION).is_none_or(|scc| scc.starts_with("restricted"))
-            && template.spec.iter().flat_map(Self::all).all(is_open)
+            && template.spec.iter().flat_map(InPod::all).map(Self::of).all(is_open)
     }
 
     /// A further supplemental group takes no access away, and changes no file.

@@ -170,9 +170,7 @@ impl Manifest {
             Some(Data::Text(text)) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => {
                 "; remove the quotes".into()
             }
-            Some(Data::Number(_) | Data::Bool(_)) if error.problem().contains("must be a string") => {
-                "; put it in quotes".into()
-            }
+            Some(Data::Number(_) | Data::Bool(_)) if error.wants_text() => "; put it in quotes".into(),
             _ => String::new(),
         };
         self.source().error(self.locate(error.path()).start, format!("{}: {error}{hint}", self.identity.describe()))

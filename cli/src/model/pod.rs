@@ -8,7 +8,7 @@ use clusterfit_policy::json::{Edit, Keys, Path, Raw, Reader, Step};
 use clusterfit_policy::model::spec::Volume;
 use clusterfit_policy::settings::Layout;
 use clusterfit_policy::{DataVolume, Hazard};
-use k8s_openapi::api::core::v1::PodTemplateSpec;
+use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec};
 use serde_json::{Map, Value, json};
 
 use super::typed::fill_blanks;
@@ -113,6 +113,11 @@ impl Pod {
             Admission::Unconfined => self.repaired().map(Some),
             Admission::Under(choice) => self.typed(&[&self.repairs, &choice.defaults]).map(Some),
         }
+    }
+
+    /// As it is admitted; a pod that is refused for now would run as it is written, once it has a grant.
+    pub fn running(&self) -> Result<PodSpec> {
+        Ok(self.admitted()?.map_or_else(|| self.written(), Ok)?.spec.unwrap_or_default())
     }
 
     pub fn service_account(&self) -> String {

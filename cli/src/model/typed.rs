@@ -50,6 +50,7 @@ pub fn read_error(error: &serde_path_to_error::Error<serde_json::Error>) -> Read
     // The text before "expected" quotes the value, which may be a secret.
     let message = error.inner().to_string();
     let problem = match message.rsplit_once(", expected ").map(|(_, expected)| expected) {
+        Some("a string") => return ReadError::at(path, "must be a string").wanting_text(),
         Some("a sequence") => "must be a list".to_owned(),
         Some("i32" | "i64") => "must be a whole number".to_owned(),
         Some(expected) if expected.starts_with("a ") => format!("must be {expected}"),

@@ -23,7 +23,7 @@ pub fn clause(cure: &Cure) -> String {
 }
 
 pub(super) fn clause_for(reader: Reader, cure: &Cure) -> String {
-    let steps = distinct(cure.steps.iter().map(|it| step(reader, it))).join(", and ");
+    let steps = distinct(cure.steps.iter().map(|it| step(reader, it, &cure.edits))).join(", and ");
     cure.place.as_ref().map_or(steps.clone(), |place| format!("{steps} ({place})"))
 }
 
@@ -32,35 +32,35 @@ pub fn in_full(cure: &Cure) -> String {
     cure.of_admission().filter(|cure| !cure.grants().is_empty()).map_or_else(|| clause(cure), message::cure)
 }
 
-fn step(reader: Reader, step: &Step) -> String {
+fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
     match step {
         Step::Admission(cure) if reader == Reader::LoggedIn => message::as_admin(cure),
         Step::Admission(cure) => message::clause(cure),
-        Step::Edit(edits) => field_by_field(edits),
-        Step::PinToFillIn { scc, .. } => {
+        Step::Edit => field_by_field(edits),
+        Step::PinToFillIn(scc) => {
             format!("annotate the pod with {REQUIRED_SCC_ANNOTATION}: {}, which fills in those fields", Shown(scc))
         }
-        Step::Harden(_) => "set what Pod Security asks for, which needs an image that does not run as root".into(),
+        Step::Harden => "set what Pod Security asks for, which needs an image that does not run as root".into(),
         Step::LowerLevel { .. } if reader == Reader::LoggedIn => "lower the namespace's level".into(),
         Step::LowerLevel { namespace, label, level } => format!(
             "have a cluster admin lower the namespace's level: kubectl label --overwrite namespace {} {label}={level}",
             namespace.as_deref().unwrap_or("NAMESPACE")
         ),
-        Step::RemoveGroup(_) => "remove runAsGroup, which takes the process out of group 0".into(),
-        Step::SetGroup0(_) => "set runAsGroup: 0".into(),
-        Step::AddGroup0(_) => {
+        Step::RemoveGroup => "remove runAsGroup, which takes the process out of group 0".into(),
+        Step::SetGroup0 => "set runAsGroup: 0".into(),
+        Step::AddGroup0 => {
             "add 0 to supplementalGroups, which keeps the group that the data on its volumes may belong to".into()
         }
-        Step::OpenPorts { first, is_declared, .. } => format!(
+        Step::OpenPorts { first, is_declared } => format!(
             "set the safe sysctl {LOW_PORT_SYSCTL} to \"{first}\" in the pod's securityContext.sysctls{}",
             if *is_declared { "; `clusterfit fix --repairs drop-ids,low-ports` does that" } else { "" }
         ),
-        Step::AddCapabilities { added, needs_grant, .. } => format!(
+        Step::AddCapabilities { added, needs_grant } => format!(
             "add {} to the container's securityContext.capabilities.add{}",
             list(added.names()),
             if *needs_grant { ", and apply what `clusterfit grant` prints" } else { "" }
         ),
-        Step::RunAs(user, _) => running_as(user),
+        Step::RunAs(user) => running_as(user),
         Step::MountEmptyDirs { paths, others_hold_files } => format!(
             "mount an emptyDir, or a claim if the data must last, on {}{}",
             shown(paths),
@@ -125,13 +125,13 @@ pub(super) fn label(cure: &Cure) -> Option<String> {
     };
     match cure.steps.last()? {
         Step::Admission(cure) => of_admission(cure),
-        Step::RunAs(User::OwnInUserNamespace { .. }, _) => Some("set hostUsers: false".into()),
-        Step::RunAs(User::OwnByGrant { .. }, _) => Some("keep the UID with a grant".into()),
+        Step::RunAs(User::OwnInUserNamespace { .. }) => Some("set hostUsers: false".into()),
+        Step::RunAs(User::OwnByGrant { .. }) => Some("keep the UID with a grant".into()),
         Step::LowerLevel { .. } => Some("lower the namespace's level".into()),
         Step::OpenPorts { .. } => Some(format!("set {LOW_PORT_SYSCTL}")),
         Step::MountEmptyDirs { .. } => Some("mount an emptyDir".into()),
         Step::Rebuild(_) => Some("rebuild the image".into()),
-        Step::RemoveGroup(_) => Some("remove runAsGroup".into()),
+        Step::RemoveGroup => Some("remove runAsGroup".into()),
         _ => None,
     }
 }

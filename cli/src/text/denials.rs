@@ -45,6 +45,30 @@ fn has_any(line: &str, signs: &[&str]) -> bool {
     signs.iter().any(|sign| line.contains(sign))
 }
 
+/// Whether a denial is that of a network port.
+pub fn is_about_a_port(line: &str) -> bool {
+    let line = line.to_lowercase();
+    (line.contains("bind") || line.contains("listen")) && !line.contains(".sock")
+}
+
+/// The same, for where a trial checks the guess.
+pub fn may_be_about_a_port(line: &str) -> bool {
+    is_about_a_port(line) || line.to_lowercase().contains("socket")
+}
+
+/// The ports in `0.0.0.0:80`, `[::]:80` and `port 80`. A time of day names none.
+pub fn ports(line: &str) -> Vec<i32> {
+    let words =
+        Vec::from_iter(line.split([' ', '"', '\'', ',', '(', ')']).map(|word| word.trim_end_matches([':', '.'])));
+    let of_address = |word: &&str| {
+        let (host, port) = word.rsplit_once(':')?;
+        let is_address = host.is_empty() || host.ends_with([']', '*']) || !host.contains(':') && host.contains('.');
+        port.parse().ok().filter(|_| is_address)
+    };
+    let named = words.windows(2).filter(|pair| pair[0] == "port").filter_map(|pair| pair[1].parse().ok());
+    words.iter().filter_map(of_address).chain(named).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -55,5 +79,11 @@ mod tests {
         assert_eq!(judged("System.UnauthorizedAccessException: Access to the path '/a' is denied."), (true, true));
         assert_eq!(judged("ERROR 1045: Access denied for user 'app'"), (false, true));
         assert_eq!(judged("connection refused"), (false, false));
+    }
+
+    #[test]
+    fn a_port_is_told_from_a_time() {
+        assert_eq!(ports("2026/01/02 07:15:03 [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)"), [80]);
+        assert_eq!(ports("07:15:03.120 listen tcp :443: bind: denied; [::]:53, port 25."), [443, 53, 25]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clusterfit_policy::json::{Change, Edit, Path, Step};
+use clusterfit_policy::json::{Change, Edit, Keys, Path, ReadError, Reader, Step, splice};
 use serde_json::{Map, Value};
 
 pub(crate) fn to_json(value: &clusterfit_policy::Value) -> Value {
@@ -45,4 +45,10 @@ fn make_child<'v>(parent: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
         }
         _ => None,
     }
+}
+
+/// The same for a JSON text, whose other bytes stay as they are.
+pub fn spliced(json: &str, edits: &[Edit]) -> Result<String, ReadError> {
+    let mut edited = String::new();
+    splice(Reader::document(json, Keys::SkipUnknown)?, edits, &mut edited).map(|()| edited)
 }

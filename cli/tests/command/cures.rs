@@ -1,11 +1,14 @@
-//! Holds every cure that claims a proof to the same checks, on all the manifests that the tests have.
+//! Holds every cure that claims a proof to the same checks: on the project's manifests, on the corpus, and on the input
+//! of each test that calls [`crate::support::check`].
 
 use std::path::Path;
 
+use clap::Parser;
+use clusterfit::commands::{Common, Loaded};
 use clusterfit::cure::grant::grants;
 use clusterfit::cure::repair;
-use clusterfit::judge::check;
-use clusterfit::model::{Cure, Input, Judged, Options, Proof, Severity};
+use clusterfit::judge::Applied;
+use clusterfit::model::{Cure, File, Input, Judged, Proof, Severity, Step, Verdict};
 use clusterfit::text::Source;
 use clusterfit_policy::{Edit, Finding};
 use serde_json::Value;
@@ -13,8 +16,10 @@ use walkdir::WalkDir;
 
 use crate::support::*;
 
-fn options() -> Options {
-    Options { namespace: Some("shop".into()), ..Options::default() }
+#[derive(Parser)]
+struct Flags {
+    #[command(flatten)]
+    common: Common,
 }
 
 fn objects_of(input: &Input) -> Vec<Value> {
@@ -45,7 +50,7 @@ fn differences(pointer: String, before: &Value, after: &Value) -> Vec<String> {
 
 /// One cure of one report, by the positions that find it again.
 struct Case<'c> {
-    input: &'c Input,
+    loaded: &'c Loaded,
     object: usize,
     report: usize,
     cure: &'c Cure,
@@ -53,35 +58,30 @@ struct Case<'c> {
 
 impl Case<'_> {
     /// The object with this cure as the only one of its only report.
-    fn judged<'j>(&'j self, options: &'j Options) -> Judged<'j> {
-        let mut object = check(self.input, options).unwrap().swap_remove(self.object);
+    fn judged(&self) -> Judged<'_> {
+        let mut object = self.loaded.installation.judge(&self.loaded.options).unwrap().swap_remove(self.object);
         object.reports = vec![object.reports.swap_remove(self.report)];
-        (object.reports[0].cures, object.repairs) = (vec![self.cure.clone()], self.cure.edits());
-        object
-    }
-
-    /// The input with its edits, and the cluster with its grants.
-    fn applied(&self) -> (Input, Options) {
-        let (before, mut after) = (options(), options());
-        let mut object = self.judged(&before);
-        let input = repair(self.input, std::slice::from_ref(&object)).unwrap().input;
-        // `grant` prints only what takes no edit, and these are made now.
-        if let [clusterfit::model::Step::Admission(clusterfit_policy::Cure::Grant { first, .. })] =
+        (object.reports[0].cures, object.repairs) = (vec![self.cure.clone()], self.cure.all_edits());
+        // `grant` prints only what takes no edit, and these are made too.
+        if let [Step::Admission(clusterfit_policy::Cure::Grant { first, .. })] =
             &mut object.reports[0].cures[0].steps[..]
         {
             *first = None;
         }
-        after.existing = Input::parse([Source::new("grants", grants(&[object], Severity::Note).yaml)]).unwrap();
-        (input, after)
+        object
     }
 
     fn problem(&self) -> Option<String> {
-        let (before, (input, after)) = (options(), self.applied());
-        let object = self.judged(&before);
-        let position = self.input.manifests().position(|own| std::ptr::eq(own, object.manifest)).unwrap();
-        let (cured, edits) = (check(&input, &after).unwrap(), self.cure.edits());
-        let mut cured =
-            cured.into_iter().find(|it| std::ptr::eq(it.manifest, input.manifests().nth(position).unwrap()));
+        let (Loaded { installation, options }, object) = (self.loaded, [self.judged()]);
+        let (before, granted) = (&installation.sources.input, grants(&object, Severity::Note));
+        // These go into the policy's settings, which the tests of `grant` cover.
+        granted.profiles.is_empty().then_some(())?;
+        let edited = installation.with(Applied::Texts(repair(before, &object).unwrap().input));
+        let cured = edited.with(Applied::Grants(File::parse(Source::new("grants", granted.yaml)).unwrap()));
+        let (after, [object]) = (&edited.sources.input, object);
+        let position = before.manifests().position(|own| own.id == object.manifest.id).unwrap();
+        let is_meant = |it: &Judged<'_>| it.manifest.id == after.manifests().nth(position).unwrap().id;
+        let mut cured = cured.judge(options).unwrap().into_iter().find(is_meant);
 
         let report = &object.reports[0];
         let is_old = |new: &&Finding| report.findings.iter().any(|old| (old.rule, &old.path) == (new.rule, &new.path));
@@ -89,7 +89,7 @@ impl Case<'_> {
         if let Some(left) = alike.flat_map(|it| &it.findings).find(is_old) {
             return Some(format!("the finding is still there: {left}"));
         }
-        let (old, new) = (objects_of(self.input), objects_of(&input));
+        let (old, new, edits) = (objects_of(before), objects_of(after), &object.repairs);
         // Removing an item of a list changes the list.
         let is_edited = |pointer: &&String| {
             edits
@@ -106,42 +106,53 @@ impl Case<'_> {
             return Some("another object has changed".into());
         }
         cured.as_mut()?.repairs.retain(|edit| edits.iter().any(|made| made.path == edit.path));
-        (objects_of(&repair(&input, cured.as_slice()).unwrap().input) != new)
+        (objects_of(&repair(after, cured.as_slice()).unwrap().input) != new)
             .then(|| "a second pass changes more".into())
     }
 }
 
-/// Returns how many cures were held to the checks.
-fn assert_sound(folder: &str) -> usize {
-    let is_yaml = |path: &Path| path.extension().is_some_and(|ending| ending == "yaml");
-    let files = WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
-    let (mut count, mut problems, options) = (0, Vec::new(), options());
-    for file in files.filter(|file| is_yaml(file) && file.metadata().unwrap().len() < 100_000) {
-        // Some are broken on purpose.
-        let Ok(input) = Source::read(&file).and_then(|source| Input::parse([source])) else { continue };
-        for (object, judged) in check(&input, &options).unwrap_or_default().iter().enumerate() {
-            for (report, cures) in judged.reports.iter().map(|report| &report.cures).enumerate() {
-                for cure in cures.iter().filter(|cure| cure.proof == Proof::Admitted) {
-                    count += 1;
-                    let problem = Case { input: &input, object, report, cure }.problem();
-                    problems.extend(
-                        problem.map(|it| format!("{}: {}: {it}", file.display(), clusterfit::report::clause(cure))),
-                    );
-                }
-            }
+/// Whether each edit that `fix` makes to end a refusal is that of a cure which `check` puts first.
+fn fix_takes_the_best_cure(object: &Judged<'_>) -> bool {
+    let best = Vec::from_iter(object.reports.iter().flat_map(|report| report.cures.first()).flat_map(Cure::all_edits));
+    object.verdict != Verdict::Repairable || object.repairs.iter().all(|edit| best.contains(edit))
+}
+
+/// Returns how many cures were held to the checks, which is at most `most`.
+#[track_caller]
+pub fn assert_sound(file: &str, flags: &[&str], most: usize) -> usize {
+    let flags = Flags::try_parse_from([&["check", file], flags].concat()).ok();
+    // Some inputs are broken on purpose, and some flags belong to one command.
+    let Some(loaded) = flags.and_then(|flags| flags.common.load().ok()) else { return 0 };
+    let (objects, mut cases) = (loaded.installation.judge(&loaded.options).unwrap_or_default(), Vec::new());
+    for (object, judged) in objects.iter().enumerate() {
+        assert!(fix_takes_the_best_cure(judged), "{file}: no first cure has the repairs {:?}", judged.repairs);
+        for (report, cures) in judged.reports.iter().map(|report| &report.cures).enumerate() {
+            let proven = cures.iter().filter(|cure| cure.proof == Proof::Admitted);
+            cases.extend(proven.map(|cure| Case { loaded: &loaded, object, report, cure }));
         }
     }
-    assert!(problems.is_empty(), "{}", problems.join("\n"));
-    count
+    cases.truncate(most);
+    for case in &cases {
+        assert_eq!(case.problem(), None, "{file}: {}", clusterfit::report::clause(case.cure));
+    }
+    cases.len()
+}
+
+fn assert_all_sound(folder: &str) -> usize {
+    let is_yaml = |path: &Path| path.extension().is_some_and(|ending| ending == "yaml");
+    let files = WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let is_plain = |file: &Path| !file.ends_with("Chart.yaml") && !file.ends_with("kustomization.yaml");
+    let files = files.filter(|file| is_yaml(file) && is_plain(file) && file.metadata().unwrap().len() < 100_000);
+    files.map(|file| assert_sound(file.to_str().unwrap(), &["--namespace", "shop"], usize::MAX)).sum()
 }
 
 #[test]
 fn each_proven_cure_applies_cures_settles_and_changes_nothing_else() {
-    assert!(assert_sound(&in_repository("test_data")) + assert_sound(&in_repository("examples")) > 50);
+    assert!(assert_all_sound(&in_repository("test_data")) + assert_all_sound(&in_repository("examples")) > 50);
 }
 
 #[test]
 #[ignore = "needs CORPUS"]
 fn so_does_each_on_the_corpus() {
-    assert!(assert_sound(&std::env::var("CORPUS").unwrap()) > 50);
+    assert!(assert_all_sound(&std::env::var("CORPUS").unwrap()) > 50);
 }

@@ -33,8 +33,12 @@ pub fn run_command(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
     }
 }
 
-/// `check --format json` of standard input.
+/// `check --format json` of standard input. Its cures are held to the checks of [`crate::cures`] as well.
 pub fn check(yaml: impl AsRef<[u8]>, flags: &[&str]) -> Checked {
+    // A large input tests a limit, and a server's test counts the requests.
+    if yaml.as_ref().len() < 20_000 && !flags.contains(&"--live") && !flags.contains(&"--pull") {
+        crate::cures::assert_sound(&Folder::new().file("input.yaml", &yaml), flags, 8);
+    }
     let run = run(&[&["check", "--format", "json", "-"], flags].concat(), yaml);
     let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
     Checked { code: run.code, objects: report["objects"].as_array().unwrap().clone() }

@@ -84,7 +84,12 @@ impl<'a> Admitted<'a> {
             profile: self.winner.profile.name.to_owned(),
             reason: self.selection.reason(self.winner),
             containers,
-            better: better.filter(|better| self.selection.takes_effect(better)).map(|better| better.name.to_owned()),
+            better: better.filter(|better| self.selection.takes_effect(better)).map(|better| {
+                (
+                    better.name.to_owned(),
+                    Edit::set(self.case.pod.annotation_path(REQUIRED_SCC_ANNOTATION), better.name.into()),
+                )
+            }),
             is_pinned: self.selection.is_pinned,
             obstacle: None,
         })

@@ -9,7 +9,7 @@ use clusterfit_policy::model::command::only_sets_owners;
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Allowed, Outcome, Rule};
-use k8s_openapi::api::core::v1::{self as core, PodSpec, PodTemplateSpec};
+use k8s_openapi::api::core::v1::PodTemplateSpec;
 
 use super::criteria::Criteria;
 use crate::judge::check_with_repairs;
@@ -184,83 +184,71 @@ impl Workload {
     fn add(&mut self, pod: &Pod, keeps_uids: bool, options: &Options) -> Result<()> {
         let spec = |template: PodTemplateSpec| template.spec.unwrap_or_default();
         let (written, repaired) = (spec(pod.written()?), spec(pod.repaired()?));
-        let admitted = pod.admitted()?.map_or_else(|| written.clone(), spec);
+        let admitted = pod.running()?;
         let pods = &options.settings.pods;
         let may_drop = pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds));
         let volumes = written.volumes.iter().flatten();
         self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
         // A refused pod that names no IDs gets assigned ones under any cure.
         let keeps_ids = pod.hazard().is_some() && !(pod.admission == Admission::Refused && Ids::are_left_open(pod));
-        let versions = containers(&written).zip(containers(&repaired)).zip(containers(&admitted));
-        for (((list, index, own), (.., after_repair)), (.., after_admission)) in versions {
-            let is_init = list == "initContainers" && own.restart_policy.is_none();
-            let uid_need = match uid(&repaired, after_repair) {
+        for ((own, after_repair), running) in InPod::all(&written).zip(InPod::all(&repaired)).zip(InPod::all(&admitted))
+        {
+            let uid_need = match after_repair.run_as_user() {
                 _ if keeps_uids => UidNeed::Certain,
                 None => UidNeed::None,
                 // A repair that keeps the UID was preferred.
                 Some(_) if !may_drop || self.verdict == Verdict::Repairable => UidNeed::Certain,
-                Some(_) if pods.images.needs_own_uid(own.image.as_deref().unwrap_or_default()) => UidNeed::Certain,
+                Some(_) if pods.images.needs_own_uid(own.image()) => UidNeed::Certain,
                 Some(_) => UidNeed::Unknown,
             };
+            let name = own.container.name.clone();
+            let slot = if own.is_init { Slot::Init(name.clone()) } else { Slot::Main(own.index) };
             let container = Container {
-                name: own.name.clone(),
-                path: pod.spec.clone().key(list).index(index),
-                is_init,
-                chore: chore(own).filter(|_| is_init),
-                uid: uid(&written, own),
+                name,
+                path: own.path(&pod.spec),
+                is_init: own.must_finish(),
+                chore: chore(own),
+                uid: own.run_as_user(),
                 uid_need,
-                written_ids: Ids::of(&written, own),
-                running_ids: Ids::of(&admitted, after_admission),
+                written_ids: Ids::of(own),
+                running_ids: Ids::of(running),
                 keeps_ids,
                 has_new_claims: pod.storage == Storage::New,
-                powers: powers(&written, own),
-                written_hardening: hardening(&written, own),
-                admitted_hardening: hardening(&admitted, after_admission),
+                powers: powers(own),
+                written_hardening: hardening(own),
+                admitted_hardening: hardening(running),
             };
-            let slot = if list == "containers" { Slot::Main(index) } else { Slot::Init(own.name.clone()) };
             self.containers.insert((pod.spec.clone(), slot), container);
         }
         Ok(())
     }
 }
 
-fn containers(spec: &PodSpec) -> impl Iterator<Item = (&'static str, usize, &core::Container)> {
-    let lists =
-        [("initContainers", spec.init_containers.as_deref().unwrap_or_default()), ("containers", &spec.containers)];
-    lists.into_iter().flat_map(|(list, items)| items.iter().enumerate().map(move |(index, item)| (list, index, item)))
+fn chore(it: InPod<'_>) -> Option<Chore> {
+    let words = || it.container.command.iter().chain(&it.container.args).flatten().map(String::as_str);
+    let raises_map_count = it.is_privileged() && words().any(|word| word.contains("max_map_count"));
+    let chore = if raises_map_count {
+        Some(Chore::RaisesMapCount)
+    } else {
+        only_sets_owners(words()).then_some(Chore::SetsOwners)
+    };
+    chore.filter(|_| it.must_finish())
 }
 
-fn uid(spec: &PodSpec, container: &core::Container) -> Option<i64> {
-    InPod { pod: spec, container }.run_as_user()
+fn powers(it: InPod<'_>) -> BTreeSet<String> {
+    let added = it.own(|own| own.capabilities.as_ref()?.add.clone()).into_iter().flatten();
+    let sysctls = it.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten().map(|sysctl| sysctl.name.clone());
+    added.chain(sysctls).chain(it.is_privileged().then(|| "privileged: true".into())).collect()
 }
 
-fn chore(container: &core::Container) -> Option<Chore> {
-    let words = || container.command.iter().chain(&container.args).flatten().map(String::as_str);
-    let is_privileged = container.security_context.as_ref().is_some_and(|own| own.privileged == Some(true));
-    if is_privileged && words().any(|word| word.contains("max_map_count")) {
-        return Some(Chore::RaisesMapCount);
-    }
-    only_sets_owners(words()).then_some(Chore::SetsOwners)
-}
-
-fn powers(spec: &PodSpec, container: &core::Container) -> BTreeSet<String> {
-    let own = container.security_context.clone().unwrap_or_default();
-    let added = own.capabilities.and_then(|capabilities| capabilities.add).unwrap_or_default();
-    let sysctls = spec.security_context.iter().flat_map(|pod| pod.sysctls.iter().flatten()).map(|it| it.name.clone());
-    added.into_iter().chain(sysctls).chain((own.privileged == Some(true)).then(|| "privileged: true".into())).collect()
-}
-
-fn hardening(spec: &PodSpec, container: &core::Container) -> BTreeSet<Hardening> {
-    let own = container.security_context.clone().unwrap_or_default();
-    let pod = spec.security_context.clone().unwrap_or_default();
-    let dropped = own.capabilities.and_then(|capabilities| capabilities.drop).unwrap_or_default();
-    let is_non_root = InPod { pod: spec, container }.must_not_be_root();
-    let seccomp = own.seccomp_profile.or(pod.seccomp_profile);
+fn hardening(it: InPod<'_>) -> BTreeSet<Hardening> {
+    let mut dropped = it.own(|own| own.capabilities.as_ref()?.drop.as_ref()).into_iter().flatten();
+    let seccomp = it.own(|own| own.seccomp_profile.as_ref()).or(it.of_pod(|pod| pod.seccomp_profile.as_ref()));
     let kinds = [
-        (Hardening::ReadOnlyRoot, own.read_only_root_filesystem == Some(true)),
-        (Hardening::NoEscalation, own.allow_privilege_escalation == Some(false)),
-        (Hardening::NoCapabilities, dropped.iter().any(|name| name == "ALL")),
-        (Hardening::NonRoot, is_non_root || uid(spec, container).is_some_and(|uid| uid != 0)),
+        (Hardening::ReadOnlyRoot, it.own(|own| own.read_only_root_filesystem) == Some(true)),
+        (Hardening::NoEscalation, it.own(|own| own.allow_privilege_escalation) == Some(false)),
+        (Hardening::NoCapabilities, dropped.any(|name| name == "ALL")),
+        (Hardening::NonRoot, it.must_not_be_root() || it.run_as_user().is_some_and(|uid| uid != 0)),
         (Hardening::Seccomp, seccomp.is_some_and(|profile| profile.type_ != "Unconfined")),
     ];
     kinds.into_iter().filter(|(_, is_set)| *is_set).map(|(kind, _)| kind).collect()

@@ -3,8 +3,8 @@
 use clusterfit_policy::text::{Shown, is_shell_word};
 use clusterfit_policy::{Finding, Outcome, Rule};
 
-use super::pod_security::{Level, Levels, Setter};
 use crate::cluster::{ClusterObject, World};
+use crate::judge::pod_security::{Level, Levels, Setter};
 use crate::model::{Options, Pod, Report};
 
 const PROFILE_LABEL: &str = "security.openshift.io/csi-ephemeral-volume-profile";

@@ -6,7 +6,7 @@ use clusterfit_policy::{Grant, Scc, User};
 use crate::cluster::{ClusterObject, Fact, World};
 use crate::model::{Cure, Pod, Question, Report, Stage};
 
-pub(super) struct Hooks<'w> {
+pub(crate) struct Hooks<'w> {
     world: &'w World<'w>,
     /// Every SCC that exists at some time, with its object if the input has that.
     sccs: Vec<(&'w Scc, Option<&'w ClusterObject<'w>>)>,
@@ -45,7 +45,9 @@ impl<'w> Hooks<'w> {
             let note = grant.note(object.stage);
             if !report.notes.contains(&note) {
                 report.notes.push(note);
-                report.cures.splice(..0, curing.map(|grant| Cure::advice(grant.cure(object.stage))));
+                // It is the least of the grants, and no better than a cure that needs none.
+                let at = report.cures.iter().position(Cure::needs_admin).unwrap_or_default();
+                report.cures.splice(at..at, curing.map(|grant| Cure::advice(grant.cure(object.stage))));
             }
         }
     }

@@ -216,7 +216,7 @@ impl Draft {
         let text = self.get(&spec()).to_string();
         Reader::document::<PodSpec<'_>>(&text, Keys::SkipUnknown).map(drop).map_err(|error| {
             let path = spec().join(error.path());
-            ReadError::at(lead_back(&self.origins, &path).map_or(path, |origin| origin.path), error.problem())
+            error.moved_to(lead_back(&self.origins, &path).map_or(path, |origin| origin.path))
         })
     }
 }

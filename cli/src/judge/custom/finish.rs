@@ -7,7 +7,7 @@ use clusterfit_policy::{self as engine, Finding, Outcome, Rule};
 
 use super::draft::lead_back;
 use super::reading::{CHECK_THE_PODS, not_judged};
-use super::stand_in::{PODS, is_in_pod};
+use super::stand_in::is_in_pod;
 use crate::model::{Admission, Cure, Judged, Origin, Proof, Report, Verdict};
 
 type Origins = BTreeMap<Path, Origin>;
@@ -36,7 +36,7 @@ pub(crate) fn finish(judged: &mut Judged<'_>) {
 }
 
 /// The edits as they are made in the resource, each once.
-pub(super) fn real_edits(origins: &Origins, edits: &[Edit]) -> Vec<Edit> {
+pub(crate) fn real_edits(origins: &Origins, edits: &[Edit]) -> Vec<Edit> {
     let real = |edit: &Edit| Edit { path: real_path(origins, &edit.path), change: edit.change.clone() };
     let mut seen = BTreeSet::new();
     edits.iter().map(real).filter(|edit| seen.insert(edit.path.clone())).collect()
@@ -76,23 +76,22 @@ fn soften(judged: &mut Judged<'_>) {
 fn lead_report_back(origins: &Origins, report: &mut Report) {
     let mut defaults = BTreeSet::new();
     for finding in &mut report.findings {
-        finding.problem = reworded(origins, &finding.problem);
         if let Some(origin) = lead_back(origins, &finding.path) {
             defaults.extend(origin.operator_default);
             finding.path = origin.path;
         }
     }
-    report.notes.iter_mut().for_each(|note| *note = reworded(origins, note));
+
     // Few operators have a field for a user namespace.
     if !origins.keys().any(|path| matches!(path.steps().last(), Some(Step::Key(key)) if key == "hostUsers")) {
         report.cures.retain(|cure| !matches!(cure.of_admission(), Some(engine::Cure::UserNamespace { .. })));
     }
     for cure in &mut report.cures {
-        for edit in cure.steps.iter_mut().flat_map(|step| step.edits_mut()) {
-            edit.path = real_path(origins, &edit.path);
-            // The stand-in was judged with it, but the operator may have no such field, or a default for it.
+        // The engine has judged its own cures on the stand-in, but the operator may have no such field, or a default for it.
+        if cure.of_admission().is_some_and(|cure| !cure.edits().is_empty()) {
             cure.proof = Proof::None;
         }
+        cure.edits_mut().for_each(|edit| edit.path = real_path(origins, &edit.path));
     }
     if !defaults.is_empty() {
         report.notes.push("The operator supplies such a value where the resource has none.".to_owned());
@@ -100,16 +99,4 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
         report.cures.retain(Cure::needs_no_edit);
         report.cures.splice(..0, defaults.into_iter().map(Cure::advice));
     }
-}
-
-/// The sentence with the resource's own paths in place of the stand-in's.
-fn reworded(origins: &Origins, text: &str) -> String {
-    if !text.contains(PODS) {
-        return text.to_owned();
-    }
-    // A path sorts after its ancestors, so from the back the longest that matches is replaced first.
-    origins
-        .iter()
-        .rev()
-        .fold(text.to_owned(), |text, (path, origin)| text.replace(&path.to_string(), &origin.path.to_string()))
 }

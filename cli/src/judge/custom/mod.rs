@@ -14,47 +14,44 @@ mod shape;
 mod signs;
 mod stand_in;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use clusterfit_policy::Outcome;
-use clusterfit_policy::json::{Keys, Reader, Selector, splice};
+use clusterfit_policy::json::Selector;
 use clusterfit_policy::settings::TemplateLocation;
 use serde_json::Value;
 
-pub(crate) use self::finish::finish;
-use self::finish::real_edits;
+pub(crate) use self::finish::{finish, real_edits};
 use self::operators::WHOLE_PODS;
 use self::reading::Reading;
-use self::stand_in::is_in_pod;
+pub(crate) use self::stand_in::is_in_pod;
 use super::engine::{Admitter, Hints};
 use crate::cluster::ClusterObject;
-use crate::model::{Admission, Assembly, Judged, Verdict};
+use crate::model::{Assembly, Judged};
 
-/// Judges any object, with the pods that it makes if it is a custom resource.
+/// Judges any object, with the pods that it makes if it is a custom resource. `json` is its own, perhaps with a cure.
 pub(crate) fn judge<'m>(
     admitter: &Admitter<'_>,
     object: &ClusterObject<'m>,
+    json: &Arc<str>,
     hints: &Hints,
 ) -> Result<Option<Judged<'m>>> {
     let identity = &object.manifest.identity;
     if admitter.world.settings.pods.templates.iter().any(|stated| identity.is(&stated.api_group, &stated.kind)) {
-        return admitter.judge(object, hints);
+        return admitter.judge(object, json, hints);
     }
     if let Some(&(group, kind, keys, layout)) = WHOLE_PODS.iter().find(|(group, kind, ..)| identity.is(group, kind)) {
         let location =
             TemplateLocation { api_group: group.into(), kind: kind.into(), path: Selector::children(keys), layout };
         let templates = if borrows_template(admitter, object)? { Vec::new() } else { vec![location] };
-        return admitter.judge(object, &Hints { templates, ..hints.clone() });
+        return admitter.judge(object, json, &Hints { templates, ..hints.clone() });
     }
     if signs::is_built_in(identity) {
-        return admitter.judge(object, hints);
+        admitter.judge(object, json, hints)
+    } else {
+        judge_assembled(admitter, object, json, hints)
     }
-    let mut judged = judge_assembled(admitter, object, &object.manifest.json, hints)?;
-    if let Some(judged) = &mut judged
-        && !are_repairs_proven(admitter, object, judged, hints)?
-    {
-        withdraw_repairs(judged);
-    }
-    Ok(judged)
 }
 
 /// Whether this is an Argo Rollout that runs the template of a workload in the input, which is judged there.
@@ -65,11 +62,10 @@ fn borrows_template(admitter: &Admitter<'_>, object: &ClusterObject<'_>) -> Resu
     Ok(admitter.world.inventory.brings(kind, object.namespace.as_deref(), name))
 }
 
-/// `json` is the resource as it is written, or as it would be once repaired.
 fn judge_assembled<'m>(
     admitter: &Admitter<'_>,
     object: &ClusterObject<'m>,
-    json: &str,
+    json: &Arc<str>,
     hints: &Hints,
 ) -> Result<Option<Judged<'m>>> {
     let (manifest, identity) = (object.manifest, &object.manifest.identity);
@@ -77,11 +73,13 @@ fn judge_assembled<'m>(
     let Reading { pods, kind, warnings } =
         Reading::of(object, &resource, admitter.world).map_err(|error| manifest.error(&error))?;
     let mut judged = if pods.is_empty() {
-        admitter.judge(object, hints)?
+        admitter.judge(object, json, hints)?
     } else {
         // The pods of a cluster-scoped resource run in some namespace all the same.
         let namespace = object.namespace.clone().or_else(|| Some(admitter.world.inventory.home.clone()));
-        admitter.judge(&ClusterObject { namespace, ..*object }, &stand_in::hints(identity, &resource, &pods, hints))?
+        let (stand_in, location) = stand_in::of(identity, &resource, &pods);
+        let hints = Hints { templates: vec![location], ..hints.clone() };
+        admitter.judge(&ClusterObject { namespace, ..*object }, &stand_in, &hints)?
     };
     if let Some(judged) = judged.as_mut().filter(|_| !pods.is_empty()) {
         judged.namespace.clone_from(&object.namespace);
@@ -94,41 +92,4 @@ fn judge_assembled<'m>(
         judged.get_or_insert_with(|| Judged::admitted(manifest, object.namespace.clone())).add(warning);
     }
     Ok(judged)
-}
-
-/// Whether the resource passes once its repairs are made. The operator may have no such field as a repair writes,
-/// or fill in a default for the one that it removes.
-fn are_repairs_proven(
-    admitter: &Admitter<'_>,
-    object: &ClusterObject<'_>,
-    judged: &Judged<'_>,
-    hints: &Hints,
-) -> Result<bool> {
-    let repairs = Vec::from_iter(judged.repairs.iter().filter(|edit| is_in_pod(&edit.path)).cloned());
-    let Some(assembly) = judged.assembly.as_ref().filter(|_| !repairs.is_empty()) else { return Ok(true) };
-    if assembly.is_guess {
-        return Ok(false);
-    }
-    let mut repaired = String::new();
-    let written = Reader::document(&object.manifest.json, Keys::SkipUnknown)?;
-    if splice(written, &real_edits(&assembly.origins, &repairs), &mut repaired).is_err() {
-        return Ok(false);
-    }
-    let Some(after) = judge_assembled(admitter, object, &repaired, hints)? else { return Ok(false) };
-    let refused = |judged: &Judged<'_>| judged.verdict == Verdict::Refused;
-    Ok(!after.repairs.iter().any(|edit| is_in_pod(&edit.path)) && (refused(judged) || !refused(&after)))
-}
-
-fn withdraw_repairs(judged: &mut Judged<'_>) {
-    judged.repairs.retain(|edit| !is_in_pod(&edit.path));
-    let is_refused = judged.verdict != Verdict::Admitted;
-    for pod in judged.pods.iter_mut().filter(|pod| !pod.repairs.is_empty()) {
-        pod.repairs.clear();
-        if is_refused {
-            pod.admission = Admission::Refused;
-        }
-    }
-    if is_refused {
-        (judged.verdict, judged.choice) = (Verdict::Refused, None);
-    }
 }

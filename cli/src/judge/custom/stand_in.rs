@@ -1,23 +1,25 @@
 //! The object that the engine judges in place of a resource whose pods had to be put together.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Selector, Step};
 use clusterfit_policy::settings::{Layout, TemplateLocation};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use crate::judge::engine::Hints;
+
 use crate::model::{Identity, Origin};
 
 /// The key of the stand-in's list of pods.
-pub(super) const PODS: &str = "assembledPods";
+const PODS: &str = "assembledPods";
 
-pub(super) fn is_in_pod(path: &Path) -> bool {
+pub(crate) fn is_in_pod(path: &Path) -> bool {
     matches!(path.steps().first(), Some(Step::Key(key)) if key == PODS)
 }
 
-pub(super) fn hints(identity: &Identity, resource: &Value, pods: &[Draft], hints: &Hints) -> Hints {
+/// Its JSON, and where that keeps the pods.
+pub(super) fn of(identity: &Identity, resource: &Value, pods: &[Draft]) -> (Arc<str>, TemplateLocation) {
     let stand_in = json!({
         "apiVersion": identity.api_version,
         "kind": identity.kind,
@@ -30,7 +32,7 @@ pub(super) fn hints(identity: &Identity, resource: &Value, pods: &[Draft], hints
         path: Selector::children(&[PODS]).each().then(&["template"]),
         layout: Layout::Template,
     };
-    Hints { templates: vec![location], stand_in: Some(stand_in.to_string().into()), ..hints.clone() }
+    (stand_in.to_string().into(), location)
 }
 
 /// The origins of all the pods, by their paths in the stand-in.

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{ProfileSource, RepairKind, TemplateLocation};
@@ -12,8 +11,6 @@ use clusterfit_policy::{ImageUser, Path, Settings};
 pub(crate) struct Hints {
     /// Where the object keeps its pods, besides the places that the settings name.
     pub templates: Vec<TemplateLocation>,
-    /// JSON to judge in place of the object's own, for a resource whose pods must be put together first.
-    pub stand_in: Option<Arc<str>>,
     /// The `USER` of each image, by its reference.
     pub image_users: BTreeMap<String, ImageUser>,
     /// The images that are seen to need their UID in this object.

@@ -14,36 +14,28 @@ use clusterfit_policy::model::request::{Operation, Resource};
 use clusterfit_policy::settings::{Action, template_locations};
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{
-    self as engine, Choice, Decision, Edit, Finding, Outcome, Path, ReadError, Request, Rule, SccKey, Settings, User,
-    judge,
+    self as engine, Choice, Decision, Edit, Finding, Outcome, Path, Request, Rule, SccKey, Settings, User, judge,
 };
+
+use serde_json::Value;
 
 use self::claims::Claims;
 pub(crate) use self::hints::Hints;
 use self::pods::kind_of;
 pub(crate) use self::pods::pods_of;
 use self::storage::Volumes;
-use crate::cluster::{ClusterObject, World};
-use crate::model::{
-    Admission, Confinement, Cure, Judged, Manifest, Options, Place, Proof, Report, Stage, Verdict, Winner,
-};
+use crate::cluster::{ClusterObject, Key, World};
+use crate::model::{Admission, Confinement, Cure, Judged, Manifest, Options, Place, Proof, Report, Verdict, Winner};
+use crate::text::yaml::Node;
 
 /// The settings hold the action `deny`, so the reports are about the object as it is written.
 const OPTIONS: clusterfit_policy::Options =
     clusterfit_policy::Options { proposes_repairs: true, ..clusterfit_policy::Options::PREDICTION };
 
-/// The group, kind, namespace and name.
-type Key<'k> = (&'k str, &'k str, Option<&'k str>, &'k str);
-
-fn key<'k>(object: &'k ClusterObject<'_>) -> Key<'k> {
-    let identity = &object.manifest.identity;
-    (identity.group(), &identity.kind, object.namespace.as_deref(), &identity.name)
-}
-
 /// Stands in for the API server, and puts each object before the engine.
 pub(crate) struct Admitter<'c> {
     pub world: &'c World<'c>,
-    options: &'c Options,
+    pub options: &'c Options,
     sender: User,
     stored: HashMap<Key<'c>, &'c Manifest>,
     sccs: HashMap<&'c str, &'c Manifest>,
@@ -52,25 +44,23 @@ pub(crate) struct Admitter<'c> {
 
 impl<'c> Admitter<'c> {
     pub fn new(world: &'c World<'c>, options: &'c Options) -> Self {
-        let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
-        let stored = existing.map(|object| (key(object), object.manifest)).collect();
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
         let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, &options.hidden_claims));
-        Self { world, options, sender, stored, sccs, claims }
+        Self { world, options, sender, stored: world.inventory.stored(), sccs, claims }
     }
 
-    /// None if the object has no pods, no owners and no findings.
-    pub fn judge<'m>(&self, object: &ClusterObject<'m>, hints: &Hints) -> Result<Option<Judged<'m>>> {
-        let json = hints.stand_in.as_ref().unwrap_or(&object.manifest.json);
+    /// `json` stands for the object: with a cure, or with the pods of a custom resource put together.
+    /// None if it has no pods, no owners and no findings.
+    pub fn judge<'m>(&self, object: &ClusterObject<'m>, json: &Arc<str>, hints: &Hints) -> Result<Option<Judged<'m>>> {
         let request = self.request(object, json)?;
         let mut settings = hints.applied_to(&self.world.settings);
         let has_pods = request.kind.is_pod() || !template_locations(&request.kind, &settings.pods).is_empty();
         let options = clusterfit_policy::Options { knows_every_kind: self.options.served_kinds.is_some(), ..OPTIONS };
         let mut judged = Judged::admitted(object.manifest, object.namespace.clone());
         judged.pods = pods_of(object.manifest, json, &settings.pods);
-        let stored = self.stored.get(&key(object)).map(|stored| pods_of(stored, &stored.json, &settings.pods));
+        let stored = self.stored.get(&object.key()).map(|stored| pods_of(stored, &stored.json, &settings.pods));
         for pod in &mut judged.pods {
             pod.storage = Volumes { object, pod, stored: stored.as_deref(), claims: &self.claims }.storage();
             pod.has_unread_image = hints.with_unread_image.contains(&pod.spec);
@@ -79,7 +69,7 @@ impl<'c> Admitter<'c> {
         let decide = |settings: &Settings| {
             judge(&request, settings, &self.world.cluster.at(object.stage, json, &hazards), &options).map_err(|error| {
                 let within_object = error.path().steps().iter().skip(1).cloned().collect();
-                object.manifest.error(&ReadError::at(within_object, error.problem()))
+                object.manifest.error(&error.moved_to(within_object))
             })
         };
         if has_pods && self.world.skips_scc(object, self.options) {
@@ -125,7 +115,7 @@ impl<'c> Admitter<'c> {
             Object::parse(&manifest.json, kind.is_pod()).map_err(|error| manifest.error(&error))
         };
         let mut sent = Object::parse(json, kind.is_pod()).map_err(|error| manifest.error(&error))?;
-        let mut old_object = self.stored.get(&key(object)).copied().map(read).transpose()?;
+        let mut old_object = self.stored.get(&object.key()).copied().map(read).transpose()?;
         let mut subresource = "";
         if let (Some(old), true) = (&old_object, kind.is_pod()) {
             let debuggers =
@@ -193,9 +183,14 @@ fn take(judged: &mut Judged<'_>, decision: Decision) {
 
 /// A bundle's own annotations prevail over those of its pods, and a Template may hold a field in a parameter.
 fn doubt_if_unwritten(cure: &mut Cure, manifest: &Manifest) {
-    let is_derived = !manifest.inner_path().steps().is_empty();
-    if is_derived && !manifest.with_node(|node| cure.edits().iter().all(|edit| node.at(&edit.path).is_some())) {
-        cure.proof = Proof::None;
+    if !manifest.inner_path().steps().is_empty() {
+        let derived: Value = serde_json::from_str(&manifest.json).unwrap_or_default();
+        let is_written = |node: &Node, path: &Path| {
+            node.at(path).is_some_and(|own| Some(&own.to_value()) == derived.pointer(&path.pointer()))
+        };
+        if !manifest.with_node(|node| cure.all_edits().iter().all(|edit| is_written(node, &edit.path))) {
+            cure.proof = Proof::None;
+        }
     }
 }
 

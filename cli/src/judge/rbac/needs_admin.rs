@@ -1,7 +1,5 @@
 //! `needs-admin`: objects that their sender may not apply.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, anyhow};
 use clusterfit_policy::json::Path;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
@@ -11,7 +9,7 @@ use serde_json::Value;
 
 use crate::cluster::rbac::RoleName;
 use crate::cluster::{ClusterObject, Fact, World};
-use crate::model::{Manifest, Options, Question, Report, Reports, Stage};
+use crate::model::{Manifest, Options, Question, Report, Reports};
 
 /// How much is known of what the sender may do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,8 +54,7 @@ pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
     let Some(knowledge) = options.user.as_ref().and_then(|_| Knowledge::of(world, options, &sender)) else {
         return Ok(Reports::new());
     };
-    let existing = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
-    let stored = HashMap::<_, _>::from_iter(existing.map(|object| (key(object), object.manifest)));
+    let stored = world.inventory.stored();
     let mut reports = Reports::new();
     for (position, object) in world.inventory.incoming() {
         // `rbac-escalation` covers these, and OLM creates what is inside a ClusterServiceVersion.
@@ -66,16 +63,11 @@ pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
         let is_olms = object.manifest.resource().kind == "ClusterServiceVersion"
             && object.manifest.identity.kind != "ClusterServiceVersion";
         if !is_grant && !is_olms && world.is_served(position) {
-            let report = judge(world, &sender, knowledge, object, stored.get(&key(object)).copied())?;
+            let report = judge(world, &sender, knowledge, object, stored.get(&object.key()).copied())?;
             reports.extend(report.map(|report| (position, report)));
         }
     }
     Ok(reports)
-}
-
-fn key<'o>(object: &'o ClusterObject<'_>) -> (&'o str, &'o str, Option<&'o str>, &'o str) {
-    let identity = &object.manifest.identity;
-    (identity.group(), &identity.kind, object.namespace.as_deref(), &identity.name)
 }
 
 fn judge(
@@ -85,7 +77,7 @@ fn judge(
     object: &ClusterObject<'_>,
     stored: Option<&Manifest>,
 ) -> Result<Option<Report>> {
-    let (group, kind, namespace, name) = key(object);
+    let (group, kind, namespace, name) = object.key();
     let resource = &world.inventory.resource(group, kind).plural;
     let (verb, name) = if stored.is_some() { ("patch", name) } else { ("create", "") };
     // A request about a stored Namespace counts as one inside it.

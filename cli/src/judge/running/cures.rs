@@ -51,7 +51,7 @@ pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> 
 pub(super) fn keeping_the_uid(review: &Review<'_>, subject: &Subject<'_>) -> Option<Cure> {
     let fit = subject.fit.as_ref().filter(|fit| fit.misses_its_uid() && subject.dropped_uid().is_none())?;
     let keeping = UidCure { subject, uid: fit.before.as_ref()?.uid };
-    let without_grant = keeping.in_user_namespace().and_then(|cure| review.proven(cure));
+    let without_grant = keeping.in_user_namespace().and_then(|cure| review.prover.proven(cure));
     without_grant.or_else(|| (keeping.uid != 0).then(|| keeping.by_grant()))
 }
 
@@ -74,15 +74,14 @@ impl UidCure<'_> {
             volume.is_none_or(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some())
         });
         let edits = vec![self.naming_the_uid(), Edit::set(subject.pod_path().key("hostUsers"), Value::Bool(false))];
-        let step = Step::RunAs(User::OwnInUserNamespace { uid: self.uid, is_written: self.is_written() }, edits);
-        let cure = Cure::from(step).losing(has_claim.then_some(model::Loss::UnmappableStorage));
+        let step = Step::RunAs(User::OwnInUserNamespace { uid: self.uid, is_written: self.is_written() });
+        let cure = Cure::editing(step, edits).losing(has_claim.then_some(model::Loss::UnmappableStorage));
         (!shares_the_node && !has_devices && !regroups_data).then_some(cure)
     }
 
     pub fn by_grant(&self) -> Cure {
         let (uid, is_written) = (self.uid, self.is_written());
-        Step::RunAs(User::OwnByGrant { uid, is_written }, Vec::from_iter((!is_written).then(|| self.naming_the_uid())))
-            .into()
+        Cure::editing(Step::RunAs(User::OwnByGrant { uid, is_written }), (!is_written).then(|| self.naming_the_uid()))
     }
 
     fn is_written(&self) -> bool {

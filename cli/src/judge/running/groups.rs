@@ -25,19 +25,14 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let report = review.report(Outcome::Warned, "may not be able to write its image's folders", findings)?;
     let note = "An image that is made for an assigned UID gives its writable folders to group 0.";
     let (report, first) = (report.note(note), review.subjects.first()?);
-    let removals = report.findings.iter().map(|finding| Step::RemoveGroup(Edit::remove(finding.path.clone())));
-    let removing = Cure::of(removals.collect()).losing([Loss::FilesOfGroup]);
+    let removals = report.findings.iter().map(|finding| Edit::remove(finding.path.clone()));
+    let removing = Cure::editing(Step::RemoveGroup, removals).losing([Loss::FilesOfGroup]);
     if first.storage.data().is_none() {
         return Some(report.cure(removing));
     }
     let written = first.written.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten();
     let groups = Value::List(written.copied().chain([0]).map(Value::Int).collect());
-    let adding = Step::AddGroup0(Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups));
-    Some(
-        review
-            .proven(adding.into())
-            .into_iter()
-            .chain([removing.losing([Loss::DataOfPresentIds])])
-            .fold(report, Report::cure),
-    )
+    let edit = Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups);
+    let adding = review.prover.proven(Cure::editing(Step::AddGroup0, [edit]));
+    Some(adding.into_iter().chain([removing.losing([Loss::DataOfPresentIds])]).fold(report, Report::cure))
 }

@@ -7,7 +7,7 @@ use super::cures;
 use super::fit::{Extent, FEW_PLACES, Fit, Loss, Obstacle, RootStep};
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{Cure, Report, Step};
+use crate::model::{Cure, Report};
 use crate::tools::images::{Access, Capabilities, FileId, FileTable};
 
 pub(super) struct ImageReports<'r> {
@@ -74,7 +74,7 @@ impl<'r> ImageReports<'r> {
     }
 
     fn wont_start(&self) -> Option<Report> {
-        let (clause, cures) = match self.fit.obstacle.as_ref().filter(|_| self.review.knows_commands)? {
+        let (clause, cures) = match self.fit.obstacle.as_ref().filter(|_| self.review.knows_commands())? {
             Obstacle::NoCommand => {
                 ("which has no command".to_owned(), vec![Cure::advice("give the container a command")])
             }
@@ -119,13 +119,12 @@ impl<'r> ImageReports<'r> {
         let clause = format!(
             "whose {path} carries the capability {names}; the container lacks it, so the file cannot be executed"
         );
-        let adding =
-            |needs_grant| Step::AddCapabilities { added: lacking, needs_grant, edit: self.subject.adding(lacking) };
+
         let remove =
             Cure::advice(format!("take the capability from {path} with `setcap -r` in the image's Containerfile"));
-        match self.review.proven(adding(false).into()) {
+        match self.review.prover.proven(self.subject.adding(lacking, false)) {
             Some(add) => (clause, vec![add, remove]),
-            None => (clause, vec![remove, adding(true).into()]),
+            None => (clause, vec![remove, self.subject.adding(lacking, true)]),
         }
     }
 

@@ -8,7 +8,7 @@ mod host_paths;
 mod image_reports;
 mod ports;
 pub mod process;
-mod recheck;
+
 mod review;
 mod subject;
 mod unknown;
@@ -18,31 +18,23 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::{Outcome, Rule};
-use rayon::prelude::*;
 
 pub use self::caveats::Caveats;
 pub use self::cures::UidCure;
 use self::image_reports::ImageReports;
-use self::recheck::Again;
-pub(crate) use self::recheck::admitted_with;
+
 use self::review::Review;
 pub use self::subject::{Stages, Subject};
-use super::engine::Hints;
+use super::prover::Prover;
 use crate::model::{Admission, InPod, Judged, JudgedObjects, Options, Report, Verdict};
 
-/// Judges the object at a position again, with what has been learnt about its images.
-pub(crate) type Rejudge<'r, 'm> = &'r (dyn Fn(usize, &Hints) -> Result<Option<Judged<'m>>> + Sync);
-
-pub(crate) fn review<'m>(judged: &mut JudgedObjects<'m>, options: &Options, rejudge: Rejudge<'_, 'm>) -> Result<()> {
-    if options.images.has_sources() {
-        let references: BTreeSet<String> = judged.iter().flat_map(|(_, object)| image_references(object)).collect();
-        options.images.read_all(references.iter().map(String::as_str))?;
+/// Reads them all at once, and so in parallel.
+pub(crate) fn read_images(judged: &JudgedObjects<'_>, options: &Options) -> Result<()> {
+    if !options.images.has_sources() {
+        return Ok(());
     }
-    let results: Vec<Result<()>> = judged
-        .par_iter_mut()
-        .map(|(position, object)| review_object(object, options, &|hints| rejudge(*position, hints)))
-        .collect();
-    results.into_iter().collect()
+    let references: BTreeSet<String> = judged.iter().flat_map(|(_, object)| image_references(object)).collect();
+    options.images.read_all(references.iter().map(String::as_str))
 }
 
 /// What `fix` should say about an object that it repairs: whether the repair was checked
@@ -86,11 +78,11 @@ fn image_references(object: &Judged<'_>) -> Vec<String> {
     specs.iter().flat_map(InPod::all).map(|container| container.image().to_owned()).collect()
 }
 
-fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_, 'm>) -> Result<()> {
-    let mut hints = Hints::default();
+pub(crate) fn review<'m>(object: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) -> Result<()> {
+    let options = prover.admitter.options;
     let mut reports = Vec::new();
     if options.images.has_sources() {
-        reports = learn_from_images(object, options, &mut hints, again)?;
+        reports = learn_from_images(object, prover)?;
     }
     if object.verdict == Verdict::Refused && !reports.is_empty() {
         // `fix` prints only the errors that it leaves, so they must say why.
@@ -100,7 +92,7 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
         }
     }
     let mut caveats = Caveats::default();
-    for_each_pod(object, options, &hints, again, |review| {
+    Review::each(object, prover, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
         let checks = [unknown::check, ports::check, groups::check, host_paths::check];
         reports.extend(checks.iter().filter_map(|check| check(review)));
@@ -122,50 +114,27 @@ fn review_object<'m>(object: &mut Judged<'m>, options: &Options, again: Again<'_
 
 /// Judges the object again with its images' users, and once more if a repair would drop a UID that an image needs.
 /// Returns the reports that say why such a UID stays.
-fn learn_from_images<'m>(
-    object: &mut Judged<'m>,
-    options: &Options,
-    hints: &mut Hints,
-    again: Again<'_, 'm>,
-) -> Result<Vec<Report>> {
+fn learn_from_images<'m>(object: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) -> Result<Vec<Report>> {
+    let (options, hints) = (prover.admitter.options, &mut prover.hints);
     let user = |name: String| options.images.image(&name).map(|image| (name, image.user_for_kubelet()));
     hints.image_users = image_references(object).into_iter().filter_map(user).collect();
     let with_unread_image = object.pods.iter().filter(|pod| unknown::has_unread_image(pod, options));
     hints.with_unread_image = with_unread_image.map(|pod| pod.spec.clone()).collect();
     let mut reasons = Vec::new();
     let mut has_learnt = !hints.image_users.is_empty() || !hints.with_unread_image.is_empty();
-    while has_learnt && let Some(judged) = again(hints)? {
+    while has_learnt && let Some(judged) = prover.judge(&prover.hints)? {
         *object = judged;
         let mut needy = BTreeSet::new();
-        for_each_pod(object, options, hints, again, |review| {
+        Review::each(object, prover, |review| {
             reasons.extend(ImageReports::all(review).filter_map(|image| image.against_dropping_the_uid()));
             let harmed = review.subjects.iter().filter(|it| it.dropped_uid().is_some() && it.misses_its_uid());
             needy.extend(harmed.map(|subject| subject.written.image().to_owned()));
         });
-        needy.retain(|name| !hints.need_own_uid.contains(name));
+        needy.retain(|name| !prover.hints.need_own_uid.contains(name));
         has_learnt = !needy.is_empty();
-        hints.need_own_uid.extend(needy);
+        prover.hints.need_own_uid.extend(needy);
     }
     Ok(reasons)
-}
-
-fn for_each_pod(
-    object: &Judged<'_>,
-    options: &Options,
-    hints: &Hints,
-    again: Again<'_, '_>,
-    mut visit: impl FnMut(&Review<'_>),
-) {
-    for pod in &object.pods {
-        let Ok(stages) = Stages::of(pod) else { continue };
-        visit(&Review {
-            name: object.manifest.identity.describe(),
-            subjects: stages.subjects(options),
-            platform: options.platform,
-            knows_commands: object.assembly.is_none(),
-            admits: &|edits| recheck::admitted_with(pod, edits, hints, again).is_some(),
-        });
-    }
 }
 
 /// Leaves out what has been said about the same field already.

@@ -8,7 +8,7 @@ use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Report, Step};
+use crate::model::{FIRST_UNPRIVILEGED_PORT, Report};
 use crate::tools::images::Capabilities;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
@@ -29,9 +29,8 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     if first.written.pod.host_network == Some(true) {
         return Some(report.note(format!("Kubernetes forbids the sysctl {LOW_PORT_SYSCTL} beside hostNetwork.")));
     }
-    let opening =
-        Cure::from(Step::OpenPorts { first: lowest, is_declared: true, edit: first.opening_ports_from(lowest) });
-    report.cures.extend(if review.is_refused() { Some(opening) } else { review.proven(opening) });
+    let opening = first.opening_ports_from(lowest, true);
+    report.cures.extend(if review.is_refused() { Some(opening) } else { review.prover.proven(opening) });
     Some(report)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Path, Value};
-use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
+
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::fit::Fit;
@@ -47,21 +47,26 @@ impl Stages {
         if self.written.os.as_ref().is_some_and(|os| os.name == "windows") {
             return Vec::new();
         }
-        let init_containers = self.written.init_containers.as_ref().map_or(0, Vec::len);
+
         let mut admitted = self.admitted.iter().flat_map(InPod::all);
-        let subject = |(index, (written, repaired)): (usize, (InPod<'s>, InPod<'s>))| {
-            let path = match index.checked_sub(init_containers) {
-                Some(index) => self.path.clone().key("containers").index(index),
-                None => self.path.clone().key("initContainers").index(index),
-            };
+        let subject = |(written, repaired): (InPod<'s>, InPod<'s>)| {
             let admitted = admitted.next();
             let reading = options.images.reading(written.image());
             let (image, why_unread) = (reading.clone().and_then(Result::ok), reading.and_then(Result::err));
             let fit =
                 image.as_ref().and_then(|image| Fit::of(written, admitted.unwrap_or(written), image, options.platform));
-            Subject { path, written, repaired, admitted, storage: &self.storage, image, why_unread, fit }
+            Subject {
+                path: written.path(&self.path),
+                written,
+                repaired,
+                admitted,
+                storage: &self.storage,
+                image,
+                why_unread,
+                fit,
+            }
         };
-        InPod::all(&self.written).zip(InPod::all(&self.repaired)).enumerate().map(subject).collect()
+        InPod::all(&self.written).zip(InPod::all(&self.repaired)).map(subject).collect()
     }
 }
 
@@ -84,20 +89,18 @@ impl<'p> Subject<'p> {
         self.fit.as_ref().is_some_and(Fit::misses_its_uid)
     }
 
-    /// The edit that gives the container these capabilities too.
-    pub fn adding(&self, capabilities: Capabilities) -> Edit {
-        let names = (self.written.added_capabilities() | capabilities).names().map(Value::from).collect();
-        Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names))
+    /// Gives the container these capabilities too.
+    pub fn adding(&self, added: Capabilities, needs_grant: bool) -> Cure {
+        let names = (self.written.added_capabilities() | added).names().map(Value::from).collect();
+        let edit = Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names));
+        Cure::editing(Step::AddCapabilities { added, needs_grant }, [edit])
     }
 
-    /// The edit that sets the sysctl for low ports, beside the pod's other sysctls.
-    pub fn opening_ports_from(&self, port: i32) -> Edit {
-        let sysctl = |name: &str, value: &str| Value::Map(vec![("name", name.into()), ("value", value.into())]);
-        let written = self.written.of_pod(|pod| pod.sysctls.as_ref()).into_iter().flatten();
-        let others =
-            written.filter(|it| it.name.replace('/', ".") != LOW_PORT_SYSCTL).map(|it| sysctl(&it.name, &it.value));
-        let sysctls = others.chain([sysctl(LOW_PORT_SYSCTL, &port.to_string())]).collect();
-        Edit::set(self.pod_path().keys(&["securityContext", "sysctls"]), Value::List(sysctls))
+    pub fn opening_ports_from(&self, first: i32, is_declared: bool) -> Cure {
+        Cure::editing(
+            Step::OpenPorts { first, is_declared },
+            [self.written.opening_ports_from(&self.pod_path(), first)],
+        )
     }
 
     /// The path of the pod's spec.
@@ -107,13 +110,13 @@ impl<'p> Subject<'p> {
 
     /// Puts the process into group 0, in place of the group that data may belong to.
     pub fn joining_group_0(&self) -> Cure {
-        let step = match self.repaired.run_as_group() {
-            Some(_) => Step::RemoveGroup(Edit::remove(self.run_as_group_path())),
+        let (step, edit) = match self.repaired.run_as_group() {
+            Some(_) => (Step::RemoveGroup, Edit::remove(self.run_as_group_path())),
             None => {
-                Step::SetGroup0(Edit::set(self.path.clone().keys(&["securityContext", "runAsGroup"]), Value::Int(0)))
+                (Step::SetGroup0, Edit::set(self.path.clone().keys(&["securityContext", "runAsGroup"]), Value::Int(0)))
             }
         };
-        Cure::from(step).losing(self.storage.data().map(|_| Loss::DataOfPresentIds))
+        Cure::editing(step, [edit]).losing(self.storage.data().map(|_| Loss::DataOfPresentIds))
     }
 
     pub fn run_as_group_path(&self) -> Path {

@@ -4,26 +4,7 @@ use crate::judge::running::fit::{Extent, Launch, Located, Loss, is_shared_folder
 use crate::text::secrets::HIDDEN;
 use crate::tools::images::{Access, FileTable, Process};
 
-const SIGNS_OF_A_PORT: [&str; 3] = ["bind", "listen", "socket"];
 const SIGNS_OF_A_NEW_FOLDER: [&str; 3] = ["mkdir", "create dir", "creating dir"];
-
-pub fn is_about_a_port(line: &str) -> bool {
-    let line = line.to_lowercase();
-    SIGNS_OF_A_PORT.iter().any(|sign| line.contains(sign))
-}
-
-/// The ports in `0.0.0.0:80`, `[::]:80` and `port 80`. A time of day names none.
-pub fn ports(line: &str) -> Vec<i32> {
-    let words =
-        Vec::from_iter(line.split([' ', '"', '\'', ',', '(', ')']).map(|word| word.trim_end_matches([':', '.'])));
-    let of_address = |word: &&str| {
-        let (host, port) = word.rsplit_once(':')?;
-        let is_address = host.is_empty() || host.ends_with([']', '*']) || !host.contains(':') && host.contains('.');
-        port.parse().ok().filter(|_| is_address)
-    };
-    let named = words.windows(2).filter(|pair| pair[0] == "port").filter_map(|pair| pair[1].parse().ok());
-    words.iter().filter_map(of_address).chain(named).collect()
-}
 
 /// The places in the image that the line names, and that the process may not use.
 pub fn losses(line: &str, launch: &Launch<'_>, process: &Process) -> Vec<Loss> {
@@ -50,15 +31,4 @@ pub fn loss_at(path: &str, makes_folder: bool, launch: &Launch<'_>, process: &Pr
         return Some(Loss { path: format!("{above}/{}", path.missing[0]), file: None, access, extent });
     }
     (id != FileTable::ROOT).then(|| Loss { path: files.path(id), file: Some(id), access, extent })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_port_is_told_from_a_time() {
-        assert_eq!(ports("2026/01/02 07:15:03 [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)"), [80]);
-        assert_eq!(ports("07:15:03.120 listen tcp :443: bind: denied; [::]:53, port 25."), [443, 53, 25]);
-    }
 }

@@ -9,9 +9,11 @@ use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMo
 use super::attempt::{Start, Starter, Tried};
 use super::clues;
 use super::log::Log;
+use crate::judge::prover::PodProver;
 use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
 use crate::judge::running::{Subject, UidCure, cures};
-use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Pod, Proof, Step};
+use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Proof, Step};
+use crate::text::denials;
 use crate::tools::images::{Capabilities, Image};
 
 /// The attempts with each kind of cure.
@@ -40,13 +42,11 @@ struct Needs {
 pub struct FailedContainer<'p> {
     pub starter: &'p Starter<'p>,
     pub platform: Platform,
-    pub pod: &'p Pod,
+    pub prover: PodProver<'p>,
     pub subject: &'p Subject<'p>,
     pub index: usize,
     pub image: &'p Image,
     pub fit: &'p Fit,
-    /// The pod as it is admitted with these edits. None if it is refused.
-    pub admit: &'p dyn Fn(&[Edit]) -> Option<PodSpec>,
     pub plain: &'p Start,
 }
 
@@ -97,12 +97,12 @@ impl FailedContainer<'_> {
         let denials = log.denials_beyond(&self.plain.log);
         let mut wider = needs.clone();
 
-        let about_ports = Vec::from_iter(denials.iter().filter(|line| clues::is_about_a_port(line)));
+        let about_ports = Vec::from_iter(denials.iter().filter(|line| denials::may_be_about_a_port(line)));
         let declared = running.container.ports.iter().flatten().map(|port| port.container_port);
         let first_open = needs.first_port.or(running.unprivileged_port_start()).unwrap_or(FIRST_UNPRIVILEGED_PORT);
         let is_closed = |port: &i32| (1..first_open).contains(port);
         let known_port = declared.chain(self.image.ports()).filter(is_closed).min();
-        let named_port = about_ports.iter().flat_map(|line| clues::ports(line)).filter(is_closed).min();
+        let named_port = about_ports.iter().flat_map(|line| denials::ports(line)).filter(is_closed).min();
         let places = Vec::from_iter(denials.iter().flat_map(|line| clues::losses(line, &launch, &fit.after)));
         if !about_ports.is_empty() && (named_port.is_some() || places.is_empty()) {
             // Port 1 opens them all, for a program that does not say which it wanted.
@@ -158,12 +158,12 @@ impl FailedContainer<'_> {
         let (mut pod, mut cure) = if way == Way::KeepUid {
             self.keeping_the_uid(of_manifest)?
         } else {
-            ((self.admit)(&of_manifest.edits())?, of_manifest)
+            (self.admit(&of_manifest.edits)?, of_manifest)
         };
         let (starter, mut line) = (self.starter, None);
         if way == Way::Mount && !needs.places.is_empty() {
             let volume = Value::Map(vec![("name", "empty".into()), ("emptyDir", Value::Map(Vec::new()))]);
-            (self.admit)(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
+            self.admit(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
             let paths = BTreeSet::from_iter(needs.places.iter().map(|place| place.path.clone()));
             paths.iter().for_each(|path| mount_empty_dir(&mut pod, self.index, path));
             cure.steps.push(Step::MountEmptyDirs { paths: paths.into_iter().collect(), others_hold_files: false });
@@ -182,23 +182,25 @@ impl FailedContainer<'_> {
     fn in_manifest(&self, way: Way, needs: &Needs) -> Cure {
         let (subject, added) = (self.subject, needs.capabilities);
         let needs_group_0 = way == Way::Rebuild && !needs.places.is_empty() && !self.fit.after.groups.contains(&0);
-        let mut cure =
-            if needs.removes_group || needs_group_0 { subject.joining_group_0() } else { Cure::of(Vec::new()) };
-        let opening = |first| Step::OpenPorts { first, is_declared: false, edit: subject.opening_ports_from(first) };
-        cure.steps.extend(needs.first_port.map(opening));
-        if !added.is_empty() {
-            cure.steps.push(Step::AddCapabilities { added, needs_grant: false, edit: subject.adding(added) });
-        }
-        cure
+        let steps = [
+            (needs.removes_group || needs_group_0).then(|| subject.joining_group_0()),
+            needs.first_port.map(|first| subject.opening_ports_from(first, false)),
+            (!added.is_empty()).then(|| subject.adding(added, false)),
+        ];
+        steps.into_iter().flatten().fold(Cure::default(), Cure::and)
+    }
+
+    fn admit(&self, edits: &[Edit]) -> Option<PodSpec> {
+        self.prover.with(edits)?.running().ok()
     }
 
     /// In a user namespace if that is admitted, and else as the pod is written, which takes a grant.
     fn keeping_the_uid(&self, further: Cure) -> Option<(PodSpec, Cure)> {
         let keeping = UidCure { subject: self.subject, uid: self.fit.before.as_ref()?.uid };
         let without_grant = keeping.in_user_namespace().map(|cure| cure.and(further.clone()));
-        match without_grant.and_then(|cure| Some(((self.admit)(&cure.edits())?, cure))) {
+        match without_grant.and_then(|cure| Some((self.admit(&cure.edits)?, cure))) {
             Some(admitted) => Some(admitted),
-            None => Some((self.pod.written_with(&further.edits()).ok()?.spec?, keeping.by_grant().and(further))),
+            None => Some((self.prover.pod.written_with(&further.edits).ok()?.spec?, keeping.by_grant().and(further))),
         }
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::json::Path;
 use clusterfit_policy::{Finding, Outcome, Rule};
 use rayon::prelude::*;
 
@@ -25,10 +25,12 @@ use self::attempt::Starter;
 use self::copies::Copies;
 use self::pod_trial::PodTrial;
 use self::supplies::Supplies;
+use super::admission;
 use super::engine::{Admitter, Hints};
 use super::installation::Installation;
-use super::running::{Stages, admitted_with};
-use super::{admission, custom};
+use super::pod_security::PodSecurity;
+use super::prover::Prover;
+use super::running::Stages;
 use crate::cluster::World;
 use crate::model::{Judged, Options, Report};
 use crate::tools::images::Images;
@@ -91,17 +93,18 @@ impl TrialRunner {
         let (inventory, admitter) = (&world.inventory, Admitter::new(&world, options));
         let placed = inventory.objects.iter().find(|placed| placed.manifest.id == object.manifest.id);
         let placed = placed.with_context(|| format!("{name} is not in the input"))?;
-        let again = |hints: &Hints| custom::judge(&admitter, placed, hints);
+        let pod_security = PodSecurity::new(&world, options, [(placed, &object.pods[..])].into_iter());
+        let prover =
+            Prover { admitter: &admitter, pod_security: &pod_security, object: placed, hints: Hints::default() };
 
         let mut reports = Vec::new();
         // `check` has reported a pod that cannot be read.
-        for (pod, stages) in object.pods.iter().filter_map(|pod| Some((pod, Stages::of(pod).ok()?))) {
+        for (prover, stages) in prover.pods(object).filter_map(|it| Some((it, Stages::of(it.pod).ok()?))) {
             let namespace = object.namespace.as_deref().unwrap_or(&inventory.home);
-            let metadata = pod.written()?.metadata.unwrap_or_default();
-            let supplies = Supplies::new(inventory, namespace, metadata, pod.service_account());
+            let metadata = prover.pod.written()?.metadata.unwrap_or_default();
+            let supplies = Supplies::new(inventory, namespace, metadata, prover.pod.service_account());
             let starter = Starter { tool: &self.tool, copies, images: &options.images, supplies, watch: self.watch };
-            let admit = |edits: &[Edit]| admitted_with(pod, edits, &Hints::default(), &again)?.admitted().ok()??.spec;
-            reports.extend(PodTrial { name: name.clone(), pod, starter, options, admit: &admit }.run(&stages));
+            reports.extend(PodTrial { name: name.clone(), prover, starter, options }.run(&stages));
         }
         Ok(reports)
     }

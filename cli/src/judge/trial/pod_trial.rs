@@ -1,25 +1,22 @@
 //! The trial of one pod: both starts of each container, and the cures for those that fail.
 
-use clusterfit_policy::json::Edit;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
-use k8s_openapi::api::core::v1::PodSpec;
 
 use super::attempt::{Starter, Tried, withheld};
 use super::cures::FailedContainer;
 use super::verdict::{Verdict, Wording};
+use crate::judge::prover::PodProver;
 use crate::judge::running::{Stages, Subject};
-use crate::model::{Options, Pod, Report};
+use crate::model::{Options, Report};
 use crate::text::say;
 
 pub struct PodTrial<'t> {
     /// Such as `Deployment web`.
     pub name: String,
-    pub pod: &'t Pod,
+    pub prover: PodProver<'t>,
     pub starter: Starter<'t>,
     pub options: &'t Options,
-    /// The pod as it is admitted with these edits. None if it is refused.
-    pub admit: &'t dyn Fn(&[Edit]) -> Option<PodSpec>,
 }
 
 impl PodTrial<'_> {
@@ -45,11 +42,17 @@ impl PodTrial<'_> {
                 Verdict::Fails { plain, restricted } => {
                     say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
                     let cures = match (&subject.image, &subject.fit) {
-                        (Some(image), Some(fit)) => {
-                            let (pod, admit) = (self.pod, self.admit);
-                            FailedContainer { starter, platform, pod, subject, index, image, fit, admit, plain }
-                                .cures(restricted)
+                        (Some(image), Some(fit)) => FailedContainer {
+                            starter,
+                            platform,
+                            prover: self.prover,
+                            subject,
+                            index,
+                            image,
+                            fit,
+                            plain,
                         }
+                        .cures(restricted),
                         _ => Vec::new(),
                     };
                     failed_init = subject.written.must_finish().then(|| container.to_string());
@@ -82,12 +85,12 @@ impl PodTrial<'_> {
             Some(fit) => format!("as UID {}", fit.after.uid),
             None => "as it is written".to_owned(),
         };
-        let profile = self.pod.choice().map(|choice| format!(" under {}", Shown(&choice.profile)));
+        let profile = self.prover.pod.choice().map(|choice| format!(" under {}", Shown(&choice.profile)));
         Wording {
             object: self.name.clone(),
             path: subject.path.clone(),
             conditions: who + &profile.unwrap_or_default(),
-            is_repaired: !self.pod.repairs.is_empty(),
+            is_repaired: !self.prover.pod.repairs.is_empty(),
         }
     }
 }

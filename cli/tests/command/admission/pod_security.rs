@@ -218,3 +218,33 @@ fn an_enforce_label_follows_a_new_grant_only_if_the_syncer_is_recorded_as_its_au
     let code = |more| check_on(&stored_shop("restricted", more), &(deployment(ROOT) + &binding("anyuid")), &[]).code;
     assert_eq!([by_syncer, ""].map(code), [0, 1]);
 }
+
+fn enforcing_restricted(folder: &Folder, annotations: &str, more_labels: &str) -> String {
+    let labels = format!("{{pod-security.kubernetes.io/enforce: restricted{more_labels}}}");
+    folder.file("shop.yaml", format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop, labels: {labels}, annotations: {{{annotations}}}}}\n"))
+}
+
+#[test]
+fn a_cure_that_gives_data_other_ids_comes_last() {
+    let folder = Folder::new();
+    let flags = ["-n", "shop", "--cluster", &enforcing_restricted(&folder, "", "")];
+    let cures = |lines: &str| {
+        let checked = check(deployment(lines) + &binding("anyuid"), &flags);
+        checked.findings().next().unwrap()["cures"].as_array().unwrap().clone()
+    };
+    let (free, on_data) = (cures(""), cures("volumes: [{name: data, persistentVolumeClaim: {claimName: old}}]"));
+    assert_eq!(free[0]["changes"][0]["value"], "restricted-v2");
+    assert_eq!(on_data[0]["changes"][0]["type"], "namespace-label");
+    assert!(on_data[1..].iter().all(|cure| cure["losses"][0] == "existing-data"), "{on_data:?}");
+}
+
+#[test]
+fn a_level_that_the_syncer_has_set_follows_what_grant_prints() {
+    let folder = Folder::new();
+    let synced = "openshift.io/sa.scc.uid-range: 1000750000/10000, openshift.io/sa.scc.mcs: 's0:c1,c2', security.openshift.io/MinimallySufficientPodSecurityStandard: restricted";
+    let cluster = enforcing_restricted(&folder, synced, ", pod-security.kubernetes.io/enforce-version: latest");
+    let gate = folder.file("gate.yaml", "apiVersion: config.openshift.io/v1\nkind: FeatureGate\nmetadata: {name: cluster}\nspec: {featureSet: TechPreviewNoUpgrade}\n");
+    let run =
+        run(&["grant", "--strict", "-n", "shop", "--cluster", &cluster, "--cluster", &gate, "-"], deployment(ROOT));
+    assert!(run.code == 0 && run.stdout.contains("anyuid"), "{run:?}");
+}

@@ -74,6 +74,20 @@ fn a_project_admin_gets_an_answer_with_its_assumptions_and_the_parts_for_an_admi
 }
 
 #[test]
+fn each_distinct_question_is_asked_once() {
+    let is_review = |path: &str| path.ends_with("/localsubjectaccessreviews");
+    let server = Server::with(shop([]), move |request| match is_review(&request.path) {
+        true => Some(verdict(request, request.asks()["name"] == "nonroot-v2")),
+        false => as_project_admin(request),
+    });
+    assert_eq!(check_live(&server, &format!("---\n{}", with_uid(1001)).repeat(20)).0.code, 0);
+    assert_eq!(
+        server.requests().iter().filter(|it| is_review(&it.path) && it.asks()["name"] == "nonroot-v2").count(),
+        1
+    );
+}
+
+#[test]
 fn the_owner_that_a_webhook_adds_to_a_namespace_is_found_by_a_dry_run() {
     let server = Server::with(shop([]), |request| {
         let created = with(request.body.clone(), owned_by("capsule.clastix.io/v1beta2", "Tenant", "solar"));

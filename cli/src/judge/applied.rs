@@ -1,4 +1,4 @@
-//! Proves a cure on the user's own files: the installation as it would be with it, to be judged like any other.
+//! The installation as it would be with a cure in the user's own files, to be judged like any other.
 
 use super::installation::Installation;
 use crate::model::{File, Input, Role};

@@ -1,8 +1,8 @@
 //! Judges pods by their namespace's levels, and words the result.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use clusterfit_policy::json::{Path, Step};
+use clusterfit_policy::json::{self, Edit, Path, Step};
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, is_shell_word, list};
 use clusterfit_policy::{Finding, Grant, MAX_FINDINGS, Outcome, Release, Rule, Scc};
@@ -10,49 +10,94 @@ use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec, Volume};
 use serde_json::Value;
 
 use super::level::{Level, Levels, Mode, Setter, Setting, Version};
+use super::namespaces::Namespaces;
 use super::standards::{Requirement, Standard, Violation, violations};
 use super::syncer::{forbids_root, level_of_scc};
-use crate::cluster::{ClusterObject, World};
+use crate::cluster::{ClusterObject, Key, World};
 use crate::judge::engine::pods_of;
-use crate::model::{Admission, Manifest, Options, Pod, Proof, Report, Stage, Step as CureStep, read_error};
+use crate::model::{Admission, Manifest, Options, Pod, Proof, Report, Step as CureStep, read_error};
+
+struct Objection {
+    mode: Mode,
+    setting: Setting,
+    violations: Vec<Violation>,
+}
 
 pub struct PodSecurity<'w> {
     world: &'w World<'w>,
     options: &'w Options,
-    /// By namespace and name.
-    stored_pods: HashMap<(&'w Option<String>, &'w str), &'w Manifest>,
+    namespaces: Namespaces<'w>,
+    stored: HashMap<Key<'w>, &'w Manifest>,
 }
 
 impl<'w> PodSecurity<'w> {
-    pub fn new(world: &'w World<'w>, options: &'w Options) -> Self {
-        let stored = world.inventory.objects.iter().filter(|object| object.stage == Stage::Existing);
-        let pods = stored.filter(|object| object.manifest.identity.is("", "Pod"));
-        let stored_pods =
-            pods.map(|pod| ((&pod.namespace, pod.manifest.identity.name.as_str()), pod.manifest)).collect();
-        Self { world, options, stored_pods }
+    /// It can judge the pods of these objects, and any other version of them.
+    pub fn new<'p>(
+        world: &'w World<'w>,
+        options: &'w Options,
+        objects: impl Iterator<Item = (&'w ClusterObject<'w>, &'p [Pod])>,
+    ) -> Self {
+        Self { world, options, namespaces: Namespaces::new(world, options, objects), stored: world.inventory.stored() }
     }
 
-    pub fn check(&self, object: &ClusterObject<'_>, pod: &Pod, levels: &Levels) -> Option<Report> {
+    pub fn levels_for(&self, object: &ClusterObject<'_>, pod: &Pod) -> Levels {
+        self.namespaces.levels_for(object, pod)
+    }
+
+    /// Its only cure is a lower level.
+    pub fn check(&self, object: &ClusterObject<'_>, pod: &Pod) -> Option<Report> {
+        match self.objection(object, pod) {
+            Ok(objection) => objection.map(|objection| self.report(object, pod, objection)),
+            Err(error) => {
+                Some(unreadable(object, pod, &error, self.levels_for(object, pod).enforce.level > Level::Privileged))
+            }
+        }
+    }
+
+    pub fn refused_fields(&self, object: &ClusterObject<'_>, pod: &Pod) -> BTreeSet<Path> {
+        let refusal = self.objection(object, pod).ok().flatten().filter(|objection| objection.mode == Mode::Enforce);
+        refusal.into_iter().flat_map(|refusal| refusal.violations).map(|violation| violation.path).collect()
+    }
+
+    /// The edits that write out what the level asks for. None if the pod also asks for something that the level forbids.
+    pub fn hardening(&self, object: &ClusterObject<'_>, pod: &Pod) -> Option<Vec<Edit>> {
+        let of_pod = |keys| pod.spec.clone().key("securityContext").keys(keys);
+        let mut edits = Vec::new();
+        for Violation { path, lacks, .. } in self.objection(object, pod).ok()??.violations {
+            let edit = match lacks? {
+                Requirement::NoEscalation => Edit::set(path, json::Value::Bool(false)),
+                Requirement::DropAll => Edit::set(path, json::Value::List(vec!["ALL".into()])),
+                Requirement::NonRoot => Edit::set(of_pod(&["runAsNonRoot"]), json::Value::Bool(true)),
+                Requirement::Seccomp => Edit::set(of_pod(&["seccompProfile", "type"]), "RuntimeDefault".into()),
+            };
+            edits.extend(Some(edit).filter(|edit| !edits.contains(edit)));
+        }
+        Some(edits)
+    }
+
+    /// A refusal, or else a warning. Fails if the pod cannot be read.
+    fn objection(&self, object: &ClusterObject<'_>, pod: &Pod) -> anyhow::Result<Option<Objection>> {
+        let levels = self.levels_for(object, pod);
         let may_have_csi_volume = || self.options.platform == Platform::OpenShift && pod.object.contains("\"csi\"");
         if levels.enforce.level.max(levels.warn.level) == Level::Privileged && !may_have_csi_volume() {
-            return None;
+            return Ok(None);
         }
-        let mut template = match pod.admitted() {
-            Ok(template) => template.filter(|_| !self.is_insignificant_update(object, pod))?,
-            Err(error) => return Some(unreadable(object, pod, &error, levels.enforce.level > Level::Privileged)),
+        let Some(mut template) = pod.admitted()?.filter(|_| !self.is_insignificant_update(object, pod)) else {
+            return Ok(None);
         };
         replace_claimed_volumes(object.manifest, &mut template);
         if self.world.settings.drops_gated_fields() {
             template.spec.iter_mut().for_each(drop_proc_mounts);
         }
-        [(Mode::Enforce, levels.enforce), (Mode::Warn, levels.warn)].into_iter().find_map(|(mode, setting)| {
+        Ok([(Mode::Enforce, levels.enforce), (Mode::Warn, levels.warn)].into_iter().find_map(|(mode, setting)| {
             let violations = violations(self.standard(setting), pod, &template);
-            (!violations.is_empty()).then(|| self.report(object, pod, mode, setting, violations))
-        })
+            (!violations.is_empty()).then_some(Objection { mode, setting, violations })
+        }))
     }
 
     /// Says in each report that offers an SCC for this pod if Pod Security would still refuse it.
-    pub fn qualify_cures(&self, object: &ClusterObject<'_>, pod: &Pod, levels: &Levels, reports: &mut [Report]) {
+    pub fn qualify_cures(&self, object: &ClusterObject<'_>, pod: &Pod, reports: &mut [Report]) {
+        let levels = self.levels_for(object, pod);
         if levels.enforce.level == Level::Privileged {
             return;
         }
@@ -92,7 +137,7 @@ impl<'w> PodSecurity<'w> {
             "Granting {} is not enough: the namespace enforces the Pod Security level {}, which refuses {}",
             Shown(name),
             enforce.level,
-            list(left.iter().map(|violation| &violation.path)),
+            list(BTreeSet::from_iter(left.iter().map(|violation| violation.path.field()))),
         );
         Some((note, level))
     }
@@ -111,9 +156,7 @@ impl<'w> PodSecurity<'w> {
 
     /// Pod Security passes over an update of a Pod that leaves its containers and images alone.
     fn is_insignificant_update(&self, object: &ClusterObject<'_>, pod: &Pod) -> bool {
-        let identity = &object.manifest.identity;
-        let stored =
-            self.stored_pods.get(&(&object.namespace, identity.name.as_str())).filter(|_| identity.is("", "Pod"));
+        let stored = self.stored.get(&object.key()).filter(|stored| stored.identity.is("", "Pod"));
         let spec_of = |pod: &Pod| -> Option<PodSpec> { pod.written().ok()?.spec };
         // Any other change to the spec replaces the Pod, which is then judged as a new one.
         let stored =
@@ -125,9 +168,7 @@ impl<'w> PodSecurity<'w> {
         &self,
         object: &ClusterObject<'_>,
         pod: &Pod,
-        mode: Mode,
-        setting: Setting,
-        violations: Vec<Violation>,
+        Objection { mode, setting, violations }: Objection,
     ) -> Report {
         let (identity, level) = (&object.manifest.identity, setting.level);
         let (outcome, verdict) = match (mode, setting.setter) {
@@ -157,8 +198,8 @@ impl<'w> PodSecurity<'w> {
             Setter::Default => format!("OpenShift does not label this namespace, so {level} is the default."),
             Setter::Unknown => "The level is the default. Pass the Namespace with --cluster if it has a label.".into(),
         });
-        let relabel = sufficient_level(&violations).map(|level| relabel(object, mode, level));
-        relabel.into_iter().fold(report.advice("change those fields to what the level allows"), Report::cure)
+        report.cures.extend(sufficient_level(&violations).map(|level| relabel(object, mode, level).into()));
+        report
     }
 }
 

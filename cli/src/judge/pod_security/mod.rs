@@ -9,5 +9,5 @@ mod syncer;
 
 pub(crate) use self::labels::check_namespaces;
 pub use self::level::{Level, Levels, Setter};
-pub use self::namespaces::Namespaces;
+
 pub use self::report::PodSecurity;

@@ -10,7 +10,7 @@ use super::labels::NamespaceLabels;
 use super::level::{Level, Levels, Mode, Setter, Setting, Version};
 use super::syncer::{level_of_namespace, level_of_scc};
 use crate::cluster::{ClusterObject, Fact, World};
-use crate::model::{JudgedObjects, Options, Pod, Stage};
+use crate::model::{Options, Pod, Stage};
 
 const SYNC_LABEL: &str = "security.openshift.io/scc.podSecurityLabelSync";
 /// OpenShift keeps these at `privileged`, whatever anyone sets.
@@ -32,14 +32,18 @@ fn key<'w>(world: &'w World<'_>, object: &'w ClusterObject<'_>, options: &Option
 }
 
 impl<'w> Namespaces<'w> {
-    pub fn new(world: &'w World<'w>, options: &'w Options, judged: &JudgedObjects<'_>) -> Self {
+    pub fn new<'p>(
+        world: &'w World<'w>,
+        options: &'w Options,
+        objects: impl Iterator<Item = (&'w ClusterObject<'w>, &'p [Pod])>,
+    ) -> Self {
         let mut keys = BTreeSet::new();
         let mut accounts: HashMap<&str, BTreeSet<String>> = HashMap::new();
-        for (position, judged) in judged.iter().filter(|(_, judged)| !judged.pods.is_empty()) {
-            let key @ (namespace, _) = key(world, &world.inventory.objects[*position], options);
+        for (object, pods) in objects.filter(|(_, pods)| !pods.is_empty()) {
+            let key @ (namespace, _) = key(world, object, options);
             keys.insert(key);
             let names = accounts.entry(namespace).or_insert_with(|| STOCK_ACCOUNTS.map(str::to_owned).into());
-            names.extend(judged.pods.iter().map(Pod::service_account));
+            names.extend(pods.iter().map(Pod::service_account));
         }
         for (_, object, _) in
             world.inventory.each_fact().filter(|(.., fact)| matches!(fact, Fact::ServiceAccount { .. }))
@@ -66,9 +70,11 @@ impl<'w> Namespaces<'w> {
         let scc = self.world.cluster.sccs_at(object.stage).find(|scc| scc.name.as_ref() == choice.profile);
         // The syncer cannot be predicted for a profile that only the settings know.
         let of_profile = scc.map_or(Level::Privileged, level_of_scc);
-        // The namespace's level may have missed the grant behind this choice: a hook's, or a live cluster's.
+        // The namespace's level may have missed the grant behind this choice: a hook's, a live cluster's, or a new one.
         let is_stored = self.world.cluster.declared_namespace(namespace).is_some_and(|known| known.stored.is_some());
-        let may_be_missed = matches!(object.stage, Stage::Hook(_)) || (self.options.authority.is_some() && !is_stored);
+        let may_be_missed = matches!(object.stage, Stage::Hook(_))
+            || self.world.inventory.has_new_grants
+            || (self.options.authority.is_some() && !is_stored);
         let is_bare = object.manifest.identity.is("", "Pod");
         if scc.is_none() || (may_be_missed && !is_bare) {
             levels.enforce = levels.enforce.with_scc_of(of_profile);
