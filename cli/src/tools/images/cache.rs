@@ -14,7 +14,7 @@ use super::stream::Hasher;
 use crate::tools::interrupt::uninterrupted;
 
 /// The name changes whenever what is kept of a layer does.
-const FOLDER: &str = "layers-2";
+const FOLDER: &str = "layers-3";
 const CHECKSUM_BYTES: usize = 64;
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Streams one layer into a list of changes. Nothing is written to disk.
 
-use std::cell::Cell;
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +12,7 @@ use tar::EntryType;
 
 use super::file::{File, FileCapabilities, Kind, base_name, is_shell};
 use super::limits::{FILES, HEADER_BYTES, MIB, PAST_UNPACKED_LIMIT, PATH_BYTES, TABLE_BYTES, unpacked_limit};
+use super::pax::{BLOCK_BYTES, Records};
 use super::stream::{Hasher, Watched, unpacked};
 
 /// The kernel reads no more of a `#!` line.
@@ -66,10 +68,12 @@ impl Layer {
     }
 
     fn of_tar(mut tar: impl Read, limit: u64) -> Result<Self> {
-        let (position, next_file_by) = (Cell::new(0), Cell::new(HEADER_BYTES));
+        let (position, headers_from, headers) = (Cell::new(0), Cell::new(0_u64), RefCell::new(Vec::new()));
         let mut archive = tar::Archive::new(Watched(&mut tar, |bytes: &[u8]| {
+            let content = headers_from.get().saturating_sub(position.get()).min(bytes.len() as u64);
             position.set(position.get() + bytes.len() as u64);
-            if position.get() > next_file_by.get() {
+            headers.borrow_mut().extend_from_slice(&bytes[content as usize..]);
+            if headers.borrow().len() as u64 > HEADER_BYTES {
                 return Err(io::Error::other("a file's headers are past the limit of 1 MiB"));
             }
             Ok(())
@@ -77,10 +81,12 @@ impl Layer {
         let (mut whiteouts, mut additions) = (Vec::new(), Vec::new());
         for (count, entry) in archive.entries()?.enumerate() {
             let mut entry = entry?;
-            let end = position.get().saturating_add(entry.size());
-            ensure!(end <= limit, PAST_UNPACKED_LIMIT);
-            next_file_by.set(end + HEADER_BYTES);
-            if let Some((path, change)) = change_of(&mut entry)? {
+            ensure!(position.get().saturating_add(entry.size()) <= limit, PAST_UNPACKED_LIMIT);
+            let is_sparse = entry.header().entry_type() == EntryType::GNUSparse;
+            let stored = if is_sparse { entry.header().entry_size()? } else { entry.size() };
+            headers_from.set((position.get() + stored).next_multiple_of(BLOCK_BYTES as u64));
+            let own_headers = headers.take();
+            if let Some((path, change)) = change_of(&mut entry, &Records::among(&own_headers)?)? {
                 let list =
                     if matches!(change, Change::Remove | Change::Empty) { &mut whiteouts } else { &mut additions };
                 postcard::to_io(&(path, change), list)?;
@@ -107,11 +113,16 @@ impl Layer {
     }
 }
 
-fn change_of(entry: &mut tar::Entry<'_, impl Read>) -> Result<Option<(Box<str>, Change)>> {
+fn change_of(entry: &mut tar::Entry<'_, impl Read>, records: &Records<'_>) -> Result<Option<(Box<str>, Change)>> {
     if entry.header().entry_type() == EntryType::XGlobalHeader {
         return Ok(None);
     }
-    let path = within_root(&entry.path_bytes())?;
+    let path = within_root(&records.get("path").map_or_else(|| entry.path_bytes(), Cow::Borrowed))?;
+    ensure!(
+        records.number("size")?.is_none_or(|size| size == entry.size()),
+        "the size of {} stands after a binary attribute, where it cannot be read; split the file or drop the attribute",
+        Shown(&path)
+    );
     let name = base_name(&path);
     let folder = &path[..path.len() - name.len()];
     if name == ".wh..wh..opq" {
@@ -120,7 +131,7 @@ fn change_of(entry: &mut tar::Entry<'_, impl Read>) -> Result<Option<(Box<str>, 
     if let Some(removed) = name.strip_prefix(".wh.") {
         return Ok(Some((format!("{folder}{removed}").into(), Change::Remove)));
     }
-    let target = entry.link_name_bytes().unwrap_or_default();
+    let target = records.get("linkpath").map(Cow::Borrowed).or_else(|| entry.link_name_bytes()).unwrap_or_default();
     let kind = match entry.header().entry_type() {
         EntryType::Link => return Ok(Some((path.into(), Change::HardLink(within_root(&target)?.into())))),
         EntryType::Symlink => Kind::Link(path_text(&target)?.into()),
@@ -128,24 +139,22 @@ fn change_of(entry: &mut tar::Entry<'_, impl Read>) -> Result<Option<(Box<str>, 
         EntryType::Char | EntryType::Block | EntryType::Fifo => Kind::Special,
         _ => Kind::Regular,
     };
-    let file = file_of(entry, kind, name).with_context(|| format!("at {}", Shown(&path)))?;
+    let file = file_of(entry, records, kind, name).with_context(|| format!("at {}", Shown(&path)))?;
     Ok(Some((path.into(), Change::Add(file))))
 }
 
-fn file_of(entry: &mut tar::Entry<'_, impl Read>, kind: Kind, name: &str) -> Result<File> {
+fn file_of(entry: &mut tar::Entry<'_, impl Read>, records: &Records<'_>, kind: Kind, name: &str) -> Result<File> {
     let header = entry.header();
     // Some builders leave the field of a zero blank, and container runtimes accept that.
-    let number = |field: &[u8], read: io::Result<u64>| -> Result<u32> {
+    let number = |field: &[u8], read: io::Result<u64>, record: Option<u64>| -> Result<u32> {
         let is_blank = field.iter().all(|byte| matches!(byte, 0 | b' '));
-        Ok(if is_blank { 0 } else { read?.try_into()? })
+        Ok(record.or(is_blank.then_some(0)).map_or(read, Ok)?.try_into()?)
     };
     let fields = header.as_old();
-    let (uid, gid) = (number(&fields.uid, header.uid())?, number(&fields.gid, header.gid())?);
-    let mode = number(&fields.mode, header.mode().map(u64::from))? & 0o7777;
-    let mut attributes = entry.pax_extensions()?.into_iter().flatten().flatten();
-    let capabilities = attributes
-        .find(|attribute| attribute.key_bytes() == b"SCHILY.xattr.security.capability")
-        .and_then(|attribute| FileCapabilities::parse(attribute.value_bytes()));
+    let uid = number(&fields.uid, header.uid(), records.number("uid")?)?;
+    let gid = number(&fields.gid, header.gid(), records.number("gid")?)?;
+    let mode = number(&fields.mode, header.mode().map(u64::from), None)? & 0o7777;
+    let capabilities = records.get("SCHILY.xattr.security.capability").and_then(FileCapabilities::parse);
     let mut file = File { kind, mode, uid, gid, capabilities, text: None };
     if file.kind == Kind::Regular {
         file.text = text_of(entry, name, file.is_program())?;
@@ -154,15 +163,17 @@ fn file_of(entry: &mut tar::Entry<'_, impl Read>, kind: Kind, name: &str) -> Res
 }
 
 fn text_of(content: &mut impl Read, name: &str, is_program: bool) -> Result<Option<Box<str>>> {
-    let is_account_file = matches!(name, "passwd" | "group") && !is_program;
+    let is_named_accounts = matches!(name, "passwd" | "group");
     let is_named_script = name.ends_with(".sh");
-    if !is_account_file && !is_named_script && !is_program {
+    if !is_named_accounts && !is_named_script && !is_program {
         return Ok(None);
     }
     let mut bytes = Vec::new();
     content.take(FIRST_LINE_BYTES).read_to_end(&mut bytes)?;
     let first_line = String::from_utf8_lossy(bytes.split(|byte| *byte == b'\n').next().unwrap_or_default());
     let interpreter = first_line.strip_prefix("#!");
+    // `chmod 775` does not make `/etc/passwd` the program of that name.
+    let is_account_file = is_named_accounts && interpreter.is_none() && !bytes.starts_with(b"\x7fELF");
     let more = match interpreter {
         _ if is_account_file => ACCOUNT_FILE_BYTES,
         Some(line) if !line.split_whitespace().any(is_shell) => return Ok(Some(first_line.into())),

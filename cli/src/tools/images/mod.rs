@@ -11,6 +11,7 @@ mod layer;
 mod limits;
 mod local;
 mod location;
+mod pax;
 mod permissions;
 #[cfg(feature = "network")]
 mod registry;

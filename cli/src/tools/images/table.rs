@@ -1,4 +1,4 @@
-//! The files of an image once all its layers are applied.
+//! The files of an image once all its layers are applied. CRI-O unpacks each layer alone, and lays it over the others.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,9 +18,17 @@ struct Node {
     name: Arc<str>,
     file: File,
     children: BTreeMap<Arc<str>, FileId>,
+    /// The last layer that has it.
+    layer: usize,
 }
 
-pub struct FileTable(Vec<Node>);
+pub struct FileTable {
+    nodes: Vec<Node>,
+    /// How many layers have been begun.
+    layers: usize,
+    /// The folders that a layer writes in and does not list, as they were before. CRI-O makes such a folder anew.
+    remade: BTreeMap<FileId, File>,
+}
 
 /// Where a path leads.
 pub struct Resolved {
@@ -40,12 +48,9 @@ impl Resolved {
 
 impl Default for FileTable {
     fn default() -> Self {
-        Self(vec![Node {
-            parent: Self::ROOT,
-            name: "".into(),
-            file: File::implied_folder(),
-            children: BTreeMap::new(),
-        }])
+        let (file, children) = (File::implied_folder(), BTreeMap::new());
+        let root = Node { parent: Self::ROOT, name: "".into(), file, children, layer: 0 };
+        Self { nodes: vec![root], layers: 0, remade: BTreeMap::new() }
     }
 }
 
@@ -60,20 +65,25 @@ impl FileTable {
     }
 
     pub fn file(&self, id: FileId) -> &File {
-        &self.0[id.0].file
+        &self.nodes[id.0].file
+    }
+
+    /// Unlike CRI-O, containerd keeps the owner and mode of a folder that a later layer writes in and does not list.
+    pub fn file_under_containerd(&self, id: FileId) -> &File {
+        self.remade.get(&id).unwrap_or(self.file(id))
     }
 
     pub fn children(&self, id: FileId) -> impl DoubleEndedIterator<Item = FileId> {
-        self.0[id.0].children.values().copied()
+        self.nodes[id.0].children.values().copied()
     }
 
     /// The file itself, then each folder above it.
     pub fn ancestors(&self, id: FileId) -> impl Iterator<Item = FileId> {
-        std::iter::successors(Some(id), |id| (*id != Self::ROOT).then(|| self.0[id.0].parent))
+        std::iter::successors(Some(id), |id| (*id != Self::ROOT).then(|| self.nodes[id.0].parent))
     }
 
     pub fn path(&self, id: FileId) -> String {
-        let mut names: Vec<&str> = self.ancestors(id).map(|id| &*self.0[id.0].name).collect();
+        let mut names: Vec<&str> = self.ancestors(id).map(|id| &*self.nodes[id.0].name).collect();
         names.reverse();
         if id == Self::ROOT { "/".to_owned() } else { names.join("/") }
     }
@@ -104,7 +114,7 @@ impl FileTable {
         let mut pending: Vec<&str> = path.rsplit('/').filter(|name| !name.is_empty()).collect();
         let (mut last, mut searched, mut links) = (Self::ROOT, Vec::new(), 0);
         while let Some(name) = pending.last().filter(|_| self.file(last).is_folder()) {
-            let node = &self.0[last.0];
+            let node = &self.nodes[last.0];
             searched.push(last);
             let next = match *name {
                 "." => last,
@@ -132,23 +142,10 @@ impl FileTable {
     pub(super) fn apply(&mut self, layer: Layer) -> Result<()> {
         // Neighbours in a layer mostly share their folder. A path with no link in it need not be followed again.
         let mut known = None;
+        self.layers += 1;
         for change in layer.changes() {
             let (path, change) = change?;
             let (folder, name) = split(path);
-            let file = match change {
-                Change::Add(file) => file,
-                Change::HardLink(target) => self.linked(&target).cloned().with_context(|| {
-                    format!("{} is a hard link to {}, which is no file of the image", Shown(path), Shown(&target))
-                })?,
-                whiteout => {
-                    match self.find(folder) {
-                        Some(id) if whiteout == Change::Empty => self.0[id.0].children.clear(),
-                        Some(id) => drop(self.0[id.0].children.remove(name)),
-                        None => {}
-                    }
-                    continue;
-                }
-            };
             let id = match known {
                 Some((same, id)) if same == folder => id,
                 _ => {
@@ -157,29 +154,49 @@ impl FileTable {
                     id
                 }
             };
-            self.put(id, name, file)?;
+            match change {
+                Change::Add(file) => drop(self.put(id, name, file)?),
+                Change::HardLink(target) => {
+                    let file = self.linked(&target).cloned().with_context(|| {
+                        format!("{} is a hard link to {}, which is no file of the image", Shown(path), Shown(&target))
+                    })?;
+                    self.put(id, name, file)?;
+                }
+                Change::Remove => drop(self.nodes[id.0].children.remove(name)),
+                Change::Empty => self.nodes[id.0].children.clear(),
+            }
         }
         Ok(())
     }
 
     fn linked(&self, target: &str) -> Option<&File> {
         let (folder, name) = split(target);
-        let id = self.0[self.find(folder)?.0].children.get(name)?;
+        let id = self.nodes[self.find(folder)?.0].children.get(name)?;
         Some(self.file(*id)).filter(|file| !file.is_folder())
     }
 
+    /// Only this layer's own links are followed. One of a layer below is hidden by a new folder.
     fn make_folder(&mut self, path: &str) -> Result<FileId> {
-        let Some(Resolved { mut last, missing, .. }) = self.resolve(path) else {
-            bail!("the path {} is past the limit of {LINKS} links, which may form a loop", Shown(path));
-        };
-        if !self.file(last).is_folder() {
-            self.0[last.0].file = File::implied_folder();
-        }
-        for name in &missing {
+        let mut last = Self::ROOT;
+        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
             ensure!(name != "..", "the path {} leads through a folder that does not exist", Shown(path));
-            if name != "." {
-                last = self.put(last, name, File::implied_folder())?;
-            }
+            let existing = self.nodes[last.0].children.get(name).copied();
+            let own = existing.filter(|id| self.nodes[id.0].layer == self.layers);
+            last = match own.map(|id| (id, &self.file(id).kind)) {
+                Some((id, Kind::Folder)) => id,
+                Some((id, Kind::Link(_))) => {
+                    let Some(target) = self.resolve(&self.path(id)) else {
+                        bail!("the path {} is past the limit of {LINKS} links, which may form a loop", Shown(path));
+                    };
+                    self.make_folder(&format!("{}/{}", self.path(target.last), target.missing.join("/")))?
+                }
+                _ => {
+                    let before = existing.map(|id| self.file_under_containerd(id).clone()).filter(File::is_folder);
+                    let id = self.put(last, name, File::implied_folder())?;
+                    self.remade.extend(before.filter(|file| *file != File::implied_folder()).map(|file| (id, file)));
+                    id
+                }
+            };
         }
         Ok(last)
     }
@@ -187,20 +204,21 @@ impl FileTable {
     /// A folder that replaces a folder keeps its content. The empty name stands for `parent` itself.
     fn put(&mut self, parent: FileId, name: &str, file: File) -> Result<FileId> {
         ensure!(!name.is_empty() || file.is_folder(), "its root is not a folder");
-        let existing = if name.is_empty() { Some(parent) } else { self.0[parent.0].children.get(name).copied() };
+        let existing = if name.is_empty() { Some(parent) } else { self.nodes[parent.0].children.get(name).copied() };
         if let Some(id) = existing {
-            let node = &mut self.0[id.0];
+            let node = &mut self.nodes[id.0];
             if !file.is_folder() {
                 node.children.clear();
             }
-            node.file = file;
+            (node.file, node.layer) = (file, self.layers);
+            self.remade.remove(&id);
             return Ok(id);
         }
-        ensure!(self.0.len() < FILES, "it is past the limit of {FILES} files");
-        let id = FileId(self.0.len());
+        ensure!(self.nodes.len() < FILES, "it is past the limit of {FILES} files");
+        let id = FileId(self.nodes.len());
         let name = Arc::<str>::from(name);
-        self.0[parent.0].children.insert(name.clone(), id);
-        self.0.push(Node { parent, name, file, children: BTreeMap::new() });
+        self.nodes[parent.0].children.insert(name.clone(), id);
+        self.nodes.push(Node { parent, name, file, children: BTreeMap::new(), layer: self.layers });
         Ok(id)
     }
 }

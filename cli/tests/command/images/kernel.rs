@@ -33,7 +33,7 @@ impl Dice {
         layer.folder(path, (self.one_of(&IDS), self.one_of(&IDS)), mode)
     }
 
-    /// An upper layer also removes what is below it.
+    /// An upper layer also removes what is below it, and leaves some folders unlisted.
     fn fill(&mut self, mut layer: Layer, folder: &str, depth: usize, is_upper: bool) -> Layer {
         if is_upper && self.below(8) == 0 {
             layer = layer.whiteout(&format!("{folder}/.wh..wh..opq"));
@@ -43,7 +43,7 @@ impl Dice {
             let path = format!("{folder}/{name}");
             layer = match self.below(if is_upper { 14 } else { 9 }) {
                 0..=3 if depth < DEPTH => {
-                    let layer = self.folder(layer, &path);
+                    let layer = if is_upper && self.below(4) == 0 { layer } else { self.folder(layer, &path) };
                     self.fill(layer, &path, depth + 1, is_upper)
                 }
                 0..=5 => layer.file(&path, (self.one_of(&IDS), self.one_of(&IDS)), self.below(0o1000) as u32, ""),

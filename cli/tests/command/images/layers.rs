@@ -1,6 +1,6 @@
 //! How layers make up an image's files, and the limits on a hostile one.
 
-use clusterfit::tools::images::FileTable;
+use clusterfit::tools::images::{Capabilities, File, FileTable};
 use serde_json::json;
 use tar::EntryType;
 
@@ -47,6 +47,64 @@ fn links_stay_inside_the_image_and_a_hard_link_shares_its_file() {
     assert_eq!(paths(&files), ["/bin", "/two", "/usr", "/usr/bin", "/usr/bin/one"]);
     let file = files.file(files.find("/two").unwrap());
     assert_eq!((file.uid, file.mode), (3_000_000, 0o700));
+}
+
+#[test]
+fn a_folder_that_a_later_layer_writes_in_and_does_not_list_is_made_anew_by_cri_o_alone() {
+    let names = ["written", "erased", "listed", "listed-last", "untouched"];
+    let below = names.into_iter().fold(Layer::new(), |layer, name| layer.folder(name, (1000, 0), 0o775));
+    let below = below.file("written/old", APP, 0o600, "").link("link", "untouched");
+    let above = Layer::new().file("written/deep/new", APP, 0o644, "").whiteout("erased/.wh.gone");
+    let above = above.folder("listed", APP, 0o700).file("listed/new", APP, 0o644, "").file("link/new", APP, 0o644, "");
+    let above = above.file("listed-last/new", APP, 0o644, "").folder("listed-last", APP, 0o700);
+    let files = table([below, above, Layer::new().file("written/again", APP, 0o644, "")]);
+
+    let ids = names.map(|name| files.find(name).unwrap());
+    let rights = |file: &File| (file.uid, file.mode);
+    let (anew, listed, kept) = ((0, 0o755), (1001, 0o700), (1000, 0o775));
+    assert_eq!(ids.map(|id| rights(files.file(id))), [anew, anew, listed, listed, kept]);
+    assert_eq!(ids.map(|id| rights(files.file_under_containerd(id))), [kept, kept, listed, listed, kept]);
+    let exists = ["/written/old", "/link/new", "/untouched/new"].map(|path| files.find(path).is_some());
+    assert_eq!(exists, [true, true, false]);
+}
+
+#[test]
+fn a_newline_in_an_attribute_hides_neither_it_nor_what_follows() {
+    let capability = [0x0200_0001, 0x0a0a, 0, 0, 0].map(u32::to_le_bytes).concat();
+    let mut layer = tar::Builder::new(Vec::new());
+    layer.append_data(&mut Layer::header(EntryType::Regular, ROOT, 0o644, 700), "before", &[1; 700][..]).unwrap();
+    let records = [("SCHILY.xattr.security.capability", &capability[..]), ("gid", b"3000000"), ("path", b"real\nname")];
+    layer.append_pax_extensions(records).unwrap();
+    layer.append_data(&mut Layer::header(EntryType::Regular, APP, 0o755, 0), "short", &[][..]).unwrap();
+    let files = FileTable::of_layers(&[&layer.into_inner().unwrap()]).unwrap();
+    let file = files.file(files.find("real\nname").unwrap());
+    let carried = file.capabilities.map(|it| it.permitted);
+    assert_eq!((file.uid, file.gid, carried), (1001, 3_000_000, Some(Capabilities::from_bits(0x0a0a))));
+
+    let long_name = Layer::new().capabilities(0x0a).file(&"n".repeat(200), ROOT, 0o755, "");
+    let files = table([long_name]);
+    assert!(files.file(files.find(&"n".repeat(200)).unwrap()).capabilities.is_some());
+    let malformed = [raw(EntryType::XHeader, "pax", 512), vec![b'9'; 512], raw(EntryType::Regular, "a", 0)];
+    assert_unreadable(&malformed.concat(), "PAX header is malformed");
+}
+
+#[test]
+fn a_table_that_an_older_version_has_cached_is_not_used() {
+    let image = MadeUp::new("1001", [Layer::new().capabilities(0x0a).file("bin/app", ROOT, 0o755, "ELF")]);
+    let desk = image.on_disk();
+    // An entry with no files, and its checksum.
+    let name = digest(&gzip(&image.tars[1])).replace(':', "-");
+    desk.0.file(&format!("cache/layers-2/{name}"), digest(&[]).trim_start_matches("sha256:"));
+    let found = desk.check(workload(NAME, json!({}), json!({})), &[]);
+    assert_says(&found.messages("wont-start"), "carries the capability DAC_OVERRIDE, FOWNER");
+}
+
+#[test]
+fn accounts_are_read_whatever_their_mode() {
+    let layer = Layer::new().file("etc/passwd", ROOT, 0o775, "app:x:7:7::/:\n");
+    let files = table([layer.file("bin/passwd", ROOT, 0o755, "\x7fELF")]);
+    let text = |path| files.file(files.find(path).unwrap()).text.as_deref();
+    assert_eq!((text("/etc/passwd"), text("/bin/passwd")), (Some("app:x:7:7::/:\n"), None));
 }
 
 #[test]
