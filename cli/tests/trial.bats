@@ -91,6 +91,99 @@ granted() {
   says "[wont-start]" "[trial-failed]" "The cure below made it start" "add NET_BIND_SERVICE to the container's securityContext"
 }
 
+@test "without privilege escalation a file capability is lost behind a script, and setuid gains nothing" {
+  mkdir -p bin opt && cp "$(command -v busybox)" bin/sh && cp bin/sh opt/httpd && cp bin/sh opt/grep
+  setcap cap_net_bind_service=ep opt/httpd
+  tar --xattrs --xattrs-include='*' --owner=0 --group=0 -cf capable.tar bin opt
+  podman import --quiet --change USER=1001 capable.tar localhost/behind
+  local added='capabilities: {drop: [ALL], add: [NET_BIND_SERVICE]}'
+  running '/opt/httpd -p 80; true' "securityContext: {$added}" '' behind >pod.yaml
+  run try pod.yaml
+  [ "$status" = 1 ]
+  says "bind: Permission denied"
+  # With escalation the file has it, and no other program does.
+  {
+    running '/opt/httpd -p 80; /opt/grep -q "CapEff:.0000000000000000" /proc/self/status' \
+      "securityContext: {$added, allowPrivilegeEscalation: true}" '' behind
+    granted privileged
+  } >pod.yaml
+  run try pod.yaml
+  says "started: Pod web"
+
+  # Reading /secret takes root. busybox would give up what setuid gains, so this is the machine's own cat.
+  mkdir -p root/bin && cp --parents $(ldd /bin/cat | grep -o '/[^ ]*') root && install -m 4755 /bin/cat root/bin/as-root
+  install -m 600 /dev/null root/secret
+  tar --owner=0 --group=0 -C root -cf setuid.tar .
+  podman import --quiet --change USER=1001 setuid.tar localhost/setuid
+  pod web '{containers: [{name: app, image: setuid, command: [/bin/as-root, /secret]}]}' >pod.yaml
+  run try pod.yaml
+  [ "$status" = 1 ]
+  says "/secret: Permission denied"
+  never_says "made it start"
+}
+
+@test "an assigned UID gets CRI-O's entries and home, unless it could write the files itself" {
+  running '[ $HOME = /srv ]; [ $(id -gn) = 4242 ]; grep -q "^$(id -u):x:$(id -u):0:" /etc/passwd' \
+    'workingDir: /srv, securityContext: {runAsGroup: 4242}' >pod.yaml
+  printf 'FROM localhost/base\nRUN chmod g+w /etc/passwd /etc/group\n' | build open
+  run try pod.yaml
+  says "started: Pod web"
+  running '[ $HOME = / ]; [ $(cat /etc/passwd /etc/group | wc -l) = 4 ]' 'workingDir: /srv, securityContext: {runAsGroup: 4242}' '' open >pod.yaml
+  run try pod.yaml
+  says "started: Pod web"
+}
+
+@test "a user namespace closes a missing VOLUME and a folder of a high GID, also for a cure" {
+  local own='hostUsers: false, securityContext: {runAsUser: 1001}'
+  running 'grep -q " 65536$" /proc/self/uid_map; touch /data/db /v/a; [ $(stat -c %u /made) = 65534 ]' \
+    'volumeMounts: [{name: v, mountPath: /v}]' "$own, volumes: [{name: v, emptyDir: {}}]" >pod.yaml
+  run try pod.yaml
+  says "started: Pod web, container app, as UID 1001 under restricted-v3"
+  never_says "did not give it"
+  running 'touch /data/db /made/db' >pod.yaml
+  run try pod.yaml
+  says "It was not enough to keep UID 1001 in a user namespace"
+
+  [ "$(id -u)" = 0 ] || skip "a podman without root has no ID above 65535"
+  printf 'FROM localhost/base\nRUN chgrp 70000 /srv\n' | build high
+  running 'touch /srv/new' '' "$own" high >pod.yaml
+  run try pod.yaml
+  [ "$status" = 1 ]
+  says "touch: /srv/new: Permission denied"
+}
+
+@test "a read-only root leaves /dev/shm open, and closes a missing VOLUME" {
+  local read_only='securityContext: {readOnlyRootFilesystem: true}'
+  running 'touch /dev/shm/a; ! touch /made/a' "$read_only" >pod.yaml
+  run try pod.yaml
+  says "started: Pod web"
+  running 'touch /dev/shm/a /made/v/a; ! touch /made/a' \
+    "$read_only, volumeMounts: [{name: v, mountPath: /made/v}, {name: v, mountPath: /dev/shm}]" 'volumes: [{name: v, emptyDir: {}}]' >pod.yaml
+  run try pod.yaml
+  says "started: Pod web"
+}
+
+@test "a folder that a later layer does not list is open on plain Kubernetes, and closed under CRI-O" {
+  mkdir -p bin data && cp "$(command -v busybox)" bin/sh && touch data/seed && chmod 775 data
+  tar --owner=1001 --group=0 -cf one.tar bin data
+  tar --owner=1001 --group=0 -cf two.tar data/seed
+  sha256sum one.tar two.tar | jq -Rn '{os: "linux", architecture: "'"$(podman info --format '{{.Host.Arch}}')"'", config: {User: "1001"},
+    rootfs: {type: "layers", diff_ids: [inputs | "sha256:" + .[:64]]}}' >config.json
+  echo '[{"Config": "config.json", "Layers": ["one.tar", "two.tar"]}]' >manifest.json
+  tar -cf image.tar manifest.json config.json one.tar two.tar
+  running 'echo >/data/new' >pod.yaml
+  run try --image app=docker-archive:image.tar pod.yaml
+  [ "$status" = 1 ]
+  says "[trial-failed]" "/data/new: Permission denied" "RUN chgrp -R 0 /data"
+}
+
+@test "no port of the node's network is opened by a sysctl" {
+  { running 'httpd -p 80' '' 'hostNetwork: true' base && granted hostnetwork-v2; } >pod.yaml
+  run try pod.yaml
+  [ "$status" = 1 ]
+  says "bind: Permission denied" "It was not enough to set" "keep UID 0" "No trial gave it: the node's namespaces"
+}
+
 @test "variables, ConfigMaps, Secrets and what an init container writes reach the container" {
   cat >pod.yaml <<'END'
 apiVersion: v1
@@ -265,6 +358,11 @@ END
 @test "Docker's client gives the same answer, with podman's service as its engine" {
   needs docker
   start_server service "test -S '$WORK/docker.sock'" podman system service --time 0 "$DOCKER_HOST"
+  mkdir -p "$DOCKER_CONFIG"
+  echo '{"proxies": {"default": {"httpProxy": "http://dana:tulips@127.0.0.1:1", "ftpProxy": "tulips"}}}' >"$DOCKER_CONFIG/config.json"
+  running '[ "$ftp_proxy" = own ]; [ -z "${FTP_PROXY+set}" ]; ! env | grep tulips' 'env: [{name: ftp_proxy, value: own}]' '' localhost/app >pod.yaml
+  ENGINE=docker run try pod.yaml
+  says "started: Pod web"
   running 'whoami; [ $(cat /proc/sys/net/ipv4/ip_unprivileged_port_start) = 1024 ] || exit 0; touch /v/a /data/db' \
     'volumeMounts: [{name: v, mountPath: /v, subPath: own}]' 'volumes: [{name: v, emptyDir: {}}]' localhost/app >pod.yaml
   ENGINE=docker run try pod.yaml

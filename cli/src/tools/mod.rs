@@ -11,7 +11,7 @@ mod process;
 mod replace;
 mod temporary;
 
-pub use self::container_tool::{ContainerTool, Kind, Made, Program};
+pub use self::container_tool::{ContainerTool, Kind, MAPPED_IDS, Made, PROXY_VARIABLES, Program};
 pub use self::git::IgnoreRules;
 pub use self::process::{Process, text_of};
 pub use self::replace::write;

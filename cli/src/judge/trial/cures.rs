@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::json::{Edit, Value};
-use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
 
 use super::attempt::{Start, Starter, Tried};
@@ -41,7 +40,6 @@ struct Needs {
 
 pub struct FailedContainer<'p> {
     pub starter: &'p Starter<'p>,
-    pub platform: Platform,
     pub prover: PodProver<'p>,
     pub subject: &'p Subject<'p>,
     pub index: usize,
@@ -172,9 +170,9 @@ impl FailedContainer<'_> {
             cure.steps.extend(line.clone().map(Step::Rebuild));
         }
         let rebuilt = line.map(|line| starter.rebuild(self.subject.running(), self.image, &line)).transpose();
-        let tried = rebuilt.map_err(|error| starter.reason(&error)).and_then(|rebuilt| {
-            starter.start_one(&pod, self.platform, self.index, rebuilt.as_ref().map(|image| image.name.as_str()))
-        });
+        let tried = rebuilt
+            .map_err(|error| starter.reason(&error))
+            .and_then(|rebuilt| starter.start_one(&pod, self.index, rebuilt.as_ref().map(|image| image.name.as_str())));
         Some((cure, tried))
     }
 
@@ -198,10 +196,15 @@ impl FailedContainer<'_> {
     fn keeping_the_uid(&self, further: Cure) -> Option<(PodSpec, Cure)> {
         let keeping = UidCure { subject: self.subject, uid: self.fit.before.as_ref()?.uid };
         let without_grant = keeping.in_user_namespace().map(|cure| cure.and(further.clone()));
-        match without_grant.and_then(|cure| Some((self.admit(&cure.edits)?, cure))) {
-            Some(admitted) => Some(admitted),
-            None => Some((self.prover.pod.written_with(&further.edits).ok()?.spec?, keeping.by_grant().and(further))),
+        if let Some(admitted) = without_grant.and_then(|cure| Some((self.admit(&cure.edits)?, cure))) {
+            return Some(admitted);
         }
+        let cure = keeping.by_grant().and(further);
+        let mut pod = self.prover.pod.written_with(&cure.edits).ok()?.spec?;
+        let container = pod.init_containers.iter_mut().flatten().chain(&mut pod.containers).nth(self.index)?;
+        // The least SCC for a user other than root fills this in.
+        container.security_context.get_or_insert_default().allow_privilege_escalation.get_or_insert(keeping.uid == 0);
+        Some((pod, cure))
     }
 }
 

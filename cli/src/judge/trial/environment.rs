@@ -7,6 +7,8 @@ use clusterfit_policy::text::Shown;
 use k8s_openapi::api::core::v1::{Container, EnvVarSource};
 
 use super::supplies::{Holder, PLACEHOLDER, Supplies, resource};
+use crate::tools::PROXY_VARIABLES;
+use crate::tools::images::Image;
 
 /// A tool reads no longer line from an env file.
 const LINE_BYTES: usize = 60_000;
@@ -30,9 +32,12 @@ impl Environment {
     }
 
     /// The variables as an env file, and those that no such file holds, which go into the copy of the image.
-    pub fn as_file_and_rest(&self) -> (String, Vec<String>) {
+    pub fn as_file_and_rest(&self, image: &Image) -> (String, Vec<String>) {
+        // Docker is told to unset each of these that the file lacks.
+        let of_image = PROXY_VARIABLES.into_iter().filter_map(|name| Some((name, image.variable(name)?)));
+        let all = BTreeMap::from_iter(of_image.chain(self.0.iter().map(|(name, value)| (&**name, &**value))));
         let (mut file, mut rest) = (String::new(), Vec::new());
-        for (name, value) in self.0.iter().filter(|(name, _)| !name.is_empty() && !name.contains(['=', '*'])) {
+        for (name, value) in all.into_iter().filter(|(name, _)| !name.is_empty() && !name.contains(['=', '*'])) {
             let is_plain_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
             if is_plain_name && !value.contains(['\n', '\r']) && value.len() < LINE_BYTES {
                 file += &format!("{name}={value}\n");

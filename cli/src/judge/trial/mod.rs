@@ -1,6 +1,8 @@
 //! `clusterfit try`: starts each container as plain Kubernetes would, and as OpenShift would.
 
+mod accounts;
 mod attempt;
+mod capabilities;
 mod clues;
 mod copies;
 mod cures;
@@ -8,6 +10,7 @@ mod environment;
 mod imitation;
 mod log;
 mod pod_trial;
+mod refusal;
 mod scratch;
 mod supplies;
 mod verdict;
@@ -103,8 +106,10 @@ impl TrialRunner {
             let namespace = object.namespace.as_deref().unwrap_or(&inventory.home);
             let metadata = prover.pod.written()?.metadata.unwrap_or_default();
             let supplies = Supplies::new(inventory, namespace, metadata, prover.pod.service_account());
-            let starter = Starter { tool: &self.tool, copies, images: &options.images, supplies, watch: self.watch };
-            reports.extend(PodTrial { name: name.clone(), prover, starter, options }.run(&stages));
+            let has_user_namespaces = !world.settings.drops_gated_fields();
+            let starter =
+                Starter { tool: &self.tool, copies, options, supplies, has_user_namespaces, watch: self.watch };
+            reports.extend(PodTrial { name: name.clone(), prover, starter }.run(&stages));
         }
         Ok(reports)
     }

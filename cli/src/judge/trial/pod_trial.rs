@@ -1,14 +1,14 @@
 //! The trial of one pod: both starts of each container, and the cures for those that fail.
 
-use clusterfit_policy::settings::Platform;
 use clusterfit_policy::text::{Shown, list};
 
 use super::attempt::{Starter, Tried, withheld};
 use super::cures::FailedContainer;
 use super::verdict::{Verdict, Wording};
+use super::volumes::mounts_lasting_volume;
 use crate::judge::prover::PodProver;
 use crate::judge::running::{Stages, Subject};
-use crate::model::{Options, Report};
+use crate::model::{Ids, Report};
 use crate::text::say;
 
 pub struct PodTrial<'t> {
@@ -16,21 +16,20 @@ pub struct PodTrial<'t> {
     pub name: String,
     pub prover: PodProver<'t>,
     pub starter: Starter<'t>,
-    pub options: &'t Options,
 }
 
 impl PodTrial<'_> {
     pub fn run(&self, stages: &Stages) -> Vec<Report> {
-        let (name, starter, platform) = (&self.name, &self.starter, self.options.platform);
-        let subjects = stages.subjects(self.options);
+        let (name, starter) = (&self.name, &self.starter);
+        let subjects = stages.subjects(starter.options);
         let Some(admitted) = stages.admitted.as_ref().filter(|_| !subjects.is_empty()) else {
             let cause = if stages.admitted.is_none() { "no SCC admits it" } else { "it is for Windows" };
             say(format_args!("not tried: {name}, since {cause}"));
             return Vec::new();
         };
         let (plain, restricted) = std::thread::scope(|scope| {
-            let plain = scope.spawn(|| starter.start_all(&stages.written, Platform::Kubernetes));
-            let restricted = starter.start_all(admitted, platform);
+            let plain = scope.spawn(|| starter.start_plainly(&stages.written));
+            let restricted = starter.start_all(admitted);
             (plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), restricted)
         });
 
@@ -38,25 +37,19 @@ impl PodTrial<'_> {
         for (index, (subject, starts)) in subjects.iter().zip(plain.iter().zip(&restricted)).enumerate() {
             let (wording, container) = (self.wording(subject), Shown(&subject.written.container.name));
             let (word, report) = match failed_init.clone().map_or(Verdict::of(starts.0, starts.1), Verdict::Blocked) {
+                Verdict::Starts if meets_data_with_other_ids(subject) => ("inconclusive", Some(wording.without_data())),
                 Verdict::Starts => ("started", None),
                 Verdict::Fails { plain, restricted } => {
                     say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
                     let cures = match (&subject.image, &subject.fit) {
-                        (Some(image), Some(fit)) => FailedContainer {
-                            starter,
-                            platform,
-                            prover: self.prover,
-                            subject,
-                            index,
-                            image,
-                            fit,
-                            plain,
+                        (Some(image), Some(fit)) => {
+                            FailedContainer { starter, prover: self.prover, subject, index, image, fit, plain }
+                                .cures(restricted)
                         }
-                        .cures(restricted),
                         _ => Vec::new(),
                     };
                     failed_init = subject.written.must_finish().then(|| container.to_string());
-                    reports.push(wording.failed(plain, restricted, cures));
+                    reports.push(wording.failed(plain, restricted, cures, self.withheld(subject)));
                     continue;
                 }
                 Verdict::Inconclusive { plain, restricted } => {
@@ -76,7 +69,8 @@ impl PodTrial<'_> {
     }
 
     fn withheld(&self, subject: &Subject<'_>) -> Vec<String> {
-        withheld(subject.written).into_iter().chain(self.starter.supplies.withheld()).collect()
+        let data = meets_data_with_other_ids(subject).then(|| "the data that its volumes may hold".to_owned());
+        withheld(subject.written).into_iter().chain(data).chain(self.starter.supplies.withheld()).collect()
     }
 
     fn wording(&self, subject: &Subject<'_>) -> Wording {
@@ -93,6 +87,13 @@ impl PodTrial<'_> {
             is_repaired: !self.prover.pod.repairs.is_empty(),
         }
     }
+}
+
+/// A trial's volumes are empty, so it cannot show what old owners and modes do to new IDs.
+fn meets_data_with_other_ids(subject: &Subject<'_>) -> bool {
+    subject.storage.data().is_some()
+        && mounts_lasting_volume(subject.written)
+        && !Ids::of(subject.written).are_kept_by(&Ids::of(subject.running()))
 }
 
 /// Says what a start leaves open.

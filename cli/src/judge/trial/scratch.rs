@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clusterfit_policy::text::Shown;
 use tar::EntryType;
 
+use crate::tools::images::File;
 use crate::tools::{ContainerTool, Kind, Made, Program};
 
 const MOUNT_PATH: &str = "/clusterfit-scratch";
@@ -20,6 +21,21 @@ pub struct Rights {
 impl Rights {
     pub const fn of_root(mode: u32) -> Self {
         Self { uid: 0, gid: 0, mode }
+    }
+
+    pub fn of(file: &File) -> Self {
+        Self { uid: file.uid, gid: file.gid, mode: file.mode }
+    }
+
+    /// For a file with this content, or else for a folder.
+    pub fn header(self, content: Option<&[u8]>) -> tar::Header {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(if content.is_some() { EntryType::Regular } else { EntryType::Directory });
+        header.set_uid(self.uid.into());
+        header.set_gid(self.gid.into());
+        header.set_mode(self.mode);
+        header.set_size(content.unwrap_or_default().len() as u64);
+        header
     }
 }
 
@@ -81,14 +97,9 @@ impl<'e> Scratch<'e> {
         self.tool.feed(&[&["cp"], flags, &["-", &target]].concat(), |out| {
             let mut archive = tar::Builder::new(out);
             for (path, (rights, content)) in pending {
-                let mut header = tar::Header::new_gnu();
-                header.set_entry_type(if content.is_some() { EntryType::Regular } else { EntryType::Directory });
-                header.set_uid(self.tool.id(rights.uid).into());
-                header.set_gid(self.tool.id(rights.gid).into());
-                header.set_mode(rights.mode);
-                let content = content.unwrap_or_default();
-                header.set_size(content.len() as u64);
-                archive.append_data(&mut header, path, content.as_slice())?;
+                let rights = Rights { uid: self.tool.id(rights.uid), gid: self.tool.id(rights.gid), ..rights };
+                let content = content.as_deref();
+                archive.append_data(&mut rights.header(content), path, content.unwrap_or_default())?;
             }
             Ok(archive.finish()?)
         })

@@ -32,6 +32,9 @@ impl<'v> Verdict<'v> {
             }
             (_, Err(reason)) | (Err(reason), _) => Self::NotTried(reason.clone()),
             (Ok(plain), Ok(restricted)) if restricted.is_as_good_as(plain) => Self::Starts,
+            (Ok(plain), Ok(restricted @ Start { ending: Ending::NotCreated(_), .. })) => {
+                Self::Fails { plain, restricted }
+            }
             (Ok(Start { ending: Ending::NotExecuted(_), log, .. }), _) => {
                 Self::NotTried(format!("the engine could not start it at all: {}", log.last_lines().join(" ")))
             }
@@ -66,20 +69,29 @@ pub struct Wording {
 }
 
 impl Wording {
-    pub fn failed(&self, plain: &Start, restricted: &Start, cures: Vec<Cure>) -> Report {
-        let problem = format!("starts as on plain Kubernetes, but {} {}", ending(restricted), self.conditions);
+    /// `withheld` is what the container asks for, and the trials of its cures did not give it.
+    pub fn failed(&self, plain: &Start, restricted: &Start, cures: Vec<Cure>, withheld: Vec<String>) -> Report {
+        let refusal = if let Ending::NotCreated(reason) = restricted.ending { Some(reason) } else { None };
+        let problem = match refusal {
+            Some(reason) => format!("{} {}, since {reason}", ending(restricted), self.conditions),
+            None => format!("starts as on plain Kubernetes, but {} {}", ending(restricted), self.conditions),
+        };
         let once = if self.is_repaired { " once it is repaired" } else { "" };
         let headline = format!("{} does not start under OpenShift's restrictions{once}", self.object);
         let mut report = Report::new(Outcome::Refused, headline, self.finding(Rule::TrialFailed, problem));
         report.notes = quoted("Its log says", restricted.log.reasons_beyond(&plain.log));
-        if report.notes.is_empty() {
+        if report.notes.is_empty() && refusal.is_none() {
             report.notes.push("Its log does not say why.".to_owned());
         }
         report = match cures.iter().filter(|cure| cure.is_offered()).count() {
+            0 if refusal.is_some() => report.advice("change the pod, so that these settings no longer meet"),
             0 => report.advice("change the image or its configuration, so that it needs nothing that is denied"),
             1 => report.note("The cure below made it start in a further trial."),
             _ => report.note("Each cure below made it start in a further trial."),
         };
+        if !withheld.is_empty() {
+            report = report.note(format!("No trial gave it: {}.", list(withheld)));
+        }
         report.cures.extend(cures);
         report.cures.sort_by_key(|cure| !cure.is_offered());
         report
@@ -107,6 +119,13 @@ impl Wording {
         report.note(format!("The trial could not give it: {lacking}."))
     }
 
+    pub fn without_data(&self) -> Report {
+        let problem = format!("starts {} on empty volumes, but its own may hold data of other IDs", self.conditions);
+        self.undecided(Outcome::Warned, problem)
+            .note("Such data keeps its owner, and an fsGroup changes its modes. A trial shows neither.")
+            .advice("keep the IDs that wrote the data; if the claim is new, put it in the input")
+    }
+
     pub fn not_tried(&self, reason: &str) -> Report {
         self.undecided(Outcome::Unanswered, format!("was not tried, since {reason}"))
     }
@@ -129,6 +148,7 @@ fn ending(start: &Start) -> String {
     match start.ending {
         Ending::Started => "ends at once".to_owned(),
         Ending::Exited(code) | Ending::NotExecuted(code) => format!("exits with code {code}"),
+        Ending::NotCreated(_) => "cannot be created".to_owned(),
         Ending::Unfinished => "does not finish in time".to_owned(),
     }
 }

@@ -60,6 +60,16 @@ impl Volumes {
     }
 }
 
+/// Whether it mounts anything but what the kubelet fills anew for each pod.
+pub fn mounts_lasting_volume(container: InPod<'_>) -> bool {
+    let is_passing = |it: &Volume| {
+        let is_filled =
+            it.config_map.is_some() || it.secret.is_some() || it.downward_api.is_some() || it.projected.is_some();
+        is_filled || it.empty_dir.is_some()
+    };
+    container.mounts().any(|mount| !container.volumes().any(|it| it.name == mount.name && is_passing(it)))
+}
+
 fn place(
     top: String,
     container: InPod<'_>,

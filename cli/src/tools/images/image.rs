@@ -106,13 +106,15 @@ impl Image {
 
     /// Writes a copy for `podman load` or `docker load`. It has no `VOLUME`s, which CRI-O does not mount, and a
     /// label that gives it an ID of its own, so that removing it never removes an image of the user's.
-    /// `variables`, each as `NAME=VALUE`, prevail over its own.
-    pub fn write_copy(&self, tag: &str, variables: &[String], out: impl Write) -> Result<()> {
+    /// `variables`, each as `NAME=VALUE`, prevail over its own. `top` is a further layer, as a plain tar.
+    pub fn write_copy(&self, tag: &str, variables: &[String], top: Option<&[u8]>, out: impl Write) -> Result<()> {
         let mut configuration = self.configuration.clone();
         let config = &mut configuration.config;
         config.labels.insert("clusterfit.copy".into(), tag.into());
         config.env.retain(|own| variables.iter().all(|new| new.split('=').next() != own.split('=').next()));
         config.env.extend_from_slice(variables);
+        let top = top.map(|tar| (Hasher::of(tar).hex(), tar));
+        configuration.rootfs.diff_ids.extend(top.iter().map(|(hash, _)| format!("sha256:{hash}")));
         let configuration = serde_json::to_vec(&configuration)?;
 
         let mut archive = tar::Builder::new(out);
@@ -133,6 +135,11 @@ impl Image {
             if !saved.layers.contains(&name) {
                 append(&name, blob.size, &mut retried(&*self.store, || self.store.open(&blob.name))?)?;
             }
+            saved.layers.push(name);
+        }
+        if let Some((hash, mut tar)) = top {
+            let name = format!("{hash}-top.tar");
+            append(&name, tar.len() as u64, &mut tar)?;
             saved.layers.push(name);
         }
         let manifest = serde_json::to_vec(&[saved])?;
