@@ -93,8 +93,6 @@ pub struct NewScc {
     pub release: Release,
     /// The policy reads no SCCs from this cluster, so the SCC goes into `pods.profiles`.
     pub is_for_settings: bool,
-    /// A root container would lose capabilities that it has on plain Kubernetes, and may rely on.
-    pub takes_capabilities_from_root: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -110,8 +108,6 @@ pub enum Loss {
     ExistingData,
     /// Storage that cannot be mounted in a user namespace.
     UnmappableStorage,
-    /// The capabilities that root has on plain Kubernetes.
-    RootCapabilities,
     /// Other pods use the same service account, and get the grant too.
     SharedAccount,
     /// The owner's foreground deletion waits for the object.
@@ -184,7 +180,6 @@ impl Cure {
             (Loss::ExistingData, changes_data),
             (Loss::UnmappableStorage, matches!(self, Self::UserNamespace { has_claim: true, .. })),
             (Loss::SharedAccount, self.grants().iter().any(is_shared)),
-            (Loss::RootCapabilities, matches!(self, Self::NewScc(new) if new.takes_capabilities_from_root)),
             (Loss::ForegroundDeletion, matches!(self, Self::Unblock(_))),
         ];
         losses.into_iter().filter_map(|(loss, holds)| holds.then_some(loss))

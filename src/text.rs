@@ -96,7 +96,7 @@ pub fn joined(items: &[String]) -> String {
 }
 
 /// The start of the text, in the characters that the name of any Kubernetes object may hold.
-pub(crate) fn name_part(text: &str) -> String {
+pub fn name_part(text: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
     text.chars().take(40).map(plain).collect::<String>().trim_matches('-').to_owned()
 }

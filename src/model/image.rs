@@ -21,7 +21,14 @@ impl ImageUser {
         }
     }
 
-    pub(crate) fn non_root_uid(&self) -> Option<i64> {
+    pub fn is_root(&self) -> bool {
+        match self {
+            Self::Uid(uid) => *uid == 0,
+            Self::Name(name) => name == "root",
+        }
+    }
+
+    pub fn non_root_uid(&self) -> Option<i64> {
         match self {
             Self::Uid(0) | Self::Name(_) => None,
             Self::Uid(uid) => Some(*uid),

@@ -6,7 +6,7 @@ use crate::json::{Path, Text};
 
 pub const SCC_ANNOTATION: &str = "openshift.io/scc";
 pub const REQUIRED_SCC_ANNOTATION: &str = "openshift.io/required-scc";
-pub(crate) const REPAIR_ANNOTATION: &str = "clusterfit/repair";
+pub const REPAIR_ANNOTATION: &str = "clusterfit/repair";
 pub(crate) const SUBJECT_TYPE_ANNOTATION: &str = "security.openshift.io/validated-scc-subject-type";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -44,11 +44,11 @@ impl Power {
         }
     }
 
-    fn is_asked_by(self, pod: Pod<'_>) -> bool {
+    fn is_asked_by(self, pod: Pod<'_>, needs_root: bool) -> bool {
         let mut ports = pod.containers().flat_map(|(_, container)| &container.ports);
         match self {
             Self::Privileged | Self::AnyCapability => false,
-            Self::Root => pod.uids().any(|uid| uid == Some(0)),
+            Self::Root => needs_root,
             Self::OtherSeLinuxLabel => pod.written(|security| security.selinux.as_ref(), |_| true).next().is_some(),
             Self::HostNetwork => pod.spec.host_network,
             // On the node's network every port is a host port.
@@ -61,6 +61,7 @@ impl Power {
 }
 
 /// A privileged container has every power already.
-pub(crate) fn is_narrow_for(scc: &Scc, pod: Pod<'_>) -> bool {
-    pod.is_privileged() || Power::ALL.into_iter().all(|power| !power.is_given_by(scc) || power.is_asked_by(pod))
+pub(crate) fn is_narrow_for(scc: &Scc, pod: Pod<'_>, needs_root: bool) -> bool {
+    pod.is_privileged()
+        || Power::ALL.into_iter().all(|power| !power.is_given_by(scc) || power.is_asked_by(pod, needs_root))
 }

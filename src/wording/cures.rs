@@ -11,8 +11,6 @@ use crate::verdict::repairs::Obstacle;
 
 pub const DEFAULT_ACCOUNT_NOTE: &str = "A grant to the service account default reaches every pod in the namespace \
                                         that names no account. Give the workload an account of its own first.";
-pub const ROOT_CAPABILITIES_NOTE: &str = "A new SCC would drop every capability that a container does not add, also for \
-                                          root. If root runs chown or su, add CHOWN, or SETUID and SETGID, first.";
 /// Reads on from a change of IDs.
 pub const DATA_LOSS: &str = "only if the volumes hold no data yet: another UID may be locked out of old files, and \
                              another fsGroup changes their group and modes for good";
@@ -24,7 +22,7 @@ pub(super) const COST_OF_UNBLOCKING: &str = "foreground deletion of the owner no
 pub fn loss(loss: Loss) -> Option<&'static str> {
     match loss {
         Loss::SharedAccount => Some(DEFAULT_ACCOUNT_NOTE),
-        Loss::RootCapabilities => Some(ROOT_CAPABILITIES_NOTE),
+
         Loss::ExistingData | Loss::UnmappableStorage | Loss::ForegroundDeletion => None,
     }
 }

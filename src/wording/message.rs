@@ -1,8 +1,6 @@
 //! Turns reports into a rejection message or into warnings, within Kubernetes' limits.
 
-pub use super::cures::{
-    DATA_LOSS, DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, as_admin, clause, data_at_stake, loss,
-};
+pub use super::cures::{DATA_LOSS, DEFAULT_ACCOUNT_NOTE, as_admin, clause, data_at_stake, loss};
 use crate::cure::{Cure, Loss};
 use crate::decision::{Outcome, Report};
 use crate::model::grant::Grant;
@@ -50,9 +48,8 @@ fn findings(report: &Report, most: usize, mut bytes_left: usize) -> Vec<String> 
 
 /// With what to know before taking one of its cures.
 fn notes(report: &Report) -> impl Iterator<Item = String> {
-    let costs = [Loss::SharedAccount, Loss::RootCapabilities].into_iter();
-    let costs = costs.filter(|cost| report.cures.iter().flat_map(Cure::losses).any(|lost| lost == *cost));
-    report.notes.iter().cloned().chain(costs.filter_map(loss).map(str::to_owned))
+    let is_shared = report.cures.iter().flat_map(Cure::losses).any(|lost| lost == Loss::SharedAccount);
+    report.notes.iter().cloned().chain(is_shared.then(|| DEFAULT_ACCOUNT_NOTE.to_owned()))
 }
 
 fn lead(report: &Report) -> &'static str {

@@ -29,7 +29,7 @@ impl<'m> World<'m> {
     pub fn new(existing: &'m Input, input: &'m Input, options: &'m Options) -> Result<Self> {
         let inventory = Inventory::new(existing, input, options.namespace.as_deref(), &options.settings.owners.kinds)?;
         let offline = OfflineCluster::build(&inventory, options.platform, options.release(), &BTreeSet::new());
-        let mut settings = for_prediction(options.settings.clone(), options.platform);
+        let mut settings = for_prediction(options);
         if options.platform == Platform::OpenShift {
             settings.pods.usable_by_all.get_or_insert_with(|| usable_by_all(&offline.rbac));
         }

@@ -60,6 +60,7 @@ impl Arguments {
             Err(error) if self.format == Format::Text => return pass_if_empty(error),
             loaded => loaded?,
         };
+        loaded.options.repairs.expects_grant = self.grant;
         let exit = match self.format {
             Format::Text => self.repair(&mut loaded)?,
             Format::Kustomize => self.patch(&loaded, into.as_deref())?,
@@ -102,7 +103,7 @@ impl Arguments {
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
         let mut objects = self.plan(loaded)?;
         if self.write {
-            ensure_writable(&loaded.installation.sources, &objects)?;
+            ensure_writable(&loaded.installation.sources, &mut objects)?;
         } else {
             ensure_built(&loaded.installation.sources)?;
         }

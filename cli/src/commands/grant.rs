@@ -44,6 +44,12 @@ pub(super) fn plan(mut objects: Vec<Judged<'_>>, input: &Input, gate: &Gate) -> 
             ));
         }
     }
+    for object in objects.iter().filter(|object| grant::needs_an_edit_first(object)) {
+        let name = object.manifest.identity.describe();
+        say(format_args!(
+            "note: {name} is admitted without what its image needs; `clusterfit fix --grant` writes that down, and grants it"
+        ));
+    }
     grant::grants(&objects, gate.failing())
 }
 

@@ -11,7 +11,7 @@ use super::flags::{ImageFlags, LoginFlags};
 use super::parse::plugin_host;
 use crate::cluster::live::Cluster;
 use crate::diagnose::{self, Query, Shell};
-use crate::model::Options;
+use crate::model::{Options, Repairs};
 use crate::read::settings;
 use crate::text::{print, print_styled};
 
@@ -52,7 +52,8 @@ impl Arguments {
     pub fn run(&self) -> Result<Exit> {
         let target = (!self.object.is_empty()).then(|| self.object.join("/").parse()).transpose()?;
         let settings = self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
-        let mut options = Options { settings, ..Options::default() };
+        let mut options =
+            Options { settings, repairs: Repairs { expects_grant: true, ..Repairs::default() }, ..Options::default() };
         self.images.apply(&mut options)?;
         let login = self.login.login()?;
         let cluster = Cluster::connect(&login)?;

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, ROOT_CAPABILITIES_NOTE, clause};
+use clusterfit_policy::message::{DEFAULT_ACCOUNT_NOTE, clause};
 use clusterfit_policy::settings::{Platform, ProfileSource, Settings};
 use clusterfit_policy::text::{is_invisible, list};
 use clusterfit_policy::{self as engine, Grant, NewScc, Outcome, Scc, Subject};
 use serde_json::{Value, json};
 
-use crate::model::{Cure, GrantTiming, INSTALLER, Identity, Judged, Severity, UNNAMED_NAMESPACE};
+use crate::model::{Cure, GrantTiming, INSTALLER, Identity, Judged, Report, Severity, UNNAMED_NAMESPACE, Verdict};
 use crate::text::to_json;
 use crate::text::yaml::print;
 
@@ -32,6 +32,15 @@ struct Need<'n> {
 pub fn best_grants<'o>(object: &'o Judged<'_>, failing: Severity) -> impl Iterator<Item = &'o Cure> {
     let reports = object.reports.iter().filter(move |report| Severity::of(report) >= failing);
     reports.filter_map(|report| report.cures.iter().find(|cure| cure.needs_no_edit()))
+}
+
+/// Whether the object is admitted, and a grant would give it nothing until it asks for more.
+pub fn needs_an_edit_first(object: &Judged<'_>) -> bool {
+    let has_only_such_cures = |report: &Report| {
+        let mut cures = report.cures.iter().filter(|cure| !cure.edits.is_empty());
+        cures.clone().all(|cure| !cure.is_repair) && cures.any(Cure::needs_admin)
+    };
+    object.verdict == Verdict::Admitted && object.reports.iter().any(has_only_such_cures)
 }
 
 pub fn grants(objects: &[Judged<'_>], failing: Severity) -> Grants {
@@ -131,9 +140,6 @@ fn warnings(grant: &Grant, new_scc: Option<&NewScc>) -> Vec<String> {
     }
     if subject.is_default_account() {
         warnings.push(DEFAULT_ACCOUNT_NOTE.to_owned());
-    }
-    if new_scc.is_some_and(|new| new.takes_capabilities_from_root) {
-        warnings.push(ROOT_CAPABILITIES_NOTE.to_owned());
     }
     if new_scc.is_some_and(|new| new.is_for_settings) {
         warnings

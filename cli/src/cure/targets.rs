@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail, ensure};
 use clusterfit_policy::text::list;
 
-use crate::model::{File, Judged, Role};
+use crate::model::{File, Judged, Role, Verdict};
 use crate::read::charts::Chart;
 use crate::read::{Overlay, Sources};
 use crate::text::{real_path, shown_path};
@@ -23,7 +23,15 @@ pub fn only_chart(sources: &Sources) -> Result<&Chart> {
 }
 
 /// For `fix --write`, which changes all files or none, and cannot change what a tool has rendered.
-pub fn ensure_writable(sources: &Sources, objects: &[Judged<'_>]) -> Result<()> {
+pub fn ensure_writable(sources: &Sources, objects: &mut [Judged<'_>]) -> Result<()> {
+    let rendered = Vec::from_iter(sources.input.files.iter().filter(|file| matches!(file.role, Role::Rendered(_))));
+    // What only draws a warning must not keep the other files from being repaired.
+    for object in objects
+        .iter_mut()
+        .filter(|it| it.verdict != Verdict::Repairable && rendered.iter().any(|file| it.is_from(file)))
+    {
+        object.repairs.clear();
+    }
     if let Some(Chart { name, .. }) = sources.charts.iter().find(|chart| needs_repair(chart.file(), objects)) {
         let path = shlex::try_quote(name)?;
         bail!(

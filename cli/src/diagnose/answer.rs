@@ -60,6 +60,7 @@ pub enum Problem {
     AssignedUid,
     TakenOver,
     LowPort,
+    NoEscalation,
     OwnerReference,
     StuckDeleting,
     /// The object is stuck, but not over who its pods run as or who may own what.

@@ -12,6 +12,7 @@ use super::judge::Ruling;
 use super::pod::{PodState, Trouble};
 use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, InPod, Step, User};
 use crate::text::denials;
+use crate::tools::images::Images;
 
 /// What a program says when it fails at something that only root may do. In lower case.
 const ROOTS_WORK: [&str; 9] =
@@ -56,6 +57,10 @@ impl Template {
         pod.scc.as_deref().filter(|scc| !self.is_pinned && !stock::FOR_ALL.contains(scc))
     }
 
+    fn insists_on_non_root(&self, trouble: &Trouble) -> bool {
+        InPod::named(&self.spec, &trouble.container).is_some_and(InPod::must_not_be_root)
+    }
+
     fn pin_path(&self) -> Path {
         self.path.clone().keys(&["metadata", "annotations", REQUIRED_SCC_ANNOTATION])
     }
@@ -81,14 +86,15 @@ impl Template {
         Cure::editing(Step::RunAs(User::OfImage), edits)
     }
 
-    fn with_uid(&self, trouble: &Trouble, uid: i64) -> Option<Edit> {
+    /// Sets a field in the `securityContext` of the container that is in trouble.
+    fn setting(&self, trouble: &Trouble, key: &'static str, value: Value) -> Option<Edit> {
         let container = InPod::named(&self.spec, &trouble.container)?.path(&self.spec_path());
-        Some(Edit::set(container.keys(&["securityContext", "runAsUser"]), Value::Int(uid)))
+        Some(Edit::set(container.keys(&["securityContext", key]), value))
     }
 
     fn opening(&self, first: i32) -> Cure {
         let edit = InPod::all(&self.spec).next().map(|any| any.opening_ports_from(&self.spec_path(), first));
-        Cure::editing(Step::OpenPorts { first, is_declared: false }, edit)
+        Cure::editing(Step::OpenPorts(first), edit)
     }
 
     /// The port below 1024 that this line has failed to bind: the one that it names, or else the lowest declared.
@@ -100,7 +106,7 @@ impl Template {
 }
 
 /// One with no steps leaves the workload as it is, and stands for its best grant.
-pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Cure> {
+pub fn attempts(case: &Case<'_>, as_written: &Ruling, images: &Images) -> Vec<Cure> {
     let template = Template::of(case);
     let assigned = |pod| Cure::editing(Step::RunAs(User::Assigned), template.pin(pod, "restricted-v2"));
     let mut cures = match &case.symptom {
@@ -109,21 +115,47 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling) -> Vec<Cure> {
             let name = if let Some(ImageUser::Name(name)) = user { name.as_str() } else { "" };
             let usual = KNOWN_USERS.into_iter().filter(|(known, _)| *known == name);
             let usual = usual.map(|(name, uid)| {
-                Cure::editing(Step::RunAs(User::Usual { name, uid }), template.with_uid(trouble, uid))
+                Cure::editing(
+                    Step::RunAs(User::Usual { name, uid }),
+                    template.setting(trouble, "runAsUser", Value::Int(uid)),
+                )
             });
             let (own, repair) = (template.allowing_root(pod), Cure::editing(Step::Edit, as_written.repairs.clone()));
             let others = if name.is_empty() { [own, assigned(pod)] } else { [assigned(pod), own] };
             [repair].into_iter().chain(usual).chain(others).collect()
         }
-        Symptom::Denied(pod, trouble, line) => match template.low_port(line) {
-            Some(port) => vec![template.opening(port)],
-            None if template.assigned_uid(trouble).is_some() => {
-                let needs_root = ROOTS_WORK.iter().any(|words| line.to_ascii_lowercase().contains(words));
-                let non_root = template.pin(pod, "nonroot-v2").filter(|_| !needs_root);
-                vec![Cure::editing(Step::RunAs(User::OfImageButRoot), non_root), template.allowing_root(pod)]
-            }
-            None => Vec::from_iter(template.unasked_scc(pod).map(|_| assigned(pod))),
-        },
+        Symptom::Denied(pod, trouble, line) => {
+            let repair = Cure::editing(Step::Edit, as_written.repairs.clone());
+            let user = images.image(&trouble.image).map(|image| image.user_for_kubelet());
+            let mut by_log = match template.low_port(line) {
+                Some(port) => vec![template.opening(port)],
+                None if denials::is_about_escalation(line) => {
+                    let edit = template.setting(trouble, "allowPrivilegeEscalation", Value::Bool(true));
+                    vec![Cure::editing(Step::AllowEscalation, edit)]
+                }
+                None if template.assigned_uid(trouble).is_some() => {
+                    let needs_root = ROOTS_WORK.iter().any(|words| line.to_ascii_lowercase().contains(words));
+                    let non_root = Cure::editing(
+                        Step::RunAs(User::OfImageButRoot),
+                        template.pin(pod, "nonroot-v2").filter(|_| !needs_root),
+                    );
+                    // That SCC stops a root image, so it comes first only for one that is known not to be.
+                    let is_safe = user.as_ref().is_some_and(|user| user.non_root_uid().is_some())
+                        || template.insists_on_non_root(trouble);
+                    if is_safe {
+                        vec![non_root, template.allowing_root(pod)]
+                    } else {
+                        vec![template.allowing_root(pod), non_root]
+                    }
+                }
+                None => Vec::from_iter(template.unasked_scc(pod).map(|_| assigned(pod))),
+            };
+            // A repair that only opens a port says nothing of the files that the log complains of.
+            let opens_only = repair.edits.iter().all(|edit| edit.path.field() == Path::of(&["sysctls"]));
+            let is_explained = !as_written.refusals.is_empty() || (user.is_some() && !opens_only);
+            by_log.splice(..0, is_explained.then_some(repair));
+            by_log
+        }
     };
     cures.retain(|cure| !cure.edits.is_empty());
     cures
@@ -143,7 +175,8 @@ fn of_refusal(template: &Template, Ruling { refusals, repairs, granting, .. }: &
         }
     }
     if !repairs.is_empty() && attempts.iter().all(|cure| cure.all_edits() != *repairs) {
-        attempts.insert(0, Cure::editing(Step::Edit, repairs.clone()));
+        let losses = refusals.iter().flat_map(|report| report.cures.first()).flat_map(|cure| cure.losses.clone());
+        attempts.insert(0, Cure::editing(Step::Edit, repairs.clone()).losing(losses));
     }
     if template.is_pinned && !refusals.is_empty() {
         let first_grant = attempts.iter().position(|cure| cure.steps.is_empty()).unwrap_or(attempts.len());

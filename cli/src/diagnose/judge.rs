@@ -24,7 +24,7 @@ pub struct Variant {
 #[derive(Default)]
 pub struct Ruling {
     pub refusals: Vec<Report>,
-    /// The repairs, if they are enough.
+    /// What `fix --grant` would change, unless the pods are refused even then.
     pub repairs: Vec<Edit>,
     pub choice: Option<Winner>,
     pub granting: Option<Granting>,
@@ -68,7 +68,7 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
     Ruling {
         // A profile for the policy's settings is nothing that kubectl could apply.
         granting: (!cures.is_empty() && profiles.is_empty()).then_some(Granting { cures, warnings, yaml }),
-        repairs: if judged.verdict == Verdict::Repairable { judged.repairs } else { Vec::new() },
+        repairs: if judged.verdict == Verdict::Refused { Vec::new() } else { judged.repairs },
         choice: judged.choice,
         pod: judged.pods.pop(),
         refusals: judged.reports,

@@ -14,6 +14,7 @@ use super::shell::Shell;
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
 use crate::model::{Cure, Ids, Loss, Options, Pod, Proof, Report, Step, User};
+use crate::text::denials::is_about_escalation;
 use crate::text::json_patch::difference;
 use crate::text::spliced;
 
@@ -35,9 +36,7 @@ pub fn diagnose(cluster: &Cluster, cases: &[Case<'_>], options: &Options, shell:
         for attempt in &mut tried {
             attempt.cure.losses.extend(loses_data(case, ruling, attempt).then_some(Loss::DataOfPresentIds));
         }
-        // Each cure of a crash gives the image its own user, so one that needs no grant is the smaller.
-        let is_crash = matches!(case.symptom, Symptom::Denied(..));
-        tried.sort_by_key(|attempt| (attempt.cure.risks_data(), is_crash && attempt.variant.granting.is_some()));
+        tried.sort_by_key(|attempt| attempt.cure.risks_data());
         let wording = Wording { cluster, shell, case, template: Template::of(case) };
         let mut cures = Vec::<Offer>::new();
         for attempt in &tried {
@@ -57,7 +56,7 @@ fn prove(cases: &[Case<'_>], as_written: &[Ruling], options: &Options) -> Result
             let variant = Variant { json: spliced(&case.workload.json, &cure.all_edits())?, granting: None };
             Ok(Attempt { cure, variant, ruling: Ruling::default() })
         };
-        attempts(case, ruling).into_iter().map(attempt).collect()
+        attempts(case, ruling, &options.images).into_iter().map(attempt).collect()
     };
     let mut tried = cases.iter().zip(as_written).map(of_case).collect::<Result<Vec<_>>>()?;
     let rule = |round: &mut [&mut Attempt]| -> Result<()> {
@@ -280,6 +279,22 @@ impl Wording<'_> {
     fn denied(&self, ruling: &Ruling, has_cures: bool) -> Option<Diagnosis> {
         let Symptom::Denied(pod, trouble, line) = &self.case.symptom else { return None };
         let (name, uid) = (self.name(), self.template.assigned_uid(trouble));
+        if let Some(finding) =
+            ruling.refusals.iter().flat_map(|report| &report.findings).find(|it| it.rule == Rule::WontStart)
+        {
+            return Some(Diagnosis::new(
+                name,
+                Problem::WontStart,
+                format!("will not start, because {}", finding.message()),
+            ));
+        }
+        if is_about_escalation(line) {
+            return Some(Diagnosis::new(
+                name,
+                Problem::NoEscalation,
+                "crashes, because a program of it may not gain privileges",
+            ));
+        }
         if let Some(port) = self.template.low_port(line) {
             let cause = format!("crashes, because only root may bind port {port}");
             let cures = vec![Offer::advice("make it listen on a port from 1024 up")];

@@ -1,7 +1,7 @@
 //! The steps of `check`, in their order.
 
 use anyhow::Result;
-use clusterfit_policy::settings::RepairKind;
+
 use clusterfit_policy::{Finding, Outcome, Rule};
 use rayon::prelude::*;
 
@@ -9,24 +9,20 @@ use super::compactor::Compactor;
 use super::engine::{Admitter, Hints};
 use super::pod_security::{self, PodSecurity};
 use super::prover::{self, Prover};
-use super::{admission, broad_grant, custom, rbac, running};
+use super::{admission, broad_grant, custom, rbac, repair, running};
 use crate::cluster::World;
-use crate::model::{Input, Judged, JudgedObjects, Options, Report, Reports};
+use crate::model::{Input, Judged, JudgedObjects, Options, Repairs, Report, Reports};
 use crate::text::{BATCH, map_in_batches};
 
 /// The objects that have pods, owners or findings, in the order of the input.
 pub fn check<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
-    check_with_repairs(input, options, options.settings.pods.repairs.clone())
+    check_with_repairs(input, options, &options.repairs)
 }
 
 /// The same, with these in place of the repairs that the options list.
-pub fn check_with_repairs<'m>(
-    input: &'m Input,
-    options: &'m Options,
-    repairs: Option<Vec<RepairKind>>,
-) -> Result<Vec<Judged<'m>>> {
+pub fn check_with_repairs<'m>(input: &'m Input, options: &'m Options, repairs: &Repairs) -> Result<Vec<Judged<'m>>> {
     let mut world = World::new(&options.existing, input, options)?;
-    world.settings.pods.repairs = repairs;
+    world.settings.pods.repairs = Some(repairs.kinds.clone());
     let about_grants = admission::screen_grants(&mut world, options);
     let admitter = Admitter::new(&world, options);
     let objects = &world.inventory.objects;
@@ -51,10 +47,13 @@ pub fn check_with_repairs<'m>(
             admitter: &admitter,
             pod_security: &pod_security,
             object: &objects[position],
+            repairs,
             hints: Hints::default(),
         };
-        running::review(judged, &mut prover)?;
-        admission::review_pods(judged, &prover, hooks.as_ref());
+        repair::review(judged, &mut prover)?;
+        hooks.iter().for_each(|hooks| {
+            judged.pods.iter().for_each(|pod| hooks.explain(prover.object, pod, &mut judged.reports))
+        });
         judged.choice.take_if(|_| !world.is_served(position));
         broad_grant::mark(judged, &prover)
     };

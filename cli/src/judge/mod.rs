@@ -11,6 +11,7 @@ mod installation;
 mod pod_security;
 mod prover;
 pub mod rbac;
+mod repair;
 mod rounds;
 pub mod running;
 pub mod trial;

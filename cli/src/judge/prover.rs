@@ -1,20 +1,24 @@
 //! Proves a cure by judging its object again, in the cluster that the object has been judged in.
 
 use anyhow::Result;
-use clusterfit_policy::json::{Change, Edit};
+use clusterfit_policy::Outcome;
+use clusterfit_policy::json::Edit;
+use clusterfit_policy::model::pod::REPAIR_ANNOTATION;
+use clusterfit_policy::settings::Layout;
 
 use super::custom::{self, is_in_pod, real_edits};
 use super::engine::{Admitter, Hints};
 use super::pod_security::PodSecurity;
 use crate::cluster::ClusterObject;
-use crate::model::{Admission, Cure, Ids, Judged, Loss, Pod, Proof, Verdict};
-use crate::text::spliced;
+use crate::model::{Admission, Cure, Ids, Judged, Loss, Pod, Proof, Repairs, Storage, Verdict};
+use crate::text::{add_edit, spliced};
 
 /// One object, with all that it is judged by.
 pub(crate) struct Prover<'p, 'm> {
     pub admitter: &'p Admitter<'p>,
     pub pod_security: &'p PodSecurity<'p>,
     pub object: &'p ClusterObject<'m>,
+    pub repairs: &'p Repairs,
     /// What has been learnt about the object so far.
     pub hints: Hints,
 }
@@ -82,30 +86,61 @@ impl<'m> Prover<'_, 'm> {
         judge(self.admitter, self.object, hints)
     }
 
+    /// The object as it is written, with these edits among its repairs and with what the engine then says of it.
+    pub fn with(&self, before: &Judged<'_>, edits: &[Edit]) -> Option<Judged<'m>> {
+        let hints = Hints { repairs: Some(Vec::new()), ..self.hints.clone() };
+        let mut after = judge_again(self.admitter, self.object, &hints, before, edits)?;
+        after.repairs.clone_from(&before.repairs);
+        edits.iter().for_each(|edit| add_edit(&mut after.repairs, edit.clone()));
+        for (pod, written) in after.pods.iter_mut().zip(&before.pods) {
+            (pod.object, pod.storage) = (written.object.clone(), written.storage.clone());
+            pod.repairs = after.repairs.iter().filter(|edit| written.holds(&edit.path)).cloned().collect();
+        }
+        Some(after)
+    }
+
     pub fn pods<'p>(&'p self, judged: &'p Judged<'p>) -> impl Iterator<Item = PodProver<'p>> {
         judged.pods.iter().map(move |pod| PodProver { prover: self, judged, pod })
     }
 }
 
 impl PodProver<'_> {
-    /// The pod with its repairs and then these edits. None if it is refused, would need a further repair, or would
-    /// meet a new refusal of Pod Security.
+    /// The pod with these edits among its repairs. None if it is refused then, or meets a new refusal of Pod Security.
     pub fn with(self, edits: &[Edit]) -> Option<Pod> {
-        let Prover { admitter, pod_security, object, hints } = self.prover;
-        let after = judge_again(admitter, object, hints, self.judged, edits)?;
+        let Prover { pod_security, object, .. } = self.prover;
+        let after = self.prover.with(self.judged, edits)?;
         let pod = after.pods.into_iter().find(|pod| pod.spec == self.pod.spec)?;
-        let loses_a_field = pod.repairs.iter().any(|edit| edit.change == Change::Remove);
-        let is_admitted = pod.admission != Admission::Refused && after.verdict != Verdict::Repairable && !loses_a_field;
-        let refused = pod_security.refused_fields(object, &pod);
-        let has_new_refusal = !refused.is_empty() && !refused.is_subset(&pod_security.refused_fields(object, self.pod));
-        (is_admitted && !has_new_refusal).then_some(pod)
+        let refusals = after.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        let is_refused = pod.admission == Admission::Refused
+            || refusals.flat_map(|report| &report.findings).any(|finding| pod.holds(&finding.path));
+        let by_level = pod_security.refused_fields(object, &pod);
+        let has_new_refusal =
+            !by_level.is_empty() && !by_level.is_subset(&pod_security.refused_fields(object, self.pod));
+        (!is_refused && !has_new_refusal).then_some(pod)
+    }
+
+    /// What `fix` may change in this pod, besides what the engine does. None if it must leave the pod alone.
+    pub fn repairs(&self) -> Option<&Repairs> {
+        let annotations =
+            self.pod.written().ok()?.metadata.and_then(|metadata| metadata.annotations).unwrap_or_default();
+        let is_opted_out = annotations.get(REPAIR_ANNOTATION).is_some_and(|value| value.eq_ignore_ascii_case("false"));
+        // What an operator makes of further fields is not known.
+        let is_custom = self.judged.assembly.is_some() || self.pod.layout == Layout::Inline;
+        (!is_opted_out && !is_custom && !self.prover.admitter.is_frozen(self.prover.object))
+            .then_some(self.prover.repairs)
+    }
+
+    /// The cure, as a repair if `fix` follows evidence and has what it takes.
+    pub fn as_repair(self, cure: Cure) -> Cure {
+        let is_made = self.repairs().is_some_and(|it| it.follows_evidence && (it.expects_grant || !cure.needs_admin()));
+        cure.repair_if(is_made)
     }
 
     /// The cure with its proof, and with what it does to data. None unless the pod is admitted with it and `is_cured`.
     pub fn proven_if(self, cure: Cure, is_cured: impl Fn(&Pod) -> bool) -> Option<Cure> {
         let after = self.with(&cure.all_edits()).filter(is_cured)?;
-        let loses_data =
-            self.pod.storage.data().is_some() && !Ids::are_all_kept(&self.pod.running().ok()?, &after.running().ok()?);
+        let loses_data = (self.pod.storage.data().is_some() || self.pod.storage == Storage::OfAssignedIds)
+            && !Ids::are_all_kept(&self.pod.running().ok()?, &after.running().ok()?);
         Some(cure.losing(loses_data.then_some(Loss::DataOfPresentIds)).proven(Proof::Admitted))
     }
 

@@ -19,6 +19,8 @@ pub struct Cure {
     pub edits: Vec<Edit>,
     pub losses: Vec<Loss>,
     pub proof: Proof,
+    /// Whether `fix` makes it, besides the repair that the engine has chosen.
+    pub is_repair: bool,
     /// Where to make it, if that is in another object than the finding.
     pub place: Option<Box<Place>>,
 }
@@ -42,11 +44,11 @@ pub enum Step {
     RemoveGroup,
     SetGroup0,
     AddGroup0,
-    /// `fix` can make it only for a port that the pod declares.
-    OpenPorts {
-        first: i32,
-        is_declared: bool,
-    },
+    /// Lets any user bind the ports from this one up.
+    OpenPorts(i32),
+    SetHome(String),
+    /// Writes `allowPrivilegeEscalation: true`, which takes a grant.
+    AllowEscalation,
     AddCapabilities {
         added: Capabilities,
         needs_grant: bool,
@@ -80,6 +82,8 @@ pub enum User {
         uid: i64,
     },
     Assigned,
+    /// One that `restricted-v3` assigns, which a user namespace maps.
+    AssignedInUserNamespace,
     /// The image's, if that is a number other than 0.
     OfImageButRoot,
     OfImage,
@@ -92,6 +96,10 @@ pub enum Loss {
     Values(ValuesLoss),
     /// The files of an image that nobody has read.
     UnreadImageFiles,
+    /// The user of such an image, which may be root.
+    UnreadImageUser,
+    /// What an image is seen to need.
+    NeedOfImage,
     /// The files that the image gives to the group which the pod names.
     FilesOfGroup,
     /// What these root images need, and do not show.
@@ -155,7 +163,9 @@ impl Step {
             Self::Admission(cure) => cure.needs_admin(),
             Self::Values(values) => values.needs_admin,
             Self::AddCapabilities { needs_grant, .. } => *needs_grant,
-            step => matches!(step, Self::LowerLevel { .. } | Self::RunAs(User::OwnByGrant { .. })),
+            step => {
+                matches!(step, Self::LowerLevel { .. } | Self::AllowEscalation | Self::RunAs(User::OwnByGrant { .. }))
+            }
         }
     }
 }
@@ -178,6 +188,10 @@ impl Cure {
         Self { proof, ..self }
     }
 
+    pub fn repair_if(self, is_repair: bool) -> Self {
+        Self { is_repair: is_repair && !self.risks_data(), ..self }
+    }
+
     pub fn losing(mut self, losses: impl IntoIterator<Item = Loss>) -> Self {
         self.losses.extend(losses);
         self
@@ -187,7 +201,7 @@ impl Cure {
     pub fn and(mut self, other: Self) -> Self {
         self.steps.extend(other.steps);
         self.edits.extend(other.edits);
-        self.losing(other.losses).proven(Proof::None)
+        self.losing(other.losses).proven(Proof::None).repair_if(false)
     }
 
     /// The engine's cure, if that is all that this one is.

@@ -7,7 +7,9 @@ use clusterfit_policy::settings::{Platform, Settings};
 
 use super::access::Authority;
 use super::input::Input;
+use super::level::Level;
 use super::owners::{AddedOwners, Evidence, OwnerName};
+use super::repairs::Repairs;
 use crate::tools::images::Images;
 
 /// Stands for the namespace of objects that name none, where nothing hints at one.
@@ -17,10 +19,15 @@ pub const UNNAMED_NAMESPACE: &str = "my-namespace";
 pub const INSTALLER: &str = "clusterfit:installer";
 
 pub struct Options {
-    /// The policy's settings. Their platform, phase and actions are ignored.
+    /// The policy's settings. Their platform, phase, actions and repairs are ignored.
     pub settings: Settings,
-    /// The cluster to predict: OpenShift, or plain Kubernetes with our policy enforcing.
+    pub repairs: Repairs,
+    /// The cluster to predict.
     pub platform: Platform,
+    /// Whether pods meet SCCs or our policy's profiles. If not, there is only Pod Security.
+    pub has_profiles: bool,
+    /// The level that is enforced in a namespace with no label.
+    pub pod_security: Option<Level>,
     pub namespace: Option<String>,
     pub user: Option<String>,
     pub groups: Vec<String>,
@@ -55,7 +62,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             settings: Settings::default(),
+            repairs: Repairs::default(),
             platform: Platform::OpenShift,
+            has_profiles: true,
+            pod_security: None,
             namespace: None,
             user: None,
             groups: Vec::new(),
@@ -75,6 +85,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Plain Kubernetes leaves that plugin off, but a live cluster may have it.
+    pub fn checks_owners(&self) -> bool {
+        self.has_profiles || self.served_kinds.is_some()
+    }
+
     pub fn release(&self) -> Release {
         self.settings.openshift_version
     }

@@ -87,6 +87,11 @@ impl DerefMut for Pod {
 }
 
 impl Pod {
+    /// Whether a path of its object leads into it.
+    pub fn holds(&self, path: &Path) -> bool {
+        [&self.spec, &self.metadata].iter().any(|part| path.steps().starts_with(part.steps()))
+    }
+
     pub fn choice(&self) -> Option<&Confinement> {
         match &self.admission {
             Admission::Under(choice) => Some(choice),

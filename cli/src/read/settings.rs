@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use clusterfit_policy::json::Path;
 use clusterfit_policy::settings::{Action, Phase, Platform, ProfileSource, Settings};
 
+use crate::model::Options;
 use crate::text::Source;
 use crate::text::yaml::{self, Data};
 
@@ -24,11 +25,13 @@ pub fn read(path: &FilePath) -> Result<Settings> {
     settings.map_err(|error| source.error(node.locate(error.path()).start, format!("invalid settings: {error}")))
 }
 
-/// The settings under which the engine predicts a cluster of this platform.
-pub(crate) fn for_prediction(mut settings: Settings, platform: Platform) -> Settings {
-    settings.platform = platform;
-    settings.phase = Phase::Mutating;
-    (settings.pods.action, settings.owners.action) = (Action::Deny, Action::Deny);
+/// The settings under which the engine predicts the cluster.
+pub(crate) fn for_prediction(options: &Options) -> Settings {
+    let (mut settings, platform) = (options.settings.clone(), options.platform);
+    let action = |is_checked| if is_checked { Action::Deny } else { Action::Ignore };
+    (settings.platform, settings.phase) = (platform, Phase::Mutating);
+    (settings.pods.action, settings.owners.action) = (action(options.has_profiles), action(options.checks_owners()));
+    settings.pods.repairs = Some(options.repairs.kinds.clone());
     // OpenShift applies its SCCs to those whom our policy leaves alone too.
     if platform == Platform::OpenShift {
         settings.exempt = Default::default();

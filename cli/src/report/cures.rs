@@ -151,7 +151,10 @@ fn way(section: &Section<'_>, position: usize, offers: &[Offer<'_>]) -> String {
     let cure = offers.iter().max_by_key(|offer| offer.member.report.findings.len()).unwrap_or(&offers[0]).cure;
     let text = if cure.grants().is_empty() { steps::clause(cure) } else { with_grants(section, offers, cure) };
     let takers = names(&Vec::from_iter(offers.iter().map(|offer| offer.member)));
-    let is_for_fix = section.members.iter().any(|member| member.is_repairable() && member.object.traces.is_empty());
+    let is_for_fix = section
+        .members
+        .iter()
+        .any(|member| (member.is_repairable() || cure.is_repair) && member.object.traces.is_empty());
     match position {
         0 if is_for_fix => format!("`clusterfit fix` repairs this. To do it by hand, {text}"),
         0 => text,

@@ -84,10 +84,12 @@ fn loss(loss: &Loss) -> &'static str {
     match loss {
         Loss::Admission(engine::Loss::ExistingData) | Loss::DataOfPresentIds => "existing-data",
         Loss::Admission(engine::Loss::UnmappableStorage) | Loss::UnmappableStorage => "unmappable-storage",
-        Loss::Admission(engine::Loss::RootCapabilities) => "root-capabilities",
+        Loss::NeedOfImage => "need-of-image",
         Loss::Admission(engine::Loss::SharedAccount) => "shared-account",
         Loss::Admission(engine::Loss::ForegroundDeletion) => "foreground-deletion",
-        Loss::UnreadImageFiles | Loss::FilesOfGroup | Loss::UnseenNeedsOfRoot(_) => "image-files",
+        Loss::UnreadImageFiles | Loss::UnreadImageUser | Loss::FilesOfGroup | Loss::UnseenNeedsOfRoot(_) => {
+            "image-files"
+        }
         Loss::DataOfEarlierInstall | Loss::Values(ValuesLoss::EarlierInstall(_)) => "earlier-install",
         Loss::Values(ValuesLoss::Container { lost: Lost::Powers(_), .. }) => "powers",
         Loss::Values(ValuesLoss::Container { lost: Lost::InitContainer(_), .. }) => "init-container",

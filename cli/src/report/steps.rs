@@ -40,7 +40,7 @@ fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
         Step::PinToFillIn(scc) => {
             format!("annotate the pod with {REQUIRED_SCC_ANNOTATION}: {}, which fills in those fields", Shown(scc))
         }
-        Step::Harden => "set what Pod Security asks for, which needs an image that does not run as root".into(),
+        Step::Harden => hardening(edits),
         Step::LowerLevel { .. } if reader == Reader::LoggedIn => "lower the namespace's level".into(),
         Step::LowerLevel { namespace, label, level } => format!(
             "have a cluster admin lower the namespace's level: kubectl label --overwrite namespace {} {label}={level}",
@@ -51,10 +51,12 @@ fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
         Step::AddGroup0 => {
             "add 0 to supplementalGroups, which keeps the group that the data on its volumes may belong to".into()
         }
-        Step::OpenPorts { first, is_declared } => format!(
-            "set the safe sysctl {LOW_PORT_SYSCTL} to \"{first}\" in the pod's securityContext.sysctls{}",
-            if *is_declared { "; `clusterfit fix --repairs drop-ids,low-ports` does that" } else { "" }
-        ),
+        Step::OpenPorts(first) => {
+            format!("set the safe sysctl {LOW_PORT_SYSCTL} to \"{first}\" in the pod's securityContext.sysctls")
+        }
+        Step::SetHome(folder) => format!("set the variable HOME to {}", Shown(folder)),
+        Step::AllowEscalation if reader == Reader::LoggedIn => "set allowPrivilegeEscalation: true".into(),
+        Step::AllowEscalation => "set allowPrivilegeEscalation: true, and apply what `clusterfit grant` prints".into(),
         Step::AddCapabilities { added, needs_grant } => format!(
             "add {} to the container's securityContext.capabilities.add{}",
             list(added.names()),
@@ -73,6 +75,16 @@ fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
     }
 }
 
+fn hardening(edits: &[Edit]) -> String {
+    let setting = |edit: &Edit| {
+        let below =
+            edit.path.steps().rsplit(|step| *step == engine::json::Step::Key("securityContext".into())).next()?;
+        let Change::Set(value) = &edit.change else { return None };
+        Some(format!("{}: {value}", Path::from_iter(below.iter().cloned())))
+    };
+    format!("set what Pod Security asks for: {}", distinct(edits.iter().filter_map(setting)).join(", "))
+}
+
 fn running_as(user: &User) -> String {
     match user {
         User::OwnInUserNamespace { uid, is_written } => {
@@ -81,12 +93,16 @@ fn running_as(user: &User) -> String {
         }
         User::OwnByGrant { uid, is_written } => {
             let set_uid = if *is_written { String::new() } else { format!("set runAsUser: {uid}, and ") };
-            format!("keep UID {uid}: {set_uid}apply what `clusterfit grant` prints")
+            let who = if *uid == 0 { "root".to_owned() } else { format!("UID {uid}") };
+            format!("keep {who}: {set_uid}apply what `clusterfit grant` prints")
         }
         User::Usual { name, uid } => format!("set runAsUser to {uid}, the usual UID of {name}"),
         User::Assigned => {
             "ask for restricted-v2, which runs it under an assigned UID and gives its volumes a group".into()
         }
+        User::AssignedInUserNamespace => format!(
+            "annotate the pod with {REQUIRED_SCC_ANNOTATION}: restricted-v3, which assigns a UID that is mapped"
+        ),
         User::OfImageButRoot => "run it as the image's USER, if that is a number other than 0".into(),
         User::OfImage => "let it run as the image's USER, even if that is root".into(),
     }
@@ -128,7 +144,8 @@ pub(super) fn label(cure: &Cure) -> Option<String> {
         Step::RunAs(User::OwnInUserNamespace { .. }) => Some("set hostUsers: false".into()),
         Step::RunAs(User::OwnByGrant { .. }) => Some("keep the UID with a grant".into()),
         Step::LowerLevel { .. } => Some("lower the namespace's level".into()),
-        Step::OpenPorts { .. } => Some(format!("set {LOW_PORT_SYSCTL}")),
+        Step::SetHome(_) => Some("set HOME".into()),
+        Step::OpenPorts(_) => Some(format!("set {LOW_PORT_SYSCTL}")),
         Step::MountEmptyDirs { .. } => Some("mount an emptyDir".into()),
         Step::Rebuild(_) => Some("rebuild the image".into()),
         Step::RemoveGroup => Some("remove runAsGroup".into()),
@@ -144,6 +161,10 @@ pub fn cost(loss: &Loss) -> Option<String> {
         Loss::Values(loss) => values::cost(loss),
         Loss::UnreadImageFiles => {
             "Removing the UID was not checked against the image's files; --pull or --image reads them.".into()
+        }
+        Loss::NeedOfImage => "The pod would then lack something that its image is seen to need.".into(),
+        Loss::UnreadImageUser => {
+            "The image may run as root, and may not work as another user; --pull or --image reads it.".into()
         }
         Loss::FilesOfGroup => "Files that the image gives to that group may then be out of reach.".into(),
         Loss::UnseenNeedsOfRoot(images) => format!(

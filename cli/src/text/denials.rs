@@ -1,7 +1,10 @@
 //! What a program says when it lacks a right.
 
+const NO_ESCALATION: &str = "no new privileges";
 /// In lower case.
-const SURE_SIGNS: [&str; 10] = [
+const SURE_SIGNS: [&str; 12] = [
+    NO_ESCALATION,
+    "setgroups: invalid argument",
     "permission denied",
     "operation not permitted",
     "eacces",
@@ -38,6 +41,11 @@ pub fn is_denial(line: &str) -> bool {
 /// For a line that the same program does not print when it has more rights.
 pub fn may_be_denial(line: &str) -> bool {
     is_denial(line) || has_any(line, &WEAK_SIGNS)
+}
+
+/// What `sudo` and its like say under `allowPrivilegeEscalation: false`.
+pub fn is_about_escalation(line: &str) -> bool {
+    has_any(line, &[NO_ESCALATION])
 }
 
 fn has_any(line: &str, signs: &[&str]) -> bool {

@@ -52,3 +52,13 @@ pub fn spliced(json: &str, edits: &[Edit]) -> Result<String, ReadError> {
     let mut edited = String::new();
     splice(Reader::document(json, Keys::SkipUnknown)?, edits, &mut edited).map(|()| edited)
 }
+
+/// Adds an edit whose path is one of the edited document, so that all the edits can be made at once.
+pub(crate) fn add_edit(edits: &mut Vec<Edit>, new: Edit) {
+    edits.retain(|old| !old.path.steps().starts_with(new.path.steps()));
+    let parent = new.path.ancestor(1);
+    match (edits.iter_mut().find(|old| old.path == parent).map(|old| &mut old.change), new.change) {
+        (Some(Change::Set(clusterfit_policy::Value::List(items))), Change::Set(item)) => items.push(item),
+        (_, change) => edits.push(Edit { path: new.path, change }),
+    }
+}

@@ -15,7 +15,7 @@ pub mod yaml;
 
 pub use self::batches::BATCH;
 pub(crate) use self::batches::map_in_batches;
-pub(crate) use self::edits::{edited, make_place, spliced, to_json};
+pub(crate) use self::edits::{add_edit, edited, make_place, spliced, to_json};
 pub use self::failure::{Failure, Failures};
 pub use self::file_name::shown_path;
 pub use self::patterns::Patterns;

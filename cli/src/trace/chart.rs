@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit_policy::json::{Change, Edit, Path};
-use clusterfit_policy::{Outcome, Rule};
+use clusterfit_policy::{Cure, Outcome, Rule};
 use serde_json::json;
 
 use super::probe::{Probe, ValueOrigin};
@@ -51,13 +51,18 @@ fn fields(key: &ObjectKey, object: &Judged<'_>) -> BTreeSet<Field> {
 }
 
 fn beyond_values(cause: BeyondValues, object: &Judged<'_>) -> Advice {
-    let added = object.repairs.iter().filter(|edit| is_addition(edit)).cloned().collect();
-    Advice::BeyondValues { cause, added, is_hook: matches!(object.manifest.stage, Stage::Hook(_)) }
+    Advice::BeyondValues { cause, added: additions(object), is_hook: matches!(object.manifest.stage, Stage::Hook(_)) }
 }
 
-/// Such as `hostUsers: false`.
-fn is_addition(edit: &Edit) -> bool {
-    edit.change != Change::Remove
+/// What its refusal cannot be repaired without, such as `hostUsers: false`.
+fn additions(object: &Judged<'_>) -> Vec<Edit> {
+    let refusals = || object.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+    let may_remove = refusals()
+        .flat_map(|report| &report.cures)
+        .any(|cure| matches!(cure.of_admission(), Some(Cure::Remove { .. })));
+    let best =
+        refusals().filter(|_| !may_remove).flat_map(|report| report.cures.first()).flat_map(|cure| cure.all_edits());
+    best.filter(|edit| edit.change != Change::Remove && object.repairs.contains(edit)).collect()
 }
 
 /// A repair may cure a refusal by changing another field.
@@ -92,7 +97,7 @@ fn advice_on_key(chart: &Chart, key: &Path, path: &Path, object: &Judged<'_>) ->
         Advice::OnlyIfStrict(chart.name.clone())
     } else if !is_repaired(object, path) {
         return None;
-    } else if object.repairs.iter().any(is_addition) {
+    } else if !additions(object).is_empty() {
         beyond_values(BeyondValues::NoKeyToAdd, object)
     } else if chart.values().is_set(key) {
         beyond_values(BeyondValues::Harm, object)

@@ -13,7 +13,7 @@ fn case(name: &str, flags: &[&str]) -> Checked {
 #[test]
 fn each_case_gets_its_verdict() {
     let cases: [(&str, &[&str]); 18] = [
-        ("image-needs-its-uid", &["repairable restricted-v2 error:run-as-user error:fs-group"]),
+        ("image-needs-its-uid", &["repairable restricted-v3 error:run-as-user error:fs-group"]),
         ("root-init-chown", &["refused - error:run-as-user"]),
         ("injected-sidecar-uid", &["refused - error:run-as-user"]),
         ("helm-hook-job", &[REPAIRABLE]),

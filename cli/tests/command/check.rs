@@ -11,7 +11,7 @@ fn in_namespace(name: &str) -> String {
 
 #[test]
 fn with_no_namespace_object_every_fixed_id_is_outside_the_range() {
-    assert_eq!(check(fixed_uid().replace("65534", "1000700000"), &[]).summary(), [REPAIRABLE]);
+    assert_eq!(check(fixed_uid().replace("65534", "1000700000"), &[]).summary(), [REMOVABLE]);
     let portable = check(deployment(""), &[]);
     assert_eq!((portable.code, portable.summary()), (0, vec![ADMITTED.to_owned()]));
 }

@@ -111,10 +111,12 @@ impl Case<'_> {
     }
 }
 
-/// Whether each edit that `fix` makes to end a refusal is that of a cure which `check` puts first.
+/// Whether `fix` ends each refusal with the cure that `check` puts first.
 fn fix_takes_the_best_cure(object: &Judged<'_>) -> bool {
-    let best = Vec::from_iter(object.reports.iter().flat_map(|report| report.cures.first()).flat_map(Cure::all_edits));
-    object.verdict != Verdict::Repairable || object.repairs.iter().all(|edit| best.contains(edit))
+    let refusals = object.reports.iter().filter(|report| report.outcome == clusterfit_policy::Outcome::Refused);
+    let is_made =
+        |cure: &Cure| !cure.all_edits().is_empty() && cure.all_edits().iter().all(|edit| object.repairs.contains(edit));
+    object.verdict != Verdict::Repairable || refusals.flat_map(|report| report.cures.first()).all(is_made)
 }
 
 /// Returns how many cures were held to the checks, which is at most `most`.

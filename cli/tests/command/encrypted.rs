@@ -40,6 +40,6 @@ fn a_signed_file_is_not_repaired_even_if_it_is_named() {
     let (file, other) = (folder.file("signed.yaml", &signed), folder.file("other.yaml", fixed_uid()));
     let written = run(&["fix", "--strict", "--write", &file, &other], "");
     assert!(written.code == 1 && written.stderr.contains("sops edit"), "{written:?}");
-    assert_eq!((read(&file), read(&other).contains("65534")), (signed.clone(), false));
+    assert_eq!((read(&file), read(&other)), (signed.clone(), repaired()));
     assert_eq!(run(&["fix", &file], "").stdout, signed);
 }

@@ -151,3 +151,9 @@ fn safe() {
 fn model() {
     assert_right("model", 8);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn running() {
+    assert_right("running", 5);
+}

@@ -6,10 +6,6 @@ use std::process::{Command, Stdio};
 
 use crate::support::*;
 
-fn repaired() -> String {
-    deployment("securityContext:\n  runAsNonRoot: true")
-}
-
 fn count_files(folder: &Folder) -> usize {
     fs::read_dir(folder.path()).unwrap().count()
 }

@@ -46,7 +46,7 @@ fn removals_keep_comments_order_quoting_and_line_ends() {
     ];
     let untouched = "---\n# Source: other.yaml\napiVersion: v1\nkind:   ConfigMap\nmetadata: {name: \"a\"}\ndata:\n  mode: |\n    0644\n";
     for (before, after) in pod_specs {
-        assert_fixed(&(deployment(before) + untouched), &(deployment(after) + untouched), &[]);
+        assert_fixed(&(deployment(before) + untouched), &(deployment(after) + untouched), &[DROP_IDS]);
     }
 }
 
@@ -61,7 +61,7 @@ fn comments_inside_what_is_removed_stay() {
         ("securityContext: {runAsGroup: 1 #a\n  , runAsUser: 1}", "securityContext: {runAsGroup: 1 #a\n}"),
     ];
     for (before, after) in pod_specs {
-        let run = run(&["fix", "-"], deployment(before));
+        let run = run(&["fix", "-", DROP_IDS], deployment(before));
         let trimmed = |text: &str| Vec::from_iter(text.lines().map(|line| line.trim().to_owned()));
         assert_eq!((run.code, trimmed(&run.stdout)), (0, trimmed(&deployment(after))));
     }
@@ -78,13 +78,13 @@ fn an_anchor_that_must_stay_is_spelt_out_where_it_must_not() {
         ),
     ];
     for (before, after) in pod_specs {
-        assert_fixed(&format!("{anchor}{}", deployment(before)), &format!("{anchor}{}", deployment(after)), &[]);
-    }
+        assert_fixed(&format!("{anchor}{}", deployment(before)), &format!("{anchor}{}", deployment(after)), &[DROP_IDS]);
+ }
 }
 
 #[test]
 fn a_document_that_cannot_be_edited_in_place_is_written_anew_with_a_warning() {
-    let run = run(&["fix", "-"], deployment("securityContext:\n  ?  # why\n    runAsUser\n  : 1\n  runAsGroup: 1"));
+    let run = run(&["fix", "-", DROP_IDS], deployment("securityContext:\n  ?  # why\n    runAsUser\n  : 1\n  runAsGroup: 1"));
     assert!(run.stdout.starts_with("# why\n") && run.stderr.contains("written anew"), "{run:?}");
     assert_eq!(as_json(&run.stdout), as_json(&deployment("securityContext: {runAsGroup: 1}")));
 }
@@ -113,8 +113,8 @@ fn entries_of_a_list_go_one_by_one() {
 
 #[test]
 fn json_stays_json() {
-    let (before, after) = (as_json(&fixed_uid()), as_json(&deployment("securityContext: {runAsNonRoot: true}")));
-    assert_fixed(&format!("{before:#}\n"), &format!("{after:#}\n"), &[]);
+    let (before, after) = (as_json(&fixed_uid()), as_json(&repaired()));
+ assert_fixed(&format!("{before:#}\n"), &format!("{after:#}\n"), &[]);
     assert_fixed(&before.to_string(), &after.to_string(), &[]);
 }
 
@@ -176,7 +176,7 @@ fn several_files_come_out_as_one_stream() {
     folder.file("a.yaml", format!("\u{feff}{}", fixed_uid().trim_end()));
     folder.file("b.json", as_json(&fixed_uid()).to_string());
     folder.file("c.json", format!("{0}{0}", as_json(&fixed_uid())).replace("\"app\"}", "\"\\ud83d\\ude00\"}"));
-    assert_eq!(check(run(&["fix", folder.path()], "").stdout, &[]).summary(), [ADMITTED; 4]);
+    assert_eq!(check(run(&["fix", folder.path()], "").stdout, &[]).summary(), [IN_USER_NAMESPACE; 4]);
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn write_keeps_the_byte_order_mark_the_mode_and_links() {
     symlink(&file, &link).unwrap();
     let written = run(&["fix", "--write", &link], "");
     assert_eq!((written.code, written.stdout.as_str()), (0, ""));
-    assert_eq!(read(&file), format!("\u{feff}{}", deployment("securityContext:\n  runAsNonRoot: true")));
+    assert_eq!(read(&file), format!("\u{feff}{}", repaired()));
     assert_eq!(std::fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
     assert!(std::fs::symlink_metadata(&link).unwrap().is_symlink());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);

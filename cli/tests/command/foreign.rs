@@ -24,8 +24,8 @@ fn vendored_and_generated_files_are_judged_and_left_unless_they_are_named() {
         let (file, own) = (folder.file(name, &text), folder.file("out/own.yaml", fixed_uid()));
         let fixed = run(&["fix", "--strict", "--write", folder.path()], "");
         assert!(fixed.code == 1 && fixed.stderr.contains(reason), "{name}: {fixed:?}");
-        assert_eq!((read(&file), read(&own).contains("65534")), (text, false), "{name}");
-        assert_eq!((run(&["fix", "--write", &file], "").code, read(&file).contains("65534")), (0, false), "{name}");
+        assert_eq!((read(&file), read(&own)), (text, repaired()), "{name}");
+        assert_eq!((run(&["fix", "--write", &file], "").code, read(&file).ends_with(&repaired())), (0, true), "{name}");
     }
 }
 

@@ -18,12 +18,11 @@ error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allow
    |         ^^^^^^^^^^^^^^^^
    |
    = note: Deployment web would get no pods in namespace shop (profile restricted-v2)
-   = help: `clusterfit fix` repairs this. To do it by hand, remove that field, and the cluster assigns a UID
-   = cost: Removing the UID was not checked against the image's files; --pull or --image reads them.
-   = help: --verbose has 2 other cures: set hostUsers: false; bind nonroot-v2
+   = help: `clusterfit fix` repairs this. To do it by hand, set hostUsers: false, so that the pod keeps its IDs in a user namespace, under restricted-v3 and with no grant
+   = help: --verbose has 2 other cures: remove the IDs; bind nonroot-v2
 
 WORKLOAD        VERDICT     SCC            UID
-Deployment web  repairable  restricted-v2  assigned
+Deployment web  repairable  restricted-v3  65534
 Deployment api  admitted    restricted-v2  assigned
 
 2 objects judged: 1 admitted, 1 repairable, 0 refused; 1 error, 0 warnings
@@ -36,7 +35,7 @@ Deployment api  admitted    restricted-v2  assigned
 fn verbose_adds_the_other_cures_and_the_standing_notes() {
     let [brief, verbose] =
         [&[][..], &["--verbose"]].map(|flags| run(&[&["check", "-"], flags].concat(), fixed_uid()).stdout);
-    for more in ["help: or set hostUsers: false", "create rolebinding", "leaves runAsNonRoot", "its own range of IDs"] {
+    for more in ["help: or remove that field", "create rolebinding", "leaves runAsNonRoot", "its own range of IDs"] {
         assert!(verbose.contains(more) && !brief.contains(more), "{more}: {brief}{verbose}");
     }
 }
@@ -76,7 +75,7 @@ fn json_has_the_documented_fields() {
         "losses": ["image-files", "plain-kubernetes"],
     });
     assert_eq!(
-        (&cures[0], &cures[2]["needsAdmin"], &cures[2]["changes"][0]["scc"]),
+        (&cures[1], &cures[2]["needsAdmin"], &cures[2]["changes"][0]["scc"]),
         (&removal, &json!(true), &json!("nonroot-v2"))
     );
     let finding = json!({

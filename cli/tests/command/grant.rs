@@ -108,8 +108,8 @@ fn fix_with_grant_prints_the_whole_plan() {
     let plan = run(&["fix", "--grant", "--strict", "-", "-n", "shop"], &input);
     assert_eq!((plan.code, check(&plan.stdout, &["-n", "shop"]).code), (0, 0), "{plan:?}");
     assert!(
-        !plan.stdout.contains("65534")
-            && !plan.stdout.contains("nonroot")
+        plan.stdout.starts_with(&repaired())
+ && !plan.stdout.contains("nonroot")
             && plan.stdout.contains("allowHostPID: true")
     );
 

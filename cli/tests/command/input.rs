@@ -231,7 +231,7 @@ fn a_cluster_service_version_brings_its_deployments_and_permissions() {
     assert_eq!(checked.summary(), [REPAIRABLE]);
     let line = checked.findings().next().unwrap()["line"].as_u64().unwrap();
     assert!(without.lines().nth(line as usize - 1).unwrap().contains("65534"));
-    assert_eq!(check(run(&["fix", "-"], &without).stdout, &[]).summary(), [ADMITTED]);
+    assert_eq!(check(run(&["fix", "-"], &without).stdout, &[]).summary(), [IN_USER_NAMESPACE]);
     let rule = json!({ "apiGroups": ["security.openshift.io"], "resources": ["securitycontextconstraints"], "resourceNames": ["nonroot-v2"], "verbs": ["use"] });
     assert_eq!(check(csv(json!([rule])), &[]).summary(), ["admitted nonroot-v2"]);
 }

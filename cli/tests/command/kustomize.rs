@@ -8,7 +8,7 @@ use crate::support::*;
 
 const OWN_PATCH: &str = "- target: {kind: Deployment}\n  patch: |-\n    - {op: add, path: /spec/replicas, value: 3}\n";
 const NEW_PATCH: &str = "- target:\n    group: apps\n    version: v1\n    kind: Deployment\n    name: web\n  patch: |\n    \
-                         - {op: remove, path: \"/spec/template/spec/securityContext/runAsUser\"}\n";
+                         - {op: add, path: \"/spec/template/spec/hostUsers\", value: false}\n";
 
 fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}\n")).collect()
@@ -104,7 +104,7 @@ fn appending_what_is_printed_never_replaces_patches() {
         folder.file("kustomization.yaml", own + &printed.stdout);
         let result = built(&folder);
         assert!(result.contains("replicas: 3"), "{input}: {printed:?}");
-        assert_eq!(!result.contains("65534"), is_repaired, "{input}: {printed:?}");
+        assert_eq!(result.contains("hostUsers"), is_repaired, "{input}: {printed:?}");
         assert_eq!(printed.stderr.contains("use --into"), !is_repaired, "{input}: {printed:?}");
     }
 }
@@ -128,7 +128,7 @@ fn kustomize_applies_both_its_own_patches_and_ours() {
             folder.file("kustomization.yaml", &before);
             assert_eq!(fix_into(&folder, &format!("{}/{input}", folder.path())).code, 0);
             let result = built(&folder);
-            assert_eq!(check(&result, &[]).summary(), [ADMITTED], "{before}");
+            assert_eq!(check(&result, &[]).summary(), [IN_USER_NAMESPACE], "{before}");
             assert_eq!(result.contains("replicas: 3"), before.contains("replicas"), "{before}");
         }
     }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 fn wishes() -> Vec<(&'static str, Value)> {
     vec![
         ("securityContext/runAsUser", json!(999)),
-        ("initContainers/0/securityContext/runAsUser", json!(0)),
+        ("initContainers/0/securityContext", json!({ "runAsUser": 0, "capabilities": { "drop": ["ALL"] } })),
         ("securityContext/fsGroup", json!(999)),
         ("securityContext/seLinuxOptions", json!({ "type": "spc_t" })),
         ("securityContext/sysctls", json!([{ "name": "net.core.somaxconn", "value": "1024" }])),
@@ -29,11 +29,12 @@ fn wishes() -> Vec<(&'static str, Value)> {
     ]
 }
 
+/// It needs nothing of root but what it asks for.
 fn deployment(wishes: &[(&str, Value)]) -> Value {
     let mut spec = json!({
         "serviceAccountName": "web",
-        "initContainers": [{ "name": "init", "image": "init" }],
-        "containers": [{ "name": "app", "image": "app" }],
+        "initContainers": [{ "name": "init", "image": "init", "securityContext": { "runAsNonRoot": true } }],
+        "containers": [{ "name": "app", "image": "app", "securityContext": { "runAsNonRoot": true } }],
         "volumes": [{ "name": "a", "emptyDir": {} }, { "name": "b", "emptyDir": {} }],
     });
     for (place, value) in wishes {

@@ -118,8 +118,17 @@ pub fn fixed_uid() -> String {
     deployment("securityContext:\n  runAsNonRoot: true\n  runAsUser: 65534")
 }
 
-pub const REPAIRABLE: &str = "repairable restricted-v2 error:run-as-user";
+pub const REPAIRABLE: &str = "repairable restricted-v3 error:run-as-user";
+/// For a UID that no user namespace can keep.
+pub const REMOVABLE: &str = "repairable restricted-v2 error:run-as-user";
 pub const ADMITTED: &str = "admitted restricted-v2";
+pub const IN_USER_NAMESPACE: &str = "admitted restricted-v3";
+pub const DROP_IDS: &str = "--repairs=drop-ids";
+
+/// What `fix` makes of [`fixed_uid`].
+pub fn repaired() -> String {
+    fixed_uid().replace("      securityContext:", "      hostUsers: false\n      securityContext:")
+}
 
 /// A RoleBinding of the account `web` to a stock SCC role.
 pub fn binding(scc: &str) -> String {

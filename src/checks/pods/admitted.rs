@@ -61,7 +61,6 @@ pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: W
     }
     if options.follows_pods_to_the_node {
         admitted.warn_of_unknown_images()?;
-        admitted.verdict.extend(kubelet::warnings(selection, case.pod, admitted.winner.profile));
     }
     if admitted.verdict.is_refused() {
         return Ok(admitted.verdict);
@@ -70,6 +69,9 @@ pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: W
         admitted.record_choice();
     } else if writes_defaults(selection, case) {
         admitted.write_defaults();
+    }
+    if options.follows_pods_to_the_node {
+        admitted.verdict.extend(kubelet::once_admitted(selection, case.pod, admitted.winner.profile));
     }
     Ok(admitted.verdict)
 }

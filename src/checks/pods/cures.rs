@@ -5,6 +5,7 @@ use super::case::Case;
 use super::guards::{data_volume, regroups_data};
 use super::kubelet::certain_faults;
 use super::least_grant::LeastGrant;
+use super::necessities::Necessities;
 use super::owner_setters;
 use super::plan::{Plan, Repair};
 use super::selection::Selection;
@@ -66,9 +67,10 @@ pub(super) fn ranked<'c>(
         return Ok(cures);
     }
     let has_free_removal = matches!(cures.first(), Some(Cure::Remove { .. }));
+    let needs = Necessities::of(selection, pod);
     let mut harmless = own.iter().filter(|profile| !regroups_data(selection, pod, profile));
-    cures.extend(harmless.find_map(|profile| one_line_of(selection, pod, profile.scc?)));
-    cures.extend(LeastGrant { selection, case }.cures(has_free_removal)?);
+    cures.extend(harmless.find_map(|profile| one_line_of(selection, pod, profile.scc?, needs)));
+    cures.extend(LeastGrant { selection, case, needs }.cures(has_free_removal)?);
     if risks_data {
         cures.sort_by_key(DataRisk::of);
     }
@@ -102,8 +104,9 @@ fn way_around(obstacle: &Obstacle) -> Option<Cure> {
 }
 
 /// The change of the SCC, if a single key of it keeps the pod out.
-fn one_line_of(selection: &Selection<'_>, pod: Pod<'_>, scc: &Scc) -> Option<Cure> {
-    let (before, after) = (scc.fields(), widened(selection, pod, scc)?.fields());
+fn one_line_of(selection: &Selection<'_>, pod: Pod<'_>, scc: &Scc, needs: Necessities) -> Option<Cure> {
+    let wider = widened(selection, pod, scc).filter(|wider| needs.are_left_by(&Profile::of_scc(wider)))?;
+    let (before, after) = (scc.fields(), wider.fields());
     let changed = after.iter().filter(|field| !before.contains(field)).map(|(key, value)| (*key, Some(value.clone())));
     let removed =
         before.iter().filter(|(key, _)| after.iter().all(|(kept, _)| kept != key)).map(|(key, _)| (*key, None));

@@ -48,12 +48,14 @@ pub(super) fn refusals(selection: &Selection<'_>, pod: Pod<'_>) -> Verdict {
     objecting(selection.action.on_violation(), &mut certain_faults(pod))
 }
 
-/// What keeps an admitted pod from starting on most nodes.
-pub(super) fn warnings(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> Verdict {
+/// What keeps an admitted pod from starting: on most nodes, and under this profile on any.
+pub(super) fn once_admitted(selection: &Selection<'_>, pod: Pod<'_>, profile: &Profile<'_>) -> Verdict {
     let unmapped = has_unmapped_ids(selection, pod, profile).then(|| {
         (pod.path(Scope::Pod).key("hostUsers"), KubeletFault::UnmappedIds { profile: profile.name.to_owned() })
     });
-    objecting(Outcome::Warned, &mut unsafe_sysctls(selection.context, pod).chain(unmapped))
+    let mut verdict = objecting(selection.action.on_violation(), &mut unmapped.into_iter());
+    verdict.extend(objecting(Outcome::Warned, &mut unsafe_sysctls(selection.context, pod)));
+    verdict
 }
 
 fn unsafe_sysctls(context: &Context<'_>, pod: Pod<'_>) -> impl Iterator<Item = (Path, KubeletFault)> {

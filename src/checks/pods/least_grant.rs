@@ -1,10 +1,11 @@
-//! The least that a cluster admin can grant so that a pod is admitted.
+//! The least that a cluster admin can grant so that a pod is admitted, and works.
 
 use super::case::Case;
 use super::catalogue::reads_cluster;
 use super::drop_ids::Removals;
 use super::guards::{against_removal, regroups_data};
 use super::image_match::ImageMatch;
+use super::necessities::Necessities;
 use super::selection::Selection;
 use super::widening::widened;
 use crate::cure::NewScc;
@@ -23,18 +24,19 @@ use crate::text::{name_part, name_suffix};
 pub(super) struct LeastGrant<'g> {
     pub selection: &'g Selection<'g>,
     pub case: Case<'g>,
-}
-
-fn is_narrow(profile: &Profile<'_>, pod: Pod<'_>) -> bool {
-    profile.scc.is_none_or(|scc| is_narrow_for(scc, pod))
+    pub needs: Necessities,
 }
 
 impl<'g> LeastGrant<'g> {
+    fn is_narrow(&self, profile: &Profile<'_>, pod: Pod<'_>) -> bool {
+        profile.scc.is_none_or(|scc| is_narrow_for(scc, pod, self.needs.root))
+    }
+
     /// The best first: a narrow profile, then a written SCC, and a wide profile only as the last resort.
     pub fn cures(&self, has_free_removal: bool) -> Lookup<Vec<Cure>> {
         let (selection, pod) = (self.selection, self.case.pod);
         let as_written = self.smallest_fit(selection.candidates);
-        let narrow = as_written.filter(|profile| is_narrow(profile, pod));
+        let narrow = as_written.filter(|profile| self.is_narrow(profile, pod));
         let mut cures = Vec::new();
         if !has_free_removal {
             cures.extend(self.after_removal(narrow)?);
@@ -59,12 +61,14 @@ impl<'g> LeastGrant<'g> {
                 && self.runs_under(profile)
                 && !regroups_data(selection, pod, profile)
         });
-        fitting.min_by_key(|profile| (!(selection.affords_pass() && is_narrow(profile, pod)), profile.points))
+        fitting.min_by_key(|profile| (!(selection.affords_pass() && self.is_narrow(profile, pod)), profile.points))
     }
 
     fn runs_under(&self, profile: &Profile<'_>) -> bool {
         let (selection, pod) = (self.selection, self.case.pod);
-        selection.fits(pod, profile) && !ImageMatch { pod, selection }.is_known_not_to_start(profile)
+        // Whoever pins a profile knows what the pod needs.
+        let is_enough = pod.required_scc() == Some(profile.name) || self.needs.are_left_by(profile);
+        is_enough && selection.fits(pod, profile) && !ImageMatch { pod, selection }.is_known_not_to_start(profile)
     }
 
     /// A fixed UID beside host networking fits no narrow stock SCC. Without the UID, it does.
@@ -72,9 +76,9 @@ impl<'g> LeastGrant<'g> {
         let (selection, pod) = (self.selection, self.case.pod);
         let smaller =
             selection.candidates.iter().filter(|profile| as_written.is_none_or(|known| profile.points < known.points));
-        let repairs = smaller.filter_map(|profile| {
+        let repairs = smaller.filter(|profile| self.needs.are_left_by(profile)).filter_map(|profile| {
             let removals = Removals::for_profile(selection, pod, profile)?;
-            is_narrow(profile, Pod { spec: &removals.apply(pod.spec), ..pod }).then_some((profile, removals))
+            self.is_narrow(profile, Pod { spec: &removals.apply(pod.spec), ..pod }).then_some((profile, removals))
         });
         let Some((profile, removals)) = repairs.min_by_key(|(profile, _)| profile.points) else { return Ok(None) };
         if against_removal(selection, self.case, &removals).is_some()
@@ -94,7 +98,7 @@ impl<'g> LeastGrant<'g> {
         };
         Ok(match selection.eligibility.may_use(profile)? {
             Some(_) => Cure::Pin(profile.name.to_owned(), Edit::set(annotation, profile.name.into())),
-            None if is_narrow(profile, pod) => {
+            None if self.is_narrow(profile, pod) => {
                 self.granting(Some(FirstStep::Pin(Edit::set(annotation, profile.name.into()))), profile)
             }
             None => Cure::Unpin(Edit::remove(annotation)),
@@ -108,7 +112,7 @@ impl<'g> LeastGrant<'g> {
                 scc: scc.clone().into(),
                 release: self.selection.context.settings.openshift_version,
                 grant: eligibility.grant(profile.name),
-                is_narrow: is_narrow_for(scc, self.case.pod),
+                is_narrow: is_narrow_for(scc, self.case.pod, self.needs.root),
             },
             None => OfferedProfile::Ids { name: profile.name.to_owned(), user: eligibility.grantee().name.clone() },
         };
@@ -124,18 +128,18 @@ impl<'g> LeastGrant<'g> {
         // A user namespace does not map the IDs that restricted-v2 assigns.
         let mut base =
             base("restricted-v3").filter(|_| pod.spec.host_users == Some(false)).or_else(|| base("restricted-v2"))?;
-        if regroups_data(selection, pod, &Profile::of_scc(&base)) {
+        self.needs.allow_in(&mut base);
+        let needs_no_group = pod.spec.security.fs_group.is_none() && self.needs.keep_every_uid(pod);
+        if needs_no_group || regroups_data(selection, pod, &Profile::of_scc(&base)) {
             base.fs_group = GroupStrategy { rule: GroupRule::RunAsAny, ranges: Vec::new() };
         }
         let mut scc = widened(selection, pod, &base).filter(|scc| self.runs_under(&Profile::of_scc(scc)))?;
         scc.name = SccName(self.name_for(&scc).into());
-        let mut roots = pod.containers().filter(|(_, container)| pod.uid_of(container) == Some(0));
+
         Some(NewScc {
             grant: selection.eligibility.grant(scc.name.as_ref()),
             release: settings.openshift_version,
             is_for_settings: settings.platform == Platform::Kubernetes && !reads_cluster(settings),
-            takes_capabilities_from_root: scc.required_drop_capabilities.has("ALL")
-                && roots.any(|(_, container)| !container.security.capabilities.drop.iter().any(|name| name == "ALL")),
             scc,
         })
     }

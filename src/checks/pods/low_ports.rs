@@ -11,12 +11,11 @@ use crate::model::image::ImageUser;
 use crate::model::pod::{Pod, Scope};
 use crate::model::profile::Profile;
 use crate::model::spec::{Container, Sysctl};
-use crate::model::sysctl::LOW_PORT_SYSCTL;
+use crate::model::sysctl::{FIRST_UNPRIVILEGED_PORT, LOW_PORT_SYSCTL};
 use crate::settings::RepairKind;
 use crate::verdict::pods::{MadeRepair, PodMatter};
 use crate::verdict::{Matter, Verdict};
 
-const FIRST_UNPRIVILEGED_PORT: i64 = 1024;
 const BIND_CAPABILITY: &str = "NET_BIND_SERVICE";
 
 pub(super) fn is_switched_on(selection: &Selection<'_>) -> bool {

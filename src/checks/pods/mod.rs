@@ -15,6 +15,7 @@ mod judge;
 mod kubelet;
 mod least_grant;
 mod low_ports;
+mod necessities;
 mod object;
 mod owner_setters;
 mod plan;

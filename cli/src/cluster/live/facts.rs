@@ -20,7 +20,6 @@ use crate::tools::api_server::{Detail, Reason, Resource, if_visible};
 const FEW_NAMESPACES: usize = 4;
 const SECURITY_GROUP: &str = "security.openshift.io";
 const RANGE_ANNOTATION: &str = "openshift.io/sa.scc.uid-range";
-const NO_POLICY: &str = r#"{"pods": {"profiles": [{"name": "unrestricted"}]}}"#;
 
 pub struct Facts<'c> {
     cluster: &'c Cluster,
@@ -270,7 +269,7 @@ impl<'c> Facts<'c> {
                     .into(),
             ),
             _ => {
-                pods.profiles = Settings::parse(NO_POLICY)?.pods.profiles;
+                options.has_profiles = false;
                 self.assumptions.push(
                     "This is not OpenShift and shows no sign of an enforcing clusterfit policy, so no SCC applies here.".into(),
                 );

@@ -39,7 +39,9 @@ pub fn accept<'c>(config: &'c Config, objects: &mut [Judged<'_>]) -> Vec<&'c Exc
                 reason.is_none()
             });
         }
-        reports.retain(|report| !report.findings.is_empty());
+        for cure in reports.extract_if(.., |report| report.findings.is_empty()).flat_map(|report| report.cures) {
+            object.repairs.retain(|edit| !cure.is_repair || !cure.edits.contains(edit));
+        }
         if reports.is_empty() || was_refused != is_refused(&reports) {
             object.repairs.clear();
         }

@@ -27,7 +27,7 @@ use crate::cure::values::{Criteria, offer};
 use crate::judge::Installation;
 #[cfg(feature = "network")]
 use crate::judge::rbac::add_evidence;
-use crate::model::{Judged, Options};
+use crate::model::{Judged, Options, Repairs};
 use crate::read::rivals;
 use crate::text::say;
 use crate::trace::{by_chart, trace};
@@ -40,7 +40,7 @@ pub struct Common {
     /// Pass over what matches in a folder, as a line of .gitignore would; may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// The repairs that may be made, in order [default: drop-ids, and user-namespace for an image that needs its UID]
+    /// The repairs that may be made, in order [default: whichever leave the pod what it needs]
     #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
     repairs: Option<Vec<Repair>>,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub struct Common {
     owners: owners::OwnerFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Repair {
     /// Remove fixed IDs, so that the cluster assigns its own
     DropIds,
@@ -66,14 +66,17 @@ enum Repair {
     UserNamespace,
     /// Let a non-root process bind its ports below 1024
     LowPorts,
+    /// Add what the namespace's Pod Security level asks for
+    Harden,
 }
 
-impl From<Repair> for RepairKind {
-    fn from(repair: Repair) -> Self {
-        match repair {
-            Repair::DropIds => Self::DropIds,
-            Repair::UserNamespace => Self::UserNamespace,
-            Repair::LowPorts => Self::LowPorts,
+impl Repair {
+    fn kind(&self) -> Option<RepairKind> {
+        match self {
+            Self::DropIds => Some(RepairKind::DropIds),
+            Self::UserNamespace => Some(RepairKind::UserNamespace),
+            Self::LowPorts => Some(RepairKind::LowPorts),
+            Self::Harden => None,
         }
     }
 }
@@ -96,7 +99,8 @@ impl Common {
 
         let mut options = self.target.options()?;
         if let Some(repairs) = &self.repairs {
-            options.settings.pods.repairs = Some(repairs.iter().map(|repair| (*repair).into()).collect());
+            let kinds = repairs.iter().filter_map(Repair::kind).collect();
+            options.repairs = Repairs { hardens: repairs.contains(&Repair::Harden), ..Repairs::only(kinds) };
         }
         self.owners.apply(&mut options)?;
         self.images.apply(&mut options)?;

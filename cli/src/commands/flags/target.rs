@@ -8,8 +8,10 @@ use clap::{Args, ValueEnum};
 use clusterfit_policy::Release;
 use clusterfit_policy::settings::Platform;
 
-use crate::model::{Input, Options};
+use crate::model::{Input, Level, Options, Repairs};
 use crate::read::{settings, texts_in};
+
+const NO_LEVEL: &str = "A namespace with no label is taken to allow every pod; --pod-security names another level.";
 
 #[derive(Args)]
 #[command(next_help_heading = "The cluster")]
@@ -19,6 +21,9 @@ pub struct Target {
     openshift: Option<Release>,
     #[arg(long, value_enum, default_value_t)]
     platform: PlatformName,
+    /// The level that Pod Security enforces in a namespace with no label
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    pod_security: Option<Level>,
     /// The namespace of objects that name none
     #[arg(long, short, value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
@@ -36,12 +41,14 @@ pub struct Target {
     cluster: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum PlatformName {
     #[default]
     Openshift,
-    /// Plain Kubernetes, with the clusterfit policy enforcing
+    /// Kubernetes, with the clusterfit policy enforcing
     Kubernetes,
+    /// Kubernetes, with Pod Security alone
+    Plain,
 }
 
 impl Target {
@@ -52,11 +59,17 @@ impl Target {
     pub fn options(&self) -> Result<Options> {
         let mut settings = self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
         settings.openshift_version = self.openshift.unwrap_or(settings.openshift_version);
+        let is_plain = self.platform == PlatformName::Plain;
+        let has_no_level = is_plain && self.pod_security.is_none();
         Ok(Options {
+            repairs: settings.pods.repairs.clone().map(Repairs::only).unwrap_or_default(),
             settings,
+            has_profiles: !is_plain,
+            pod_security: self.pod_security,
+            assumptions: Vec::from_iter(has_no_level.then(|| NO_LEVEL.to_owned())),
             platform: match self.platform {
                 PlatformName::Openshift => Platform::OpenShift,
-                PlatformName::Kubernetes => Platform::Kubernetes,
+                PlatformName::Kubernetes | PlatformName::Plain => Platform::Kubernetes,
             },
             namespace: self.namespace.clone(),
             user: self.user.clone(),

@@ -2,17 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::settings::RepairKind;
-
 use crate::judge::Installation;
 use crate::model::{File, Judged, Options, Role, Severity};
 use crate::read::charts::{Chart, Field};
 
-#[derive(Clone)]
 pub struct Criteria<'c> {
     pub(super) options: &'c Options,
-    /// In the order of trying.
-    pub(super) repairs: Option<Vec<RepairKind>>,
+
     /// The other manifests that are installed with the chart.
     pub(super) context: Vec<&'c File>,
     /// Whether warnings count as errors.
@@ -37,7 +33,6 @@ impl<'c> Criteria<'c> {
             let paths = object.accepted.iter().map(|accepted| accepted.finding.path.clone());
             accepted.extend(paths.map(|path| Field { object: key.clone(), path }));
         }
-        let repairs = options.settings.pods.repairs.clone();
-        Self { options, repairs, context, is_strict: failing < Severity::Error, accepted }
+        Self { options, context, is_strict: failing < Severity::Error, accepted }
     }
 }

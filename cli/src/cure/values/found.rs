@@ -34,18 +34,12 @@ pub struct FoundValues {
 
 impl FoundValues {
     pub fn search(chart: &Chart, criteria: &Criteria<'_>) -> Result<Self> {
-        let renderings = Renderings::new(chart, criteria)?;
+        let (repairs, has_images) = (&criteria.options.repairs, criteria.options.images.has_sources());
+        let renderings = Renderings::new(chart, criteria, Search::first_repairs(repairs))?;
         let before = renderings.baseline.clone();
         let mut switches = if before.passes() { Vec::new() } else { switches::candidates(chart, &before) };
         switches.truncate(SWITCHES_TRIED);
-        let mut progress = Search::new(renderings, None).run(&switches);
-
-        // The engine picks the first repair that it can make, but the chart may have keys only for a later one.
-        if let Some(repairs) = criteria.repairs.as_ref().filter(|it| it.len() > 1 && progress.judged.has_repairs()) {
-            let reversed = Criteria { repairs: Some(repairs.iter().rev().copied().collect()), ..criteria.clone() };
-            progress = Search::new(Renderings::new(chart, &reversed)?, Some(progress)).run(&switches);
-        }
-
+        let progress = Search::run(renderings, &switches, repairs, has_images);
         let (edits, losses) = (progress.changes(), all_losses(&before, &progress));
         let change = |(key, value): (Path, Value)| ValueChange {
             is_switch: switches.iter().any(|switch| *switch.change().key() == key),
@@ -60,7 +54,7 @@ impl FoundValues {
         let needs_admin = losses.iter().any(|loss| matches!(loss, ValuesLoss::Grant { .. }));
         Ok(Self {
             file: chart.values().file_for(&edits),
-            drops_uids_unseen: !criteria.options.images.has_sources()
+            drops_uids_unseen: !has_images
                 && changes.iter().any(|change| !change.is_switch)
                 && before.workloads.iter().any(drops_uids),
             values: ChartValues { chart: chart.name.clone(), changes, needs_admin },
@@ -79,7 +73,12 @@ impl FoundValues {
     /// The API of OpenShift that the chart asks for, if it fares worse where Helm does not know of that.
     pub fn needed_api<'c>(&self, chart: &'c Chart, criteria: &Criteria<'_>) -> Option<&'c str> {
         let api = openshift_apis(&chart.package).min_by_key(|api| !api.starts_with("security."))?;
-        let without = JudgedRendering::judge(chart.render_without_apis(&self.file).ok()?.into(), criteria).ok()?;
+        let without = JudgedRendering::judge(
+            chart.render_without_apis(&self.file).ok()?.into(),
+            criteria,
+            &Search::first_repairs(&criteria.options.repairs),
+        )
+        .ok()?;
         (without.score() > self.after.score()).then_some(api)
     }
 }

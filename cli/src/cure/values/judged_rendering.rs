@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::json::{Edit, Path};
+use clusterfit_policy::json::{Change, Edit, Path};
 use clusterfit_policy::model::command::only_sets_owners;
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
@@ -15,9 +15,9 @@ use super::criteria::Criteria;
 use crate::judge::check_with_repairs;
 use crate::judge::running::misses_its_uid;
 use crate::model::{
-    Admission, Chore, Hardening, Ids, InPod, Input, Judged, Manifest, Options, Pod, Report, Storage, Verdict,
+    Admission, Chore, Hardening, Ids, InPod, Input, Judged, Manifest, Options, Pod, Repairs, Report, Storage, Verdict,
 };
-use crate::read::charts::{Field, ObjectKey, Rendering};
+use crate::read::charts::{Field, ObjectKey, Rendering, last_name};
 
 pub struct JudgedRendering {
     pub rendering: Arc<Rendering>,
@@ -92,10 +92,10 @@ pub enum UidNeed {
 }
 
 impl JudgedRendering {
-    pub fn judge(rendering: Arc<Rendering>, criteria: &Criteria<'_>) -> Result<Self> {
+    pub fn judge(rendering: Arc<Rendering>, criteria: &Criteria<'_>, repairs: &Repairs) -> Result<Self> {
         let input = Input::new(criteria.context.iter().copied().chain([&rendering.file]).cloned().collect());
         let mut workloads = BTreeMap::new();
-        for object in check_with_repairs(&input, criteria.options, criteria.repairs.clone())? {
+        for object in check_with_repairs(&input, criteria.options, repairs)? {
             if let Some(key) = rendering.key_of(object.manifest) {
                 workloads.insert(key.clone(), Workload::new(key, &object, criteria)?);
             }
@@ -148,8 +148,11 @@ impl Workload {
         let verdict = if is_accepted { Verdict::Admitted } else { object.verdict };
         let warnings = object.reports.iter().filter(|report| criteria.is_strict && report.outcome != Outcome::Refused);
         // The engine only warns of a group that keeps the assigned UID out of group 0.
-        let may_regroup =
-            criteria.is_strict && verdict != Verdict::Refused && object.pods.iter().all(|pod| pod.hazard().is_none());
+        let drops_uid =
+            object.repairs.iter().any(|edit| edit.change == Change::Remove && last_name(&edit.path) == "runAsUser");
+        let may_regroup = (criteria.is_strict || (drops_uid && options.repairs.follows_evidence))
+            && verdict != Verdict::Refused
+            && object.pods.iter().all(|pod| pod.hazard().is_none());
         let groups = findings().filter(|it| may_regroup && it.rule == Rule::RunAsGroup);
         let repairs = object.repairs.iter().filter(|edit| !is_accepted && is_open(&edit.path)).cloned();
         let allowed_ids = findings().filter_map(|finding| match &finding.allowed {
@@ -186,7 +189,7 @@ impl Workload {
         let (written, repaired) = (spec(pod.written()?), spec(pod.repaired()?));
         let admitted = pod.running()?;
         let pods = &options.settings.pods;
-        let may_drop = pods.repairs.as_ref().is_none_or(|repairs| repairs.contains(&RepairKind::DropIds));
+        let may_drop = options.repairs.kinds.contains(&RepairKind::DropIds);
         let volumes = written.volumes.iter().flatten();
         self.claims += volumes.filter(|volume| volume.persistent_volume_claim.is_some()).count();
         // A refused pod that names no IDs gets assigned ones under any cure.

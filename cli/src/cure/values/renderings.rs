@@ -10,7 +10,8 @@ use anyhow::{Error, Result};
 use super::criteria::Criteria;
 use super::judged_rendering::JudgedRendering;
 use super::side_effects;
-use crate::read::charts::{Chart, Field, NO_VALUES, ValuesEdit};
+use crate::model::Repairs;
+use crate::read::charts::{Chart, Field, NO_VALUES, Rendering, ValuesEdit};
 use crate::tools::helm::is_schema_refusal;
 
 /// Past this, the best values so far are the answer.
@@ -33,36 +34,45 @@ impl From<Error> for Unusable {
 pub struct Renderings<'l> {
     pub chart: &'l Chart,
     criteria: &'l Criteria<'l>,
+    /// What the renderings are judged by for now.
+    repairs: Repairs,
     /// With the user's values alone.
     pub baseline: Rc<JudgedRendering>,
-    /// By the text of the values file.
-    known: HashMap<String, Result<Rc<JudgedRendering>, Unusable>>,
+    /// Both by the text of the values file.
+    rendered: HashMap<String, Result<Arc<Rendering>, Unusable>>,
+    judged: HashMap<String, Result<Rc<JudgedRendering>, Unusable>>,
     /// The fields that differ between any two renderings, such as a generated certificate.
     random: OnceCell<BTreeSet<Field>>,
 }
 
 impl<'l> Renderings<'l> {
-    pub fn new(chart: &'l Chart, criteria: &'l Criteria<'l>) -> Result<Self> {
-        let baseline = Rc::new(JudgedRendering::judge(chart.rendering.clone(), criteria)?);
-        let known = HashMap::from([(NO_VALUES.into(), Ok(baseline.clone()))]);
-        Ok(Self { chart, criteria, baseline, known, random: OnceCell::new() })
+    pub fn new(chart: &'l Chart, criteria: &'l Criteria<'l>, repairs: Repairs) -> Result<Self> {
+        let baseline = Rc::new(JudgedRendering::judge(chart.rendering.clone(), criteria, &repairs)?);
+        let rendered = HashMap::from([(NO_VALUES.into(), Ok(chart.rendering.clone()))]);
+        let judged = HashMap::from([(NO_VALUES.into(), Ok(baseline.clone()))]);
+        Ok(Self { chart, criteria, repairs, baseline, rendered, judged, random: OnceCell::new() })
+    }
+
+    pub fn judge_by(&mut self, repairs: &Repairs) {
+        if *repairs != self.repairs {
+            self.repairs = repairs.clone();
+            self.judged.clear();
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.known.len() >= MAX_RENDERS
+        self.rendered.len() >= MAX_RENDERS
     }
 
     pub fn with(&mut self, changes: &[ValuesEdit]) -> Result<Rc<JudgedRendering>, Unusable> {
-        if changes.is_empty() {
-            return Ok(self.baseline.clone());
+        let file = if changes.is_empty() { NO_VALUES.to_owned() } else { self.chart.values().file_for(changes) };
+        if !self.rendered.contains_key(&file) && !self.is_exhausted() {
+            self.rendered.insert(file.clone(), self.chart.render(&file).map(Arc::new).map_err(Unusable::from));
         }
-        let file = self.chart.values().file_for(changes);
-        if !self.known.contains_key(&file) && !self.is_exhausted() {
-            let judge = |rendering| JudgedRendering::judge(Arc::new(rendering), self.criteria);
-            let judged = self.chart.render(&file).and_then(judge).map(Rc::new).map_err(Unusable::from);
-            self.known.insert(file.clone(), judged);
-        }
-        self.known.get(&file).cloned().unwrap_or(Err(Unusable::Other))
+        let rendering = self.rendered.get(&file).cloned().unwrap_or(Err(Unusable::Other))?;
+        let judge =
+            || JudgedRendering::judge(rendering, self.criteria, &self.repairs).map(Rc::new).map_err(Unusable::from);
+        self.judged.entry(file).or_insert_with(judge).clone()
     }
 
     /// What differs besides the repairs that `before` called for.

@@ -10,7 +10,7 @@ use super::judged_rendering::JudgedRendering;
 use super::proposals::{Goal, Proposal, Proposer, Way, flips};
 use super::renderings::{Renderings, Unusable};
 use super::switches::Switch;
-use crate::model::Verdict;
+use crate::model::{Repairs, Verdict};
 use crate::read::charts::{Field, ValuesEdit};
 use crate::trace::Probe;
 
@@ -67,18 +67,50 @@ pub struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    /// Goes on from an earlier search, if there was one.
-    pub fn new(mut renderings: Renderings<'s>, earlier: Option<Progress>) -> Self {
+    /// `renderings` are judged by [`Self::first_repairs`].
+    pub fn run(renderings: Renderings<'s>, switches: &[Switch], repairs: &Repairs, has_images: bool) -> Progress {
         let (moves, side_effects, required, is_cut_short) = Default::default();
-        let start = Progress { judged: renderings.baseline.clone(), moves, side_effects, required, is_cut_short };
-        let mut found = earlier.unwrap_or(start);
-        if let Ok(judged) = renderings.with(&found.changes()) {
-            found.judged = judged;
+        let found = Progress { judged: renderings.baseline.clone(), moves, side_effects, required, is_cut_short };
+        let (mut search, first) = (Self { renderings, found }, Self::first_repairs(repairs));
+        // Nothing is known of the images, so short of the word of the chart's authors the IDs stay if they can.
+        if repairs.follows_evidence && !has_images && search.found.judged.has_repairs() {
+            search.try_switches(switches, Price::Nothing);
+            search.judge_by(&first.reversed());
+            search.repair(Price::Nothing);
+            search.judge_by(&first);
         }
-        Self { renderings, found }
+        search.try_everything(switches);
+        // The engine picks the first repair that it can make, but the chart may have keys only for a later one.
+        if first.kinds.len() > 1 && (has_images || !repairs.follows_evidence) && search.found.judged.has_repairs() {
+            search.judge_by(&first.reversed());
+            search.try_everything(switches);
+        }
+        search.prune();
+        // What keeps the pods running is worth having, but at no price.
+        if repairs.follows_evidence && search.found.judged.passes() {
+            search.judge_by(repairs);
+            search.repair(Price::Nothing);
+            search.prune();
+        }
+        Progress { is_cut_short: search.renderings.is_exhausted(), ..search.found }
     }
 
-    pub fn run(mut self, switches: &[Switch]) -> Progress {
+    /// Those that get a pod admitted. Few charts have a key for a user namespace, so by default the removal is the goal.
+    pub fn first_repairs(repairs: &Repairs) -> Repairs {
+        Repairs {
+            follows_evidence: false,
+            ..if repairs.follows_evidence { repairs.reversed() } else { repairs.clone() }
+        }
+    }
+
+    fn judge_by(&mut self, repairs: &Repairs) {
+        self.renderings.judge_by(repairs);
+        if let Ok(judged) = self.render_with(&[]) {
+            self.found.judged = judged;
+        }
+    }
+
+    fn try_everything(&mut self, switches: &[Switch]) {
         self.try_switches(switches, Price::Nothing);
         self.repair(Price::Nothing);
         self.try_switches(switches, Price::InitContainer);
@@ -89,8 +121,6 @@ impl<'s> Search<'s> {
         self.try_switches(switches, Price::Grant);
         self.try_switches_together(switches);
         self.repair(Price::SideEffect);
-        self.prune();
-        Progress { is_cut_short: self.renderings.is_exhausted(), ..self.found }
     }
 
     fn render_with(&mut self, more: &[ValuesEdit]) -> Result<Rc<JudgedRendering>, Unusable> {

@@ -35,7 +35,7 @@ fn refused(reports: &Reports) -> BTreeSet<usize> {
 }
 
 /// Puts each pod through the checks that follow SCC admission.
-pub(crate) fn review_pods(judged: &mut Judged<'_>, prover: &Prover<'_, '_>, hooks: Option<&Hooks<'_>>) {
+pub(crate) fn review_pods(judged: &mut Judged<'_>, prover: &Prover<'_, '_>) {
     let Prover { admitter, pod_security, object, .. } = prover;
     let (world, options) = (admitter.world, admitter.options);
     let mut reports =
@@ -49,7 +49,6 @@ pub(crate) fn review_pods(judged: &mut Judged<'_>, prover: &Prover<'_, '_>, hook
             reports.extend(gated_fields::check(options.release(), object, pod, &mut judged.reports));
         }
         pod_security.qualify_cures(object, pod, &mut judged.reports);
-        hooks.iter().for_each(|hooks| hooks.explain(object, pod, &mut judged.reports));
     }
     if reports.iter().any(|report| report.outcome == Outcome::Refused) {
         judged.choice = None;

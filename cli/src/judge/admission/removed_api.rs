@@ -75,7 +75,7 @@ fn of_built_in(manifest: &Manifest, options: &Options) -> Option<Fault> {
     let is_served = match &options.served_kinds {
         Some(served) => served.iter().any(|(version, known)| known == kind && split_api_version(version).0 == home),
         // On plain Kubernetes, the policy reads SCCs through a CRD.
-        None => options.platform == Platform::OpenShift || home == SECURITY_GROUP,
+        None => options.platform == Platform::OpenShift || (home == SECURITY_GROUP && options.has_profiles),
     };
     match (is_served, version, group) {
         (false, ..) => Some(Fault::NoSuchKind),

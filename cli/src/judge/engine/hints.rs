@@ -17,6 +17,8 @@ pub(crate) struct Hints {
     pub need_own_uid: Vec<String>,
     /// The path of the spec of each pod with an image that was to be read, and could not be.
     pub with_unread_image: Vec<Path>,
+    /// In place of those in the settings.
+    pub repairs: Option<Vec<RepairKind>>,
     /// Whether to try only the SCCs that everyone may use.
     pub without_grants: bool,
 }
@@ -32,9 +34,10 @@ impl Hints {
             settings.to_mut().pods.images.users.extend(self.image_users.clone());
         }
         if !self.need_own_uid.is_empty() {
-            let pods = &mut settings.to_mut().pods;
-            pods.images.need_own_uid.extend(self.need_own_uid.iter().cloned());
-            pods.repairs.get_or_insert_with(|| vec![RepairKind::DropIds, RepairKind::UserNamespace]);
+            settings.to_mut().pods.images.need_own_uid.extend(self.need_own_uid.iter().cloned());
+        }
+        if self.repairs.is_some() {
+            settings.to_mut().pods.repairs.clone_from(&self.repairs);
         }
         if self.without_grants {
             settings.to_mut().pods.profiles = Some(stock::FOR_ALL.map(ProfileSource::Builtin).to_vec());

@@ -95,6 +95,12 @@ impl<'c> Admitter<'c> {
         Ok((has_pods || has_owners || !judged.reports.is_empty()).then_some(judged))
     }
 
+    /// Whether the cluster has it already, and lets nobody change its pods.
+    pub fn is_frozen(&self, object: &ClusterObject<'_>) -> bool {
+        let identity = &object.manifest.identity;
+        (identity.is("", "Pod") || identity.is("batch", "Job")) && self.stored.contains_key(&object.key())
+    }
+
     /// Points at the line of an SCC that a cure would change.
     fn locate_scc(&self, cure: &mut Cure) {
         if let Some(engine::Cure::WidenScc { line: SccKey { scc, key }, .. }) = cure.of_admission()
@@ -163,9 +169,7 @@ fn take(judged: &mut Judged<'_>, decision: Decision) {
     let winners = Vec::from_iter(decision.choices.into_iter().map(winner));
     judged.repairs = decision.proposed_repairs;
     for pod in &mut judged.pods {
-        let is_inside =
-            |edit: &&Edit| [&pod.spec, &pod.metadata].iter().any(|part| edit.path.steps().starts_with(part.steps()));
-        pod.repairs = judged.repairs.iter().filter(is_inside).cloned().collect();
+        pod.repairs = judged.repairs.iter().filter(|edit| pod.holds(&edit.path)).cloned().collect();
         pod.admission = match winners.iter().find(|(spec, _)| *spec == pod.spec) {
             Some((_, winner)) => Admission::Under(winner.confinement.clone()),
             None if judged.verdict == Verdict::Refused => Admission::Refused,

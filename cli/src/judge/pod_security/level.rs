@@ -1,34 +1,6 @@
-//! The levels of Pod Security, and what a namespace has for each mode.
+//! The level of Pod Security that a namespace has for each mode.
 
-use std::fmt::{self, Display};
-
-/// A stricter level compares as greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Privileged,
-    Baseline,
-    Restricted,
-}
-
-impl Level {
-    pub fn parse(text: &str) -> Option<Self> {
-        [Self::Privileged, Self::Baseline, Self::Restricted].into_iter().find(|level| level.name() == text)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Privileged => "privileged",
-            Self::Baseline => "baseline",
-            Self::Restricted => "restricted",
-        }
-    }
-}
-
-impl Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
+pub use crate::model::Level;
 
 /// The minor version of Kubernetes whose checks apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +44,8 @@ pub enum Setter {
     Label,
     /// OpenShift's label syncer, which follows the SCCs that the namespace's service accounts may use.
     Syncer,
+    /// No label, so the level that `--pod-security` names.
+    Flag,
     /// No label, so the cluster's default.
     Default,
     /// The namespace is one of OpenShift's own and not in the files. It may well have a label.
@@ -87,7 +61,7 @@ pub struct Setting {
 
 impl Setting {
     pub fn is_labelled(self) -> bool {
-        matches!(self.setter, Setter::Label | Setter::Syncer)
+        matches!(self.setter, Setter::Label | Setter::Syncer | Setter::Flag)
     }
 
     /// The setting once a service account of the namespace may use an SCC of this level.

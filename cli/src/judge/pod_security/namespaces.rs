@@ -54,8 +54,15 @@ impl<'w> Namespaces<'w> {
         }
         let levels = keys.into_par_iter().map(|key @ (name, is_chosen)| {
             let labels = NamespaceLabels(world.cluster.declared_namespace(name));
-            let namespace =
-                Namespace { world, name, is_chosen, labels, accounts: &accounts[name], computed: Default::default() };
+            let namespace = Namespace {
+                world,
+                options,
+                name,
+                is_chosen,
+                labels,
+                accounts: &accounts[name],
+                computed: Default::default(),
+            };
             let [enforce, warn, audit] = [Mode::Enforce, Mode::Warn, Mode::Audit].map(|mode| namespace.setting(mode));
             (key, Levels { enforce, warn, audit })
         });
@@ -89,6 +96,7 @@ impl<'w> Namespaces<'w> {
 
 struct Namespace<'n> {
     world: &'n World<'n>,
+    options: &'n Options,
     name: &'n str,
     is_chosen: bool,
     labels: NamespaceLabels<'n>,
@@ -117,6 +125,9 @@ impl Namespace<'_> {
         let is_forced = sync.map_or(self.name == "openshift-operators", |sync| sync == "true");
         let is_synced = is_on_by_default && (is_forced || (sync != Some("false") && !is_openshifts_own));
         let default = if is_on_by_default { Level::Restricted } else { Level::Privileged };
+        if let (None, Mode::Enforce, Some(level)) = (label, mode, self.options.pod_security) {
+            return setting(level, Setter::Flag);
+        }
         match label {
             Some(real) if is_synced && self.labels.is_from_syncer(mode) => {
                 setting(self.after_input(real), Setter::Syncer)

@@ -101,10 +101,9 @@ impl<'w> PodSecurity<'w> {
         if levels.enforce.level == Level::Privileged {
             return;
         }
-        let is_inside = |finding: &Finding| {
-            [&pod.spec, &pod.metadata].iter().any(|part| finding.path.steps().starts_with(part.steps()))
-        };
-        for report in reports.iter_mut().filter(|report| report.findings.iter().any(is_inside)) {
+
+        for report in reports.iter_mut().filter(|report| report.findings.iter().any(|finding| pod.holds(&finding.path)))
+        {
             for cure in &mut report.cures {
                 let scc = cure.grants().iter().find_map(Grant::scc);
                 let Some((note, level)) = scc.and_then(|scc| self.obstacle_to(scc, object, pod, levels.enforce)) else {
@@ -195,6 +194,7 @@ impl<'w> PodSecurity<'w> {
             Setter::Syncer => {
                 "OpenShift sets the level from the SCCs that the namespace's service accounts may use.".into()
             }
+            Setter::Flag => "The level comes from --pod-security, since the namespace has no label.".into(),
             Setter::Default => format!("OpenShift does not label this namespace, so {level} is the default."),
             Setter::Unknown => "The level is the default. Pass the Namespace with --cluster if it has a label.".into(),
         });

@@ -1,12 +1,11 @@
 //! The cures for an image that does not suit its container's identity.
 
-use clusterfit_policy::json::{Edit, Value};
 use clusterfit_policy::text::is_invisible;
 
 use super::fit::{Extent, Loss};
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{self, Cure, InPod, Step, User};
+use crate::model::{self, Cure, Step};
 use crate::tools::images::FileTable;
 
 /// Past this, a Containerfile line is no help.
@@ -30,65 +29,68 @@ pub fn run_line(losses: &[Loss]) -> Option<String> {
     Some(commands.into_iter().flatten().collect::<Vec<_>>().join(" && "))
 }
 
-/// The cures that change the manifest or the image, for losses of access.
-pub fn for_losses(subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> Vec<Cure> {
+/// The cures for losses of access and of the home, the best first.
+pub(super) fn for_losses(review: &Review<'_>, subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> Vec<Cure> {
     let Some(fit) = &subject.fit else { return Vec::new() };
-    let has_own_group = subject.written.run_as_group().is_some();
-    if fit.lacks_only_group_0 && has_own_group && subject.storage.data().is_none() {
-        return vec![subject.joining_group_0()];
+    let mut cures = Vec::from_iter(in_manifest(review, subject, losses, files));
+    let is_read_only = fit.after.is_root_read_only
+        && (!fit.read_only_folders.is_empty() || fit.before.as_ref().is_some_and(|it| !it.is_root_read_only));
+    if !is_read_only && !cures.iter().any(|cure| cure.steps.contains(&Step::RemoveGroup)) {
+        let rebuild = run_line(losses).map(Step::Rebuild).map(Cure::from);
+        cures.extend(
+            rebuild.map(|cure| if fit.after.groups.contains(&0) { cure } else { subject.joining_group_0().and(cure) }),
+        );
     }
-    let (empty, filled): (Vec<_>, Vec<_>) = losses.iter().partition(|loss| loss.is_empty_folder(files));
-    let paths = Vec::from_iter(empty.iter().map(|loss| loss.path.clone()));
-    let mounts =
-        (!paths.is_empty()).then(|| Step::MountEmptyDirs { paths, others_hold_files: !filled.is_empty() }.into());
-    let is_made_read_only = fit.after.is_root_read_only && fit.before.as_ref().is_some_and(|it| !it.is_root_read_only);
-    let rebuild = run_line(losses).filter(|_| !is_made_read_only).map(Step::Rebuild).map(Cure::from);
-    let rebuild =
-        rebuild.map(|cure| if fit.after.groups.contains(&0) { cure } else { subject.joining_group_0().and(cure) });
-    mounts.into_iter().chain(rebuild).collect()
+    if fit.root_step.is_some() {
+        let guard = Cure::advice("run that step only when `id -u` prints 0");
+        cures = if cures.is_empty() {
+            vec![guard]
+        } else {
+            cures.into_iter().map(|cure| guard.clone().and(cure)).collect()
+        };
+    }
+    let at = if fit.is_root_service { 0 } else { cures.len() };
+    cures.splice(at..at, keeping_the_uid(review, subject));
+    cures.sort_by_key(|cure| !cure.is_repair);
+    cures
 }
 
+/// Group 0 or empty volumes, and a home. It is a repair only if it is seen to give back all that is lost.
+fn in_manifest(review: &Review<'_>, subject: &Subject<'_>, losses: &[Loss], files: &FileTable) -> Option<Cure> {
+    let fit = subject.fit.as_ref()?;
+    let joins_group =
+        fit.lacks_only_group_0 && subject.written.run_as_group().is_some() && subject.storage.data().is_none();
+    let places = losses.iter().filter(|loss| !joins_group || fit.read_only_folders.contains(loss));
+    let (empty, filled): (Vec<_>, Vec<_>) = places.partition(|loss| loss.is_empty_folder(files));
+    let mut paths = Vec::from_iter(empty.iter().map(|loss| loss.path.clone()));
+    let home = fit.home.as_ref().map(|home| home.instead.as_deref().unwrap_or("/tmp"));
+    paths.extend(
+        fit.home.iter().filter(|home| home.instead.is_none()).map(|_| "/tmp".to_owned()).find(|it| !paths.contains(it)),
+    );
+    let steps = [
+        joins_group.then(|| subject.joining_group_0()),
+        (!paths.is_empty()).then(|| subject.mounting_empty_dirs(paths, !filled.is_empty())),
+        home.map(|folder| subject.setting_home(folder)),
+    ];
+    let cure = steps.into_iter().flatten().reduce(Cure::and)?;
+    if fit.is_root_service && fit.misses_its_uid() {
+        return Some(cure.losing([model::Loss::UnseenNeedsOfRoot(vec![subject.written.image().to_owned()])]));
+    }
+    // A program may count on the folders that a volume hides.
+    let hides_nothing = empty.iter().flat_map(|loss| loss.file).all(|id| files.children(id).next().is_none());
+    let proven = (filled.is_empty() && hides_nothing).then(|| review.prover.proven(cure.clone())).flatten();
+    Some(proven.map_or(cure, |cure| review.prover.as_repair(cure)))
+}
+
+/// In a user namespace if that takes nothing else away, and otherwise with a grant.
 pub(super) fn keeping_the_uid(review: &Review<'_>, subject: &Subject<'_>) -> Option<Cure> {
     let fit = subject.fit.as_ref().filter(|fit| fit.misses_its_uid() && subject.dropped_uid().is_none())?;
-    let keeping = UidCure { subject, uid: fit.before.as_ref()?.uid };
-    let without_grant = keeping.in_user_namespace().and_then(|cure| review.prover.proven(cure));
-    without_grant.or_else(|| (keeping.uid != 0).then(|| keeping.by_grant()))
-}
-
-/// The two ways for a container to keep the UID that it has on plain Kubernetes.
-pub struct UidCure<'c> {
-    pub subject: &'c Subject<'c>,
-    pub uid: u32,
-}
-
-impl UidCure<'_> {
-    /// None where Kubernetes forbids it, the author has written `hostUsers: true`, or the SCC would fill in an
-    /// `fsGroup` beside data. Admission has its say too.
-    pub fn in_user_namespace(&self) -> Option<Cure> {
-        let (subject, pod) = (self.subject, self.subject.written.pod);
-        let shares_the_node = [pod.host_users, pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true));
-        let has_devices = InPod::all(pod).any(|it| it.container.volume_devices.iter().flatten().next().is_some());
-        let regroups_data = subject.storage.data().is_some() && subject.written.of_pod(|pod| pod.fs_group).is_none();
-        let has_claim = InPod::all(pod).flat_map(InPod::mounts).any(|mount| {
-            let volume = subject.written.volumes().find(|volume| volume.name == mount.name);
-            volume.is_none_or(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some())
-        });
-        let edits = vec![self.naming_the_uid(), Edit::set(subject.pod_path().key("hostUsers"), Value::Bool(false))];
-        let step = Step::RunAs(User::OwnInUserNamespace { uid: self.uid, is_written: self.is_written() });
-        let cure = Cure::editing(step, edits).losing(has_claim.then_some(model::Loss::UnmappableStorage));
-        (!shares_the_node && !has_devices && !regroups_data).then_some(cure)
-    }
-
-    pub fn by_grant(&self) -> Cure {
-        let (uid, is_written) = (self.uid, self.is_written());
-        Cure::editing(Step::RunAs(User::OwnByGrant { uid, is_written }), (!is_written).then(|| self.naming_the_uid()))
-    }
-
-    fn is_written(&self) -> bool {
-        self.subject.written.run_as_user().is_some()
-    }
-
-    fn naming_the_uid(&self) -> Edit {
-        Edit::set(self.subject.path.clone().keys(&["securityContext", "runAsUser"]), Value::Int(self.uid.into()))
-    }
+    let uid = fit.before.as_ref()?.uid;
+    let without_grant = subject.keeping_in_user_namespace(uid).and_then(|cure| review.prover.proven(cure));
+    let by_grant = || review.prover.as_repair(subject.keeping_by_grant(uid));
+    Some(match without_grant {
+        Some(cure) if fit.lost_escalation.is_none() && cure.losses.is_empty() => review.prover.as_repair(cure),
+        Some(cure) => Some(by_grant()).filter(|it| it.is_repair).unwrap_or(cure),
+        None => by_grant(),
+    })
 }

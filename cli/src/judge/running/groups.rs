@@ -27,10 +27,12 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     let (report, first) = (report.note(note), review.subjects.first()?);
     let removals = report.findings.iter().map(|finding| Edit::remove(finding.path.clone()));
     let removing = Cure::editing(Step::RemoveGroup, removals).losing([Loss::FilesOfGroup]);
+    // The group went with the UID that `fix` removes, and is no choice of its own.
+    let follows_repair = review.subjects.iter().any(|subject| subject.dropped_uid().is_some());
     if first.storage.data().is_none() {
-        return Some(report.cure(removing));
+        return Some(report.cure(if follows_repair { review.prover.as_repair(removing) } else { removing }));
     }
-    let written = first.written.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten();
+    let written = first.repaired.of_pod(|pod| pod.supplemental_groups.as_ref()).into_iter().flatten();
     let groups = Value::List(written.copied().chain([0]).map(Value::Int).collect());
     let edit = Edit::set(first.pod_path().keys(&["securityContext", "supplementalGroups"]), groups);
     let adding = review.prover.proven(Cure::editing(Step::AddGroup0, [edit]));

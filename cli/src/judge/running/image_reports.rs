@@ -7,7 +7,7 @@ use super::cures;
 use super::fit::{Extent, FEW_PLACES, Fit, Loss, Obstacle, RootStep};
 use super::review::Review;
 use super::subject::Subject;
-use crate::model::{Cure, Report};
+use crate::model::{Cure, Proof, Report};
 use crate::tools::images::{Access, Capabilities, FileId, FileTable};
 
 pub(super) struct ImageReports<'r> {
@@ -27,8 +27,9 @@ impl<'r> ImageReports<'r> {
     }
 
     pub fn as_admitted(&self) -> Vec<Report> {
-        let files = self.image_files("may not be able to use its image's files", self.fit.losses.clone());
-        [self.wont_start(), self.blocked_programs(), files].into_iter().flatten().collect()
+        let losses = [&self.fit.losses[..], &self.fit.read_only_folders].concat();
+        let files = self.image_files("may not be able to use its image's files", losses);
+        [self.wont_start(), self.blocked_programs(), self.lost_escalation(), files].into_iter().flatten().collect()
     }
 
     /// Why the UID that a repair would remove has to stay. None if it need not.
@@ -38,7 +39,11 @@ impl<'r> ImageReports<'r> {
         if let (Some(Obstacle::Denied(id, access)), true) = (&self.fit.obstacle, losses.is_empty()) {
             losses.push(self.loss_of(*id, *access));
         }
-        self.image_files(&format!("needs UID {uid}, so no repair removes it; these cures would let it go"), losses)
+        let mut report = self
+            .image_files(&format!("needs UID {uid}, so no repair removes it; these cures would let it go"), losses)?;
+        // They hold only once the UID has gone.
+        report.cures.iter_mut().for_each(|cure| (cure.is_repair, cure.proof) = (false, Proof::None));
+        Some(report)
     }
 
     fn finding(&self, rule: Rule, clause: String) -> Finding {
@@ -92,8 +97,7 @@ impl<'r> ImageReports<'r> {
                 (format!("where nobody may execute {}", self.describe(*id)), vec![Cure::advice(cure)])
             }
             Obstacle::Denied(id, access) => {
-                let mut cures = cures::for_losses(self.subject, &[self.loss_of(*id, *access)], self.files);
-                cures.extend(cures::keeping_the_uid(self.review, self.subject));
+                let cures = cures::for_losses(self.review, self.subject, &[self.loss_of(*id, *access)], self.files);
                 let (who, verb, file) = (self.who(), self.verb(Some(*id), *access), self.describe(*id));
                 (format!("whose command cannot be executed, since {who} may not {verb} {file}"), cures)
             }
@@ -113,6 +117,18 @@ impl<'r> ImageReports<'r> {
         Some(cures.into_iter().fold(report, Report::cure))
     }
 
+    fn lost_escalation(&self) -> Option<Report> {
+        let program = self.describe(self.fit.lost_escalation?);
+        let clause = format!("whose {program} gains no privileges, since allowPrivilegeEscalation: false is filled in");
+        let report =
+            self.review.report(Outcome::Warned, "may not start", vec![self.finding(Rule::WontStart, clause)])?;
+        Some(
+            report
+                .advice("make the image do without that program")
+                .cure(self.review.prover.as_repair(self.subject.allowing_escalation())),
+        )
+    }
+
     fn lacks_capabilities(&self, id: FileId, lacking: Capabilities) -> (String, Vec<Cure>) {
         let (path, names) = (self.files.path(id), list(lacking.names()));
         let path = Shown(&path);
@@ -123,28 +139,24 @@ impl<'r> ImageReports<'r> {
         let remove =
             Cure::advice(format!("take the capability from {path} with `setcap -r` in the image's Containerfile"));
         match self.review.prover.proven(self.subject.adding(lacking, false)) {
-            Some(add) => (clause, vec![add, remove]),
-            None => (clause, vec![remove, self.subject.adding(lacking, true)]),
+            Some(add) => (clause, vec![self.review.prover.as_repair(add), remove]),
+            None => (clause, vec![remove, self.review.prover.as_repair(self.subject.adding(lacking, true))]),
         }
     }
 
     fn image_files(&self, predicate: &str, losses: Vec<Loss>) -> Option<Report> {
         let step = self.fit.root_step.iter().map(|step| self.root_step(step));
-        let clauses = step.chain(losses.iter().take(FEW_PLACES).map(|loss| self.loss(loss)));
+        let home = self
+            .fit
+            .home
+            .iter()
+            .map(|home| format!("whose HOME is {} for {}, where it may not write", Shown(&home.new), self.who()));
+        let clauses = step.chain(home).chain(losses.iter().take(FEW_PLACES).map(|loss| self.loss(loss)));
         let findings = clauses.map(|clause| self.finding(Rule::ImageFiles, clause)).collect();
         let mut report = self.review.report(Outcome::Warned, predicate, findings)?;
         report.unlisted = losses.len().saturating_sub(FEW_PLACES);
-        let mut cures = cures::for_losses(self.subject, &losses, self.files);
-        if self.fit.root_step.is_some() {
-            let guard = Cure::advice("run that step only when `id -u` prints 0");
-            cures = if cures.is_empty() {
-                vec![guard]
-            } else {
-                cures.into_iter().map(|cure| guard.clone().and(cure)).collect()
-            };
-        }
-        cures.extend(cures::keeping_the_uid(self.review, self.subject));
-        if self.fit.was_root() {
+        let cures = cures::for_losses(self.review, self.subject, &losses, self.files);
+        if self.fit.was_root() && self.fit.after.uid != 0 {
             report = report.note("A root image does not show all that it writes; `clusterfit try` starts it.");
         }
         Some(cures.into_iter().fold(report, Report::cure))
@@ -152,11 +164,21 @@ impl<'r> ImageReports<'r> {
 
     fn root_step(&self, RootStep { script, line, command }: &RootStep) -> String {
         let place = script.as_ref().map_or("command".to_owned(), |path| format!("{} (line {line})", Shown(path)));
-        format!("whose {place} runs {command}, which only root may do")
+        let who = if self.fit.after.uid == 0 { "root may not do without its capabilities" } else { "only root may do" };
+        format!("whose {place} runs {command}, which {who}")
     }
 
     fn loss(&self, loss: &Loss) -> String {
+        if self.fit.read_only_folders.contains(loss) {
+            return format!(
+                "which writes in {}; its root is read-only, and no volume is mounted there",
+                Shown(&loss.path)
+            );
+        }
         let what = match (loss.file, loss.extent) {
+            (None, _) if self.fit.after.has_user_namespace && !self.fit.was_root() => {
+                format!("write the VOLUME {} in a user namespace", Shown(&loss.path))
+            }
             (None, _) => format!("make {}", Shown(&loss.path)),
             (Some(_), Extent::Within(count)) => {
                 let verb = if loss.access.contains(Access::READ) { "read" } else { "write" };

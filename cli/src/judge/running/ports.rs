@@ -12,8 +12,10 @@ use crate::model::{FIRST_UNPRIVILEGED_PORT, Report};
 use crate::tools::images::Capabilities;
 
 pub(super) fn check(review: &Review<'_>) -> Option<Report> {
-    // Elsewhere the runtime is unknown, and Docker and containerd 2 open every port.
-    if review.platform != Platform::OpenShift {
+    // Elsewhere the runtime is unknown, and Docker and containerd 2 open every port. A repair must not count on that.
+    let gets_a_uid =
+        |subject: &Subject<'_>| subject.written.run_as_user().is_none() && subject.repaired.run_as_user().is_some();
+    if review.platform != Platform::OpenShift && !review.subjects.iter().any(gets_a_uid) {
         return None;
     }
     let (ports, findings): (Vec<i32>, Vec<Finding>) = review.subjects.iter().flat_map(closed_ports).unzip();
@@ -29,14 +31,15 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     if first.written.pod.host_network == Some(true) {
         return Some(report.note(format!("Kubernetes forbids the sysctl {LOW_PORT_SYSCTL} beside hostNetwork.")));
     }
-    let opening = first.opening_ports_from(lowest, true);
-    report.cures.extend(if review.is_refused() { Some(opening) } else { review.prover.proven(opening) });
+    let opening = first.opening_ports_from(lowest);
+    let opening = if review.is_refused() { Some(opening) } else { review.prover.proven(opening) };
+    report.cures.splice(..0, opening.map(|cure| review.prover.as_repair(cure)));
     Some(report)
 }
 
 fn closed_ports(subject: &Subject<'_>) -> Vec<(i32, Finding)> {
     let Some(obstacle) = obstacle(subject) else { return Vec::new() };
-    let first_open = subject.written.unprivileged_port_start().unwrap_or(FIRST_UNPRIVILEGED_PORT);
+    let first_open = subject.repaired.unprivileged_port_start().unwrap_or(FIRST_UNPRIVILEGED_PORT);
     let finding = |(port, path, start): (i32, Path, String)| {
         let problem = format!("{start} {port}, and {obstacle} cannot bind a port below {first_open} on OpenShift");
         (port, Finding::new(Rule::LowPort, path, problem))

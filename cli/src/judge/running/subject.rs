@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::json::{Edit, Path, Value};
+use clusterfit_policy::json::Path;
+use clusterfit_policy::settings::Platform;
 
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::fit::Fit;
-use crate::model::{Cure, InPod, Loss, Options, Pod, Step, Storage};
-use crate::tools::images::{Capabilities, Image};
+use crate::model::{InPod, Options, Pod, Storage};
+use crate::tools::images::Image;
+
+/// Any that no image knows will do.
+const ASSIGNED_UID: i64 = 1_000_650_000;
 
 pub struct Stages {
     /// Where the spec is in its object.
@@ -89,34 +93,25 @@ impl<'p> Subject<'p> {
         self.fit.as_ref().is_some_and(Fit::misses_its_uid)
     }
 
-    /// Gives the container these capabilities too.
-    pub fn adding(&self, added: Capabilities, needs_grant: bool) -> Cure {
-        let names = (self.written.added_capabilities() | added).names().map(Value::from).collect();
-        let edit = Edit::set(self.path.clone().keys(&["securityContext", "capabilities", "add"]), Value::List(names));
-        Cure::editing(Step::AddCapabilities { added, needs_grant }, [edit])
+    /// How it would fare under a profile that assigns a UID where it names none, and allows no escalation.
+    pub fn restricted_fit(&self, platform: Platform) -> Option<Fit> {
+        let mut container = self.written.container.clone();
+        let context = container.security_context.get_or_insert_default();
+        context.run_as_user = self.written.run_as_user().or(Some(ASSIGNED_UID));
+        context.allow_privilege_escalation.get_or_insert(false);
+        Fit::of(self.written, InPod { container: &container, ..self.written }, self.image.as_ref()?, platform)
     }
 
-    pub fn opening_ports_from(&self, first: i32, is_declared: bool) -> Cure {
-        Cure::editing(
-            Step::OpenPorts { first, is_declared },
-            [self.written.opening_ports_from(&self.pod_path(), first)],
-        )
+    /// Whether it is root as it is written. None if that depends on an image that was not read.
+    pub fn was_root(&self) -> Option<bool> {
+        let by_manifest =
+            self.written.run_as_user().map(|uid| uid == 0).or(self.written.must_not_be_root().then_some(false));
+        by_manifest.or(self.fit.as_ref().map(Fit::was_root))
     }
 
     /// The path of the pod's spec.
     pub fn pod_path(&self) -> Path {
         self.path.ancestor(2)
-    }
-
-    /// Puts the process into group 0, in place of the group that data may belong to.
-    pub fn joining_group_0(&self) -> Cure {
-        let (step, edit) = match self.repaired.run_as_group() {
-            Some(_) => (Step::RemoveGroup, Edit::remove(self.run_as_group_path())),
-            None => {
-                (Step::SetGroup0, Edit::set(self.path.clone().keys(&["securityContext", "runAsGroup"]), Value::Int(0)))
-            }
-        };
-        Cure::editing(step, [edit]).losing(self.storage.data().map(|_| Loss::DataOfPresentIds))
     }
 
     pub fn run_as_group_path(&self) -> Path {

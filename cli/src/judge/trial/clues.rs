@@ -17,7 +17,7 @@ pub fn losses(line: &str, launch: &Launch<'_>, process: &Process) -> Vec<Loss> {
 pub fn loss_at(path: &str, makes_folder: bool, launch: &Launch<'_>, process: &Process) -> Option<Loss> {
     let files = launch.files;
     let Located::At(path) = launch.follow(path) else { return None };
-    let may = |id, access| process.access(files.file(id)).contains(access);
+    let may = |id, access| process.access_to(files, id).contains(access);
     let closed = process.closed_folder(files, &path);
     let (id, file) = (closed.unwrap_or(path.last), files.file(path.last));
     // A shell puts the name of its script before each message.

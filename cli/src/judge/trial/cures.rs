@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit_policy::json::{Edit, Value};
-use k8s_openapi::api::core::v1::{EmptyDirVolumeSource, PodSpec, Volume, VolumeMount};
+use clusterfit_policy::json::Edit;
+use k8s_openapi::api::core::v1::PodSpec;
 
 use super::attempt::{Start, Starter, Tried};
 use super::clues;
 use super::log::Log;
 use crate::judge::prover::PodProver;
 use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
-use crate::judge::running::{Subject, UidCure, cures};
+use crate::judge::running::{Subject, cures};
 use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Proof, Step};
 use crate::text::denials;
 use crate::tools::images::{Capabilities, Image};
@@ -25,13 +25,21 @@ const PASSING_FOLDERS: [&str; 5] = ["/run", "/tmp", "/var/cache", "/var/log", "/
 enum Way {
     Mount,
     Rebuild,
-    KeepUid,
+        UserNamespace,
+    Grant,
+}
+
+impl Way {
+    fn keeps_uid(self) -> bool {
+        matches!(self, Self::UserNamespace | Self::Grant)
+    }
 }
 
 /// What the container has shown that it needs so far.
 #[derive(Clone, Default, PartialEq)]
 struct Needs {
     removes_group: bool,
+    sets_home: bool,
     first_port: Option<i32>,
     capabilities: Capabilities,
     /// To be mounted over, or rebuilt.
@@ -52,13 +60,13 @@ impl FailedContainer<'_> {
     /// Each cure that was tried, with what came of it as its proof.
     pub fn cures(&self, failure: &Start) -> Vec<Cure> {
         let mut cures = Vec::<Cure>::new();
-        for way in [Way::Mount, Way::Rebuild, Way::KeepUid] {
+        for way in [Way::Mount, Way::Rebuild, Way::UserNamespace, Way::Grant] {
             let Some((needs, cure)) = self.search(way, &failure.log) else { continue };
             let has_worked = cure.proof == Proof::Started;
             if cures.iter().all(|earlier| earlier.steps != cure.steps) {
                 cures.push(cure);
             }
-            // It was not the files, so the other ways have nothing to add.
+                        // If it was not the files, or the UID is kept, the other ways have nothing to add.
             if has_worked && needs.places.is_empty() {
                 break;
             }
@@ -69,7 +77,7 @@ impl FailedContainer<'_> {
     /// The last cure that was tried.
     fn search(&self, way: Way, log: &Log) -> Option<(Needs, Cure)> {
         let (mut needs, mut last) = (Needs::default(), None);
-        if way == Way::KeepUid {
+                if way.keeps_uid() {
             self.fit.before.as_ref().filter(|before| before.uid != self.fit.after.uid)?;
         } else {
             needs = self.widened(way, &needs, log)?;
@@ -111,9 +119,10 @@ impl FailedContainer<'_> {
             _ => fit.blocked_programs.first().map(|(_, lacking)| *lacking),
         };
         wider.capabilities = blocked.unwrap_or_default();
+        wider.sets_home = !way.keeps_uid() && fit.home.is_some();
         wider.removes_group =
-            way != Way::KeepUid && fit.lacks_only_group_0 && self.subject.repaired.run_as_group().is_some();
-        if wider.removes_group == needs.removes_group {
+            !way.keeps_uid() && fit.lacks_only_group_0 && self.subject.repaired.run_as_group().is_some();
+        if (wider.removes_group, wider.sets_home) == (needs.removes_group, needs.sets_home) {
             self.add_places(way, &mut wider, places);
         }
         if wider == *needs {
@@ -142,7 +151,7 @@ impl FailedContainer<'_> {
             let is_curable = match way {
                 Way::Mount => is_passing || place.is_empty_folder(files),
                 Way::Rebuild => !self.fit.after.is_root_read_only,
-                Way::KeepUid => false,
+                Way::UserNamespace | Way::Grant => false,
             };
             if is_curable && !needs.places.iter().any(|known| known.path == place.path) {
                 needs.places.push(place);
@@ -153,19 +162,13 @@ impl FailedContainer<'_> {
     /// None if admission refuses the cure, or it cannot be written down.
     fn attempt(&self, way: Way, needs: &Needs) -> Option<(Cure, Tried)> {
         let of_manifest = self.in_manifest(way, needs);
-        let (mut pod, mut cure) = if way == Way::KeepUid {
-            self.keeping_the_uid(of_manifest)?
-        } else {
-            (self.admit(&of_manifest.edits)?, of_manifest)
-        };
+        let (pod, mut cure) = match way {
+ Way::Mount | Way::Rebuild => (self.admit(&of_manifest.edits)?, of_manifest),
+ Way::UserNamespace => self.in_user_namespace(of_manifest)?,
+ Way::Grant => self.by_grant(of_manifest)?,
+ };
         let (starter, mut line) = (self.starter, None);
-        if way == Way::Mount && !needs.places.is_empty() {
-            let volume = Value::Map(vec![("name", "empty".into()), ("emptyDir", Value::Map(Vec::new()))]);
-            self.admit(&[Edit::set(self.subject.pod_path().key("volumes"), Value::List(vec![volume]))])?;
-            let paths = BTreeSet::from_iter(needs.places.iter().map(|place| place.path.clone()));
-            paths.iter().for_each(|path| mount_empty_dir(&mut pod, self.index, path));
-            cure.steps.push(Step::MountEmptyDirs { paths: paths.into_iter().collect(), others_hold_files: false });
-        } else if !needs.places.is_empty() {
+        if way == Way::Rebuild && !needs.places.is_empty() {
             line = Some(cures::run_line(&needs.places)?);
             cure.steps.extend(line.clone().map(Step::Rebuild));
         }
@@ -180,10 +183,14 @@ impl FailedContainer<'_> {
     fn in_manifest(&self, way: Way, needs: &Needs) -> Cure {
         let (subject, added) = (self.subject, needs.capabilities);
         let needs_group_0 = way == Way::Rebuild && !needs.places.is_empty() && !self.fit.after.groups.contains(&0);
+        let paths = Vec::from_iter(BTreeSet::from_iter(needs.places.iter().map(|place| place.path.clone())));
+        let home = self.fit.home.as_ref().filter(|_| needs.sets_home).and_then(|home| home.instead.as_deref());
         let steps = [
             (needs.removes_group || needs_group_0).then(|| subject.joining_group_0()),
-            needs.first_port.map(|first| subject.opening_ports_from(first, false)),
+            needs.first_port.map(|first| subject.opening_ports_from(first)),
             (!added.is_empty()).then(|| subject.adding(added, false)),
+            (way == Way::Mount && !paths.is_empty()).then(|| subject.mounting_empty_dirs(paths, false)),
+            home.map(|folder| subject.setting_home(folder)),
         ];
         steps.into_iter().flatten().fold(Cure::default(), Cure::and)
     }
@@ -192,28 +199,19 @@ impl FailedContainer<'_> {
         self.prover.with(edits)?.running().ok()
     }
 
-    /// In a user namespace if that is admitted, and else as the pod is written, which takes a grant.
-    fn keeping_the_uid(&self, further: Cure) -> Option<(PodSpec, Cure)> {
-        let keeping = UidCure { subject: self.subject, uid: self.fit.before.as_ref()?.uid };
-        let without_grant = keeping.in_user_namespace().map(|cure| cure.and(further.clone()));
-        if let Some(admitted) = without_grant.and_then(|cure| Some((self.admit(&cure.edits)?, cure))) {
-            return Some(admitted);
-        }
-        let cure = keeping.by_grant().and(further);
+    fn in_user_namespace(&self, further: Cure) -> Option<(PodSpec, Cure)> {
+        let cure = self.subject.keeping_in_user_namespace(self.fit.before.as_ref()?.uid)?.and(further);
+        Some((self.admit(&cure.edits)?, cure))
+    }
+
+    /// The pod as it is written, with what the least SCC for its UID fills in.
+    fn by_grant(&self, further: Cure) -> Option<(PodSpec, Cure)> {
+        let uid = self.fit.before.as_ref()?.uid;
+        let cure = self.subject.keeping_by_grant(uid).and(further);
         let mut pod = self.prover.pod.written_with(&cure.edits).ok()?.spec?;
         let container = pod.init_containers.iter_mut().flatten().chain(&mut pod.containers).nth(self.index)?;
-        // The least SCC for a user other than root fills this in.
-        container.security_context.get_or_insert_default().allow_privilege_escalation.get_or_insert(keeping.uid == 0);
+        let escalates = uid == 0 || self.fit.escalates;
+        container.security_context.get_or_insert_default().allow_privilege_escalation.get_or_insert(escalates);
         Some((pod, cure))
-    }
-}
-
-fn mount_empty_dir(pod: &mut PodSpec, index: usize, path: &str) {
-    let volumes = pod.volumes.get_or_insert_default();
-    let name = format!("clusterfit-cure-{}", volumes.len());
-    volumes.push(Volume { name: name.clone(), empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() });
-    if let Some(container) = pod.init_containers.iter_mut().flatten().chain(&mut pod.containers).nth(index) {
-        let mount = VolumeMount { name, mount_path: path.to_owned(), ..VolumeMount::default() };
-        container.volume_mounts.get_or_insert_default().push(mount);
     }
 }

@@ -97,8 +97,13 @@ impl TrialRunner {
         let placed = inventory.objects.iter().find(|placed| placed.manifest.id == object.manifest.id);
         let placed = placed.with_context(|| format!("{name} is not in the input"))?;
         let pod_security = PodSecurity::new(&world, options, [(placed, &object.pods[..])].into_iter());
-        let prover =
-            Prover { admitter: &admitter, pod_security: &pod_security, object: placed, hints: Hints::default() };
+        let prover = Prover {
+            admitter: &admitter,
+            pod_security: &pod_security,
+            object: placed,
+            repairs: &options.repairs,
+            hints: Hints::default(),
+        };
 
         let mut reports = Vec::new();
         // `check` has reported a pod that cannot be read.

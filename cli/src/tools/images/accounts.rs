@@ -29,14 +29,11 @@ impl<'a> Accounts<'a> {
         self.users().find(|user| user.uid == uid)
     }
 
-    /// Takes a number or a name, as `USER` does.
+    /// Takes an image's `USER`. The kubelet passes on its number or its name, and never its group.
     pub fn uid(self, user: &str) -> Option<u32> {
+        let user = user.split(':').next().unwrap_or_default();
         let listed = || self.users().find(|known| known.name == user).map(|known| known.uid);
         user.parse().ok().or_else(listed).or(matches!(user, "" | "root").then_some(0))
-    }
-
-    pub fn gid(self, group: &str) -> Option<u32> {
-        group.parse().ok().or_else(|| self.rows("/etc/group").find(|row| row[0] == group)?.get(2)?.parse().ok())
     }
 
     pub fn groups_of(self, user: &str) -> impl Iterator<Item = u32> {

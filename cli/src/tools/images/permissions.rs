@@ -7,6 +7,8 @@ use super::capabilities::Capabilities;
 use super::file::File;
 use super::table::{FileId, FileTable, Resolved};
 
+const LAST_MAPPED_ID: u32 = 65_535;
+
 /// The three bits of one class of a mode. On a folder, execute means that it may be entered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access(u32);
@@ -56,6 +58,11 @@ pub struct Process {
     /// The bounding set. Only root holds these from the start.
     pub capabilities: Capabilities,
     pub is_root_read_only: bool,
+    /// Whether a setuid program or a file's capabilities give it more, beyond the container's own command.
+    pub may_escalate: bool,
+    pub has_user_namespace: bool,
+ /// Whether CRI-O has unpacked its image, and not containerd.
+ pub is_under_crio: bool,
 }
 
 impl Process {
@@ -65,6 +72,10 @@ impl Process {
 
     /// The kernel takes the bits of one class only, even where a later class allows more.
     pub fn access(&self, file: &File) -> Access {
+        // A user namespace has no name for this file's owner, so it is nobody's, and nothing overrides its mode.
+        if self.has_user_namespace && file.uid.max(file.gid) > LAST_MAPPED_ID {
+            return Access(file.mode & 0o7) - Access::WRITE;
+        }
         let shift = match (file.uid == self.uid, self.groups.contains(&file.gid)) {
             (true, _) => 6,
             (false, true) => 3,
@@ -81,14 +92,19 @@ impl Process {
         if self.is_root_read_only { access - Access::WRITE } else { access }
     }
 
+        /// The access to a file as its runtime has unpacked it.
+    pub fn access_to(&self, files: &FileTable, id: FileId) -> Access {
+        self.access(if self.is_under_crio { files.file(id) } else { files.file_under_containerd(id) })
+    }
+
     /// The access to the last file of a path, which is none unless every folder on the way may be entered.
     pub fn access_along(&self, files: &FileTable, path: &Resolved) -> Access {
-        if self.closed_folder(files, path).is_some() { Access::NONE } else { self.access(files.file(path.last)) }
+        if self.closed_folder(files, path).is_some() { Access::NONE } else { self.access_to(files, path.last) }
     }
 
     /// The first folder on the way that may not be entered.
     pub fn closed_folder(&self, files: &FileTable, path: &Resolved) -> Option<FileId> {
-        path.searched.iter().copied().find(|folder| !self.access(files.file(*folder)).contains(Access::EXECUTE))
+        path.searched.iter().copied().find(|folder| !self.access_to(files, *folder).contains(Access::EXECUTE))
     }
 
     /// The capabilities for lack of which the kernel refuses to execute this file.

@@ -203,10 +203,10 @@ fn before_4_20_host_users_is_dropped() {
     for release in ["4.16", "4.19"] {
         assert_eq!(on(release, "").summary(), [ADMITTED]);
         let fixed = on(release, "securityContext: {runAsUser: 1000}");
-        assert_eq!(fixed.summary(), [REPAIRABLE]);
+        assert_eq!(fixed.summary(), [REMOVABLE]);
         assert!(help(&fixed).contains("drops hostUsers"), "{fixed:?}");
     }
-    assert_eq!(found(&on("4.20", ""), "wont-start"), ["warning hostUsers"]);
+    assert_eq!(found(&on("4.20", ""), "wont-start"), ["error hostUsers"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit::judge::check;
-use clusterfit::model::{Input, Judged, Options};
+use clusterfit::model::{Input, Judged, Options, Repairs};
 use clusterfit::text::Source;
 use clusterfit_policy::{Outcome, Rule};
 use serde::Deserialize;
@@ -87,7 +87,8 @@ fn replay(path: &str) -> usize {
     let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
     let (mut answered, mut wrong) = (0, Vec::new());
     for Scenario { id, release, objects, cases } in text.lines().map(|line| serde_json::from_str(line).unwrap()) {
-        let mut options = Options::default();
+        // No repair may change the SCC of a pod that is admitted as it is.
+ let mut options = Options { repairs: Repairs::only(Vec::new()), ..Options::default() };
         options.settings.openshift_version = release.parse().unwrap();
         let mut compare = |cases: &[Case], answers: Vec<Answer>| {
             assert_eq!(cases.len(), answers.len());

@@ -24,9 +24,9 @@ fn behind(flag: &str, lines: &str) -> String {
 fn only_the_refused_values_are_unset() {
     let values = format!("{FIXED_UID}  runAsGroup: 1001\nport: 1001\nunused: {{runAsUser: 1001}}");
     let project = Project::with_chart(&values, COPIED);
-    let said = project.assert_cured_by(without_uid(), "");
+    let said = project.assert_cured_by(without_uid(), DROP_IDS);
     assert!(said.contains("run-as-group") && said.contains("--pull"), "{said}");
-    project.assert_cured_by(json!({"context": {"runAsUser": null, "runAsGroup": null}}), "--strict");
+    project.assert_cured_by(json!({"context": {"runAsUser": null, "runAsGroup": null}}), "");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn a_stated_template_makes_the_warning_an_error() {
     let settings =
         folder.file("settings.yaml", "pods: {templates: [{apiGroup: example.com, kind: Widget, path: spec.pod}]}");
     let yaml = widget("{pod: {spec: {securityContext: {runAsUser: 7}, containers: [{name: a}]}}}");
-    assert_eq!(check(yaml, &["--settings", &settings]).summary(), [REPAIRABLE]);
+    assert_eq!(check(yaml, &["--settings", &settings]).summary(), [REMOVABLE]);
 }
 
 #[test]

@@ -247,14 +247,14 @@ fn fix_keeps_a_needed_uid_wherever_it_is_written_and_says_what_it_has_checked() 
     for (image, uid) in [(MadeUp::needy(), 1001), (low_uid, 101), (closed_program, 1001), (of_root, 0)] {
         let (desk, ids) = (image.on_disk(), secured(json!({ "runAsUser": uid })));
         for manifest in [workload(NAME, ids.clone(), json!({})), workload(NAME, json!({}), ids)] {
-            for flags in [&["fix"][..], &["fix", "--repairs", "drop-ids"], &["fix", "--openshift", "4.16"]] {
+            for flags in [&["fix"][..], &["fix", DROP_IDS]] {
                 assert_says(&desk.run_with_image(flags, &manifest).stdout, &format!("\"runAsUser\": {uid}"));
             }
         }
     }
     let manifest = workload(NAME, secured(json!({ "runAsUser": 1001 })), json!({}));
     assert_says(&fit().on_disk().run_with_image(&["fix"], &manifest).stderr, "no access is lost");
-    assert_says(&run(&["fix", "-"], &manifest).stderr, "was not checked against the image's files");
+    assert_says(&run(&["fix", "-", DROP_IDS], &manifest).stderr, "was not checked against the image's files");
 }
 
 #[test]

@@ -89,8 +89,8 @@ fn selinux_is_named_for_a_confined_reader_of_a_host_path() {
 #[test]
 fn a_group_is_left_behind_only_beside_an_assigned_uid() {
     let ids = json!({ "runAsUser": 1001, "runAsGroup": 1001 });
-    let repaired = checked(secured(ids.clone()), json!({}), None);
-    assert_eq!(repaired.summary(), [format!("{REPAIRABLE} warning:run-as-group")]);
+    let repaired = check(workload("app", secured(ids.clone()), json!({})), &[DROP_IDS]);
+    assert_eq!(repaired.summary(), [format!("{REMOVABLE} warning:run-as-group")]);
     assert_says(&repaired.messages("run-as-group"), "spec.template.spec.securityContext.runAsGroup is 1001");
     let own = checked(json!({}), secured(json!({ "runAsGroup": 5 })), None);
     assert_says(&own.messages("run-as-group"), "containers[0].securityContext.runAsGroup is 5");

@@ -26,7 +26,7 @@ fn with_uid(uid: i64) -> String {
 fn the_namespaces_range_and_the_stored_grants_count() {
     let server = Server::new(shop([]));
     assert_eq!(check_live(&server, &with_uid(1_000_750_005)).0.summary(), [ADMITTED]);
-    assert_eq!(check_live(&server, &with_uid(1_000_760_000)).0.summary(), [REPAIRABLE]);
+    assert_eq!(check_live(&server, &with_uid(1_000_760_000)).0.summary(), [REMOVABLE]);
     assert!(server.run(&["grant", "--live", "-"], &with_uid(1001)).stdout.contains("namespace: shop"));
 
     let server = Server::new(shop([bound_to("system:openshift:scc:nonroot-v2")]));

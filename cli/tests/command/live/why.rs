@@ -30,10 +30,10 @@ fn assert_one(server: &Server, problem: &str, cause: &str, cure: &[&str]) -> Val
 }
 
 #[test]
-fn a_fixed_uid_is_removed_or_granted_also_for_a_project_admin() {
+fn a_fixed_uid_is_kept_or_granted_also_for_a_project_admin() {
     let objects = || shop(refused("web", runs_as(65534), SCC_REFUSAL));
     for (server, needs_admin) in [(Server::new(objects()), false), (Server::with(objects(), as_project_admin), true)] {
-        let patch = r#"kubectl -n shop patch deployments.apps/web --type=json -p '[{"op":"remove","path":"/spec/template/spec/securityContext"#;
+        let patch = r#"kubectl -n shop patch deployments.apps/web --type=json -p '[{"op":"add","path":"/spec/template/spec/hostUsers"#;
         let diagnosis = assert_one(&server, "pods-refused", "runAsUser is 65534", &[patch]);
         assert!(!diagnosis["evidence"].to_string().contains("anyuid"), "{diagnosis:#}");
         let grant = diagnosis["cures"].as_array().unwrap().last().unwrap();
@@ -114,7 +114,8 @@ fn a_crash_is_ours_only_if_the_log_shows_a_permission() {
     let crashing =
         |log| Server::with(shop(with_pod("restricted-v2", runs_as(ASSIGNED), waiting(CRASHING, ""))), logging(log));
     let files = crashing("starting\nmkdir /var/cache/app: Permission denied\u{1b}[2J\nbye");
-    assert_one(&files, "assigned-uid", "assigned UID 1000750000", &["scc:nonroot-v2", "required-scc"]);
+    // The image may be root's, which nonroot-v2 would stop.
+assert_one(&files, "assigned-uid", "assigned UID 1000750000", &["scc:anyuid", "required-scc"]);
     assert!(!files.run(&["why"], "").stdout.contains('\u{1b}'));
     assert!(
         files

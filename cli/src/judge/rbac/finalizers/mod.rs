@@ -19,7 +19,7 @@ pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
     if options.owners.is_empty() && options.baseline.is_none() && ownerships.is_empty() && !is_named {
         // No stock role names a custom kind.
         let has_roles = world.inventory.facts.values().any(|fact| matches!(fact, Fact::Role(_)));
-        let accounts = has_roles.then(|| Account::each(world, judged, &options.evidence));
+        let accounts = (has_roles && options.checks_owners()).then(|| Account::each(world, judged, &options.evidence));
         return Ok(accounts.into_iter().flatten().flat_map(|account| guess::run(&account)).collect());
     }
     let owners = Vec::from_iter(options.owners.iter().filter(|owner| !owner.is_none()));

@@ -116,18 +116,44 @@ impl<'l> Launch<'l> {
 
     /// The capabilities that a process may gain from the files that it goes on to execute.
     pub fn carried_capabilities(&self, process: &Process) -> Capabilities {
+        let of_file = |id| self.files.file(id).capabilities.map_or(Capabilities::NONE, |carried| carried.permitted);
+        if !process.may_escalate {
+            return self.command(process).map_or(Capabilities::NONE, of_file);
+        }
         if !self.scripts(process).is_empty() {
             // A script may go on to any program.
             return self.image.file_capabilities();
         }
-        let carried = self.programs(process).into_iter().filter_map(|id| self.files.file(id).capabilities);
-        carried.fold(Capabilities::NONE, |all, carried| all | carried.permitted)
+        self.programs(process).into_iter().map(of_file).fold(Capabilities::NONE, |all, carried| all | carried)
+    }
+
+    /// The file that the runtime itself executes.
+    pub fn command(&self, process: &Process) -> Option<FileId> {
+        if let Located::At(path) = self.program(self.words.first()?, process) { path.found() } else { None }
     }
 
     /// The programs that the command or its scripts name.
     pub fn programs(&self, process: &Process) -> Vec<FileId> {
-        let commands: Vec<_> = self.scripts(process).iter().flat_map(Script::commands).collect();
+        self.programs_in(&self.scripts(process), process)
+    }
+
+    pub fn programs_in(&self, scripts: &[Script<'_>], process: &Process) -> Vec<FileId> {
+        let commands: Vec<_> = scripts.iter().flat_map(Script::commands).collect();
         let words = self.words.iter().copied().chain(commands.iter().map(|command| command.words[0].as_str()));
         self.files_named(words, process).into_iter().filter(|id| self.files.file(*id).is_program()).collect()
+    }
+
+    /// The scripts that do the same whoever runs them.
+    pub fn unconditional_scripts(&self, process: &Process) -> Vec<Script<'l>> {
+        self.scripts(process).into_iter().filter(|script| !script.asks_who_it_is()).collect()
+    }
+
+    /// Whether the process can write there, or make the folder. A volume is taken to allow that.
+    pub fn may_write(&self, path: &str, process: &Process) -> bool {
+        match self.follow(path) {
+            Located::At(path) => process.access_along(self.files, &path).contains(Access::WRITE),
+            Located::Unknown => true,
+            Located::Nowhere => false,
+        }
     }
 }

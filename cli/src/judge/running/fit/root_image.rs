@@ -18,14 +18,10 @@ pub struct RootStep {
     pub command: String,
 }
 
-/// The scripts that take for granted that they run as root.
-fn unconditional<'l>(launch: &Launch<'l>, root: &Process) -> Vec<Script<'l>> {
-    launch.scripts(root).into_iter().filter(|script| !script.asks_who_it_is()).collect()
-}
-
 pub fn first_root_step(launch: &Launch<'_>, root: &Process) -> Option<RootStep> {
     let own = Command { line: 1, words: vec![(*launch.words.first()?).to_owned()], may_fail: false };
-    let of_scripts = unconditional(launch, root)
+    let of_scripts = launch
+        .unconditional_scripts(root)
         .into_iter()
         .flat_map(|script| script.commands().into_iter().map(move |command| (script.path.clone(), command)));
     let mut commands = [(None, own)].into_iter().chain(of_scripts);
@@ -33,12 +29,21 @@ pub fn first_root_step(launch: &Launch<'_>, root: &Process) -> Option<RootStep> 
     Some(RootStep { script, line: command.line, command: command.name().to_owned() })
 }
 
+/// The folders that are named after its programs. An image that has one is a service, which may write anywhere.
+pub fn state_folders(launch: &Launch<'_>, root: &Process) -> Vec<Located> {
+    let of_program = |id| {
+        let program = launch.files.path(id);
+        STATE_FOLDERS.map(|folder| launch.existing(&format!("{folder}/{}", base_name(&program))))
+    };
+    launch.programs(root).into_iter().flat_map(of_program).filter(|folder| matches!(folder, Located::At(_))).collect()
+}
+
 /// What `after` may not do with the image's volumes, its working folder, its service's folders, and the paths
 /// that its command and scripts name.
 pub fn losses(root: &Process, after: &Process, launch: &Launch<'_>) -> Vec<Loss> {
     let files = launch.files;
     let named = launch.files_named(launch.words.iter().copied(), root);
-    let commands: Vec<_> = unconditional(launch, root).iter().flat_map(Script::commands).collect();
+    let commands: Vec<_> = launch.unconditional_scripts(root).iter().flat_map(Script::commands).collect();
     let mut losses = BTreeMap::new();
     let mut need = |located: Located, access: Access, extent: Extent, makes_folder: bool| {
         let Located::At(path) = located else { return };
@@ -68,11 +73,7 @@ pub fn losses(root: &Process, after: &Process, launch: &Launch<'_>) -> Vec<Loss>
     if !holds_program && folder != files.find("/") {
         need(launch.follow(launch.working_folder), Access::WRITE, Extent::Itself, true);
     }
-    for program in launch.programs(root).into_iter().map(|id| files.path(id)) {
-        for folder in STATE_FOLDERS {
-            need(launch.existing(&format!("{folder}/{}", base_name(&program))), Access::WRITE, Extent::Whole, false);
-        }
-    }
+    state_folders(launch, root).into_iter().for_each(|folder| need(folder, Access::WRITE, Extent::Whole, false));
     for id in named.iter().filter(|id| !files.file(**id).is_program()) {
         need(launch.existing(&files.path(*id)), Access::READ, Extent::Itself, false);
     }

@@ -40,7 +40,7 @@ pub fn obstacle(launch: &Launch<'_>, process: &Process) -> Option<Obstacle> {
         let interpreter = file.interpreter().and_then(|words| words.first().copied());
         let to_execute = path.searched.iter().chain([&path.last]).map(|id| (*id, Access::EXECUTE));
         let mut needs = to_execute.chain(interpreter.map(|_| (path.last, Access::READ)));
-        if let Some((id, access)) = needs.find(|(id, access)| !process.access(files.file(*id)).contains(*access)) {
+        if let Some((id, access)) = needs.find(|(id, access)| !process.access_to(files, *id).contains(*access)) {
             return Some(Obstacle::Denied(id, access));
         }
         let Some(interpreter) = interpreter else {
