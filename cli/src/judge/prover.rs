@@ -45,6 +45,10 @@ pub(crate) fn judge<'m>(
             !repairs_pods(&after) && (after.verdict != Verdict::Refused || judged.verdict == Verdict::Refused)
         };
         if assembly.is_guess || !judge_again(admitter, object, hints, &judged, &[]).is_some_and(is_cured) {
+            let kinds = hints.repairs.as_ref().unwrap_or(&admitter.options.repairs.kinds);
+            if kinds.len() > 1 && !assembly.is_guess {
+                return judge(admitter, object, &Hints { repairs: Some(kinds[1..].to_vec()), ..hints.clone() });
+            }
             withdraw_repairs(&mut judged);
         }
     }

@@ -17,19 +17,19 @@ const MOST_CURES: usize = 12;
 pub(crate) fn review<'m>(judged: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) -> Result<()> {
     let has_images = prover.admitter.options.images.has_sources() && !judged.pods.is_empty();
     let reasons = if has_images { choose_by_images(judged, prover)? } else { Vec::new() };
-    reasons.into_iter().for_each(|report| judged.add(report));
+    let of_admission = judged.reports.len();
     add_findings(judged, prover);
+    judged.reports.splice(of_admission..of_admission, reasons);
     let Some(cured) = with_every_repair(judged, prover) else { return Ok(()) };
     let hardens = |cure: &Cure| cure.steps.contains(&Step::Harden);
     if judged.reports.iter().flat_map(|report| &report.cures).any(hardens) && running::is_harmed(&cured, prover) {
         put_last(judged, hardens);
         return Ok(());
     }
-        if judged.verdict == Verdict::Refused && cured.verdict == Verdict::Admitted {
+    if judged.verdict == Verdict::Refused && cured.verdict == Verdict::Admitted {
         share_repair(judged);
     }
     if judged.verdict != Verdict::Admitted && cured.verdict == Verdict::Admitted {
-
         (judged.verdict, judged.choice, judged.pods) = (Verdict::Repairable, cured.choice, cured.pods);
     }
     judged.repairs = cured.repairs;
@@ -38,8 +38,11 @@ pub(crate) fn review<'m>(judged: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) -
 
 /// The repair for a warning may end a refusal too, and is then its best cure.
 fn share_repair(judged: &mut Judged<'_>) {
-    let Some(repair) = judged.reports.iter().flat_map(|it| &it.cures).find(|cure| cure.is_repair).cloned() else { return };
-    let lacks_one = |report: &&mut Report| report.outcome == Outcome::Refused && !report.cures.iter().any(|it| it.is_repair);
+    let Some(repair) = judged.reports.iter().flat_map(|it| &it.cures).find(|cure| cure.is_repair).cloned() else {
+        return;
+    };
+    let lacks_one =
+        |report: &&mut Report| report.outcome == Outcome::Refused && !report.cures.iter().any(|it| it.is_repair);
     judged.reports.iter_mut().filter(lacks_one).for_each(|report| report.cures.insert(0, repair.clone()));
 }
 
@@ -79,7 +82,7 @@ fn choose_by_images<'m>(judged: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) ->
     let works = |cured: Judged<'_>, prover: &Prover<'_, '_>| {
         cured.verdict == Verdict::Admitted && !running::is_harmed(&cured, prover)
     };
-        // What `fix` writes must not depend on whether a registry answers.
+    // What `fix` writes must not depend on whether a registry answers.
     let lacks_evidence = repairs.follows_evidence && !prover.hints.with_unread_image.is_empty();
     let mut needy = Vec::new();
     for kind in of_ids.into_iter().filter(|_| !lacks_evidence) {
@@ -115,12 +118,13 @@ fn choose_by_images<'m>(judged: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) ->
     if judged.verdict != Verdict::Admitted {
         running::grant_escalation(judged, prover);
     }
+    harmful.retain(|kind| Some(*kind) != chosen);
+    put_last(judged, |cure| match cure.of_admission() {
+        Some(engine::Cure::Remove { .. }) => harmful.contains(&RepairKind::DropIds),
+        Some(engine::Cure::UserNamespace { .. }) => harmful.contains(&RepairKind::UserNamespace),
+        _ => false,
+    });
     if chosen.is_none() {
-        put_last(judged, |cure| match cure.of_admission() {
-            Some(engine::Cure::Remove { .. }) => harmful.contains(&RepairKind::DropIds),
-            Some(engine::Cure::UserNamespace { .. }) => harmful.contains(&RepairKind::UserNamespace),
-            _ => false,
-        });
         // `fix` prints only the errors that it leaves, so they must say why.
         let findings =
             judged.reports.iter_mut().filter(|_| !reasons.is_empty()).flat_map(|report| &mut report.findings);

@@ -140,7 +140,7 @@ pub enum Change<'c> {
         label: &'static str,
         value: &'c str,
     },
-    EmptyDir(&'c str),
+
     Image(&'c str),
 }
 
@@ -151,7 +151,7 @@ impl Step {
             Self::Admission(engine::Cure::NewScc(new)) => vec![Change::Create(&new.grant, Some(&new.scc))],
             Self::Admission(cure) => cure.grants().iter().map(|grant| Change::Create(grant, None)).collect(),
             Self::LowerLevel { label, level, .. } => vec![Change::NamespaceLabel { label, value: level }],
-            Self::MountEmptyDirs { paths, .. } => paths.iter().map(|path| Change::EmptyDir(path)).collect(),
+
             Self::Values(values) => values.changes.iter().map(Change::Value).collect(),
             Self::Rebuild(commands) => vec![Change::Image(commands)],
             _ => Vec::new(),

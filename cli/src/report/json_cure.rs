@@ -36,9 +36,7 @@ enum Change {
         label: &'static str,
         value: String,
     },
-    EmptyDir {
-        path: String,
-    },
+
     Image {
         run: String,
     },
@@ -75,7 +73,7 @@ fn change(change: model::Change<'_>) -> Change {
         },
         model::Change::NamespaceLabel { label, value } => Change::NamespaceLabel { label, value: value.into() },
         model::Change::Value(change) => Change::Value { key: spelled(&change.key), value: change.value.clone() },
-        model::Change::EmptyDir(path) => Change::EmptyDir { path: path.into() },
+
         model::Change::Image(commands) => Change::Image { run: commands.into() },
     }
 }

@@ -17,7 +17,7 @@ fn each_case_gets_its_verdict() {
         ("root-init-chown", &["refused - error:run-as-user"]),
         ("injected-sidecar-uid", &["refused - error:run-as-user"]),
         ("helm-hook-job", &[REPAIRABLE]),
-        ("operator-made-pod", &[ADMITTED, "repairable restricted-v2 error:run-as-user error:fs-group"]),
+        ("operator-made-pod", &[ADMITTED, "repairable restricted-v3 error:run-as-user error:fs-group"]),
         ("anyuid-steals-pod", &["admitted anyuid warning:wont-start"]),
         ("named-image-user", &["admitted nonroot-v2 warning:wont-start"]),
         ("range-changed-on-restore", &["refused - error:run-as-user error:fs-group error:selinux"]),

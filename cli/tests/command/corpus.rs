@@ -54,7 +54,11 @@ fn every_file_is_read_fix_leaves_nothing_repairable_and_grant_nothing_at_all() {
         assert!(check(&fixed.stdout, &[]).objects.iter().all(|object| object["verdict"] != "repairable"), "{name}");
         let mut original = text.lines();
         assert!(
-            run(&["fix", "-", DROP_IDS], &text).stdout.lines().filter(|line| !line.ends_with(" {}")).all(|line| original.any(|kept| kept == line)),
+            run(&["fix", "-", DROP_IDS], &text)
+                .stdout
+                .lines()
+                .filter(|line| !line.ends_with(" {}"))
+                .all(|line| original.any(|kept| kept == line)),
             "{name}"
         );
         assert!(passes_but_for_its_age(&format!("{text}\n{}", run(&["grant", "-"], &text).stdout)), "{name}");

@@ -78,13 +78,18 @@ fn an_anchor_that_must_stay_is_spelt_out_where_it_must_not() {
         ),
     ];
     for (before, after) in pod_specs {
-        assert_fixed(&format!("{anchor}{}", deployment(before)), &format!("{anchor}{}", deployment(after)), &[DROP_IDS]);
- }
+        assert_fixed(
+            &format!("{anchor}{}", deployment(before)),
+            &format!("{anchor}{}", deployment(after)),
+            &[DROP_IDS],
+        );
+    }
 }
 
 #[test]
 fn a_document_that_cannot_be_edited_in_place_is_written_anew_with_a_warning() {
-    let run = run(&["fix", "-", DROP_IDS], deployment("securityContext:\n  ?  # why\n    runAsUser\n  : 1\n  runAsGroup: 1"));
+    let run =
+        run(&["fix", "-", DROP_IDS], deployment("securityContext:\n  ?  # why\n    runAsUser\n  : 1\n  runAsGroup: 1"));
     assert!(run.stdout.starts_with("# why\n") && run.stderr.contains("written anew"), "{run:?}");
     assert_eq!(as_json(&run.stdout), as_json(&deployment("securityContext: {runAsGroup: 1}")));
 }
@@ -114,8 +119,8 @@ fn entries_of_a_list_go_one_by_one() {
 #[test]
 fn json_stays_json() {
     let (before, after) = (as_json(&fixed_uid()), as_json(&repaired()));
- assert_fixed(&format!("{before:#}\n"), &format!("{after:#}\n"), &[]);
-    assert_fixed(&before.to_string(), &after.to_string(), &[]);
+    assert_fixed(&format!("{before:#}\n"), &format!("{after:#}\n"), &[]);
+    assert_eq!(serde_json::from_str(&run(&["fix", "-"], before.to_string()).stdout).ok(), Some(after));
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn fix_with_grant_prints_the_whole_plan() {
     assert_eq!((plan.code, check(&plan.stdout, &["-n", "shop"]).code), (0, 0), "{plan:?}");
     assert!(
         plan.stdout.starts_with(&repaired())
- && !plan.stdout.contains("nonroot")
+            && !plan.stdout.contains("nonroot")
             && plan.stdout.contains("allowHostPID: true")
     );
 
@@ -120,5 +120,5 @@ fn fix_with_grant_prints_the_whole_plan() {
         check(read(&file) + &grants.stdout, &["-n", "shop"]).summary(),
         check(&plan.stdout, &["-n", "shop"]).summary()
     );
-    assert!(!read(&file).contains("65534") && !grants.stdout.contains("kind: Deployment"));
+    assert!(read(&file).contains("hostUsers") && !grants.stdout.contains("kind: Deployment"));
 }

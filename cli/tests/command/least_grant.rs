@@ -102,7 +102,9 @@ fn the_cure_passes_and_fails_without_any_one_of_its_allowances() {
             let sibling = input(granted.iter().chain([&deployment(&[])]));
             let taken = check(&sibling, &options).unwrap().pop().unwrap().choice.unwrap();
             assert_eq!(taken.profile, "restricted-v2", "another pod of the account is taken over by:\n{yaml}");
-            for variant in narrower(&scc) {
+            // Where root keeps every UID, an assigned fsGroup would only change the modes of its files.
+            let has_root = wishes.iter().any(|(_, value)| value["runAsUser"] == 0);
+            for variant in narrower(&scc).into_iter().filter(|it| !has_root || it["fsGroup"] == scc["fsGroup"]) {
                 granted[0] = variant;
                 assert!(!is_admitted(&workload, &granted), "{yaml}\nis not needed: {}", granted[0]);
             }

@@ -29,6 +29,8 @@ mod kustomize;
 mod least_grant;
 #[cfg(feature = "network")]
 mod live;
+mod necessities;
+mod plain;
 #[cfg(unix)]
 mod programs;
 mod rbac_vectors;

@@ -1,6 +1,7 @@
 //! Puts the values that the search has found first among the cures of each report that they end.
 
 use clusterfit_policy::Outcome;
+use clusterfit_policy::settings::RepairKind;
 
 use super::criteria::Criteria;
 use super::found::FoundValues;
@@ -50,11 +51,15 @@ fn is_ended(report: &Report, before: &Workload, after: Option<&Workload>) -> boo
 impl FoundValues {
     /// Brings what the search has learnt into the advice of a traced object.
     pub fn correct_advice(&self, object: &mut Judged<'_>, criteria: &Criteria<'_>) {
+        let may_drop_ids = criteria.options.repairs.kinds.contains(&RepairKind::DropIds);
         for trace in object.traces.values_mut() {
             let is_required = self.required.iter().any(|key| trace.values_key == Some(spelled(key)));
             match &mut trace.advice {
                 Some(Advice::BeyondValues { cause: cause @ BeyondValues::Harm, .. }) if is_required => {
                     *cause = BeyondValues::Schema;
+                }
+                Some(Advice::BeyondValues { cause: cause @ BeyondValues::Harm, added, .. }) if !may_drop_ids => {
+                    (*cause, *added) = (BeyondValues::NoKeyToAdd, object.repairs.clone());
                 }
                 Some(Advice::OnlyIfStrict(_)) if criteria.is_strict => trace.advice = None,
                 _ => {}

@@ -29,7 +29,18 @@ impl Caveats {
 
     /// What holds for any image that was not read names none, so that a report says it once.
     pub(super) fn add_images(&mut self, subjects: &[Subject<'_>]) {
-        let changed = || subjects.iter().filter(|subject| subject.dropped_uid().is_some());
+        self.add_images_of(subjects, |subject| subject.dropped_uid().is_some());
+    }
+
+    /// For removing the UIDs, where that is not the repair and so has not been looked into.
+    pub(super) fn add_untried_removal(&mut self, subjects: &[Subject<'_>]) {
+        self.add_images_of(subjects, |subject| subject.written.run_as_user().is_some() && subject.fit.is_none());
+        self.losses
+            .extend(subjects.first().filter(|it| *it.storage == Storage::New).map(|_| Loss::DataOfEarlierInstall));
+    }
+
+    fn add_images_of(&mut self, subjects: &[Subject<'_>], loses_uid: fn(&Subject<'_>) -> bool) {
+        let changed = || subjects.iter().filter(|subject| loses_uid(subject));
         let images = |is_meant: &dyn Fn(&Subject<'_>) -> bool| {
             let names =
                 BTreeSet::from_iter(changed().filter(|it| is_meant(it)).map(|it| it.written.image().to_owned()));

@@ -17,8 +17,9 @@ mod subject;
 mod unknown;
 mod unmapped;
 
+use clusterfit_policy::json::Step;
 use clusterfit_policy::message::data_at_stake;
-use clusterfit_policy::{Outcome, Rule};
+use clusterfit_policy::{self as engine, Edit, Outcome, Rule};
 
 pub use self::caveats::Caveats;
 pub(crate) use self::evidence::{against_dropping, grant_escalation, is_harmed, learn_from_images, read_images};
@@ -27,7 +28,7 @@ use self::image_reports::ImageReports;
 use self::review::Review;
 pub use self::subject::{Stages, Subject};
 use super::prover::Prover;
-use crate::model::{Admission, Judged, Options, Report, Verdict};
+use crate::model::{Admission, Cure, Judged, Options, Report, Verdict};
 
 /// What `fix` should say about an object that it repairs: whether the repair was checked
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
@@ -70,6 +71,7 @@ fn stages(object: &Judged<'_>) -> impl Iterator<Item = Stages> {
 
 pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
     let (mut reports, mut caveats, mut further_cures) = (Vec::new(), Caveats::default(), Vec::new());
+    let mut of_removal = Caveats::default();
     let is_stopped = object.reports.iter().flat_map(|report| &report.findings).any(|it| it.rule == Rule::WontStart);
     Review::each(object, prover, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
@@ -78,6 +80,7 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
         reports.extend(checks.iter().filter_map(|check| check(review)));
         further_cures.extend(is_stopped.then(|| unmapped::cures(review)).flatten());
         caveats.add_images(&review.subjects);
+        of_removal.add_untried_removal(&review.subjects);
     });
     if prover.admitter.options.images.has_sources() {
         reports.extend(unknown::malformed_pods(object));
@@ -95,6 +98,16 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
     {
         refusal.notes.extend(caveats.notes);
         refusal.cures.first_mut().into_iter().for_each(|repair| repair.losses.append(&mut caveats.losses));
+    }
+    let removes_uid = |cure: &&mut Cure| {
+        let is_uid = |edit: &Edit| edit.path.steps().last() == Some(&Step::Key("runAsUser".into()));
+        matches!(cure.of_admission(), Some(removal @ engine::Cure::Remove { .. }) if removal.edits().iter().any(is_uid))
+    };
+    let repairs_made = usize::from(object.verdict == Verdict::Repairable);
+    for cure in
+        object.reports.iter_mut().flat_map(|report| report.cures.iter_mut().skip(repairs_made)).filter(removes_uid)
+    {
+        cure.losses.extend(of_removal.losses.iter().cloned());
     }
     reports.into_iter().for_each(|report| add_new(object, report));
 }

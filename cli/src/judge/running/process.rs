@@ -28,6 +28,6 @@ pub fn of(container: InPod<'_>, image: &Image, platform: Platform) -> Option<Pro
         is_root_read_only,
         may_escalate: container.own(|own| own.allow_privilege_escalation) != Some(false),
         has_user_namespace: container.pod.host_users == Some(false),
- is_under_crio: platform == Platform::OpenShift,
+        is_under_crio: platform == Platform::OpenShift,
     })
 }

@@ -25,7 +25,7 @@ const PASSING_FOLDERS: [&str; 5] = ["/run", "/tmp", "/var/cache", "/var/log", "/
 enum Way {
     Mount,
     Rebuild,
-        UserNamespace,
+    UserNamespace,
     Grant,
 }
 
@@ -66,7 +66,7 @@ impl FailedContainer<'_> {
             if cures.iter().all(|earlier| earlier.steps != cure.steps) {
                 cures.push(cure);
             }
-                        // If it was not the files, or the UID is kept, the other ways have nothing to add.
+            // If it was not the files, or the UID is kept, the other ways have nothing to add.
             if has_worked && needs.places.is_empty() {
                 break;
             }
@@ -77,7 +77,7 @@ impl FailedContainer<'_> {
     /// The last cure that was tried.
     fn search(&self, way: Way, log: &Log) -> Option<(Needs, Cure)> {
         let (mut needs, mut last) = (Needs::default(), None);
-                if way.keeps_uid() {
+        if way.keeps_uid() {
             self.fit.before.as_ref().filter(|before| before.uid != self.fit.after.uid)?;
         } else {
             needs = self.widened(way, &needs, log)?;
@@ -163,10 +163,10 @@ impl FailedContainer<'_> {
     fn attempt(&self, way: Way, needs: &Needs) -> Option<(Cure, Tried)> {
         let of_manifest = self.in_manifest(way, needs);
         let (pod, mut cure) = match way {
- Way::Mount | Way::Rebuild => (self.admit(&of_manifest.edits)?, of_manifest),
- Way::UserNamespace => self.in_user_namespace(of_manifest)?,
- Way::Grant => self.by_grant(of_manifest)?,
- };
+            Way::Mount | Way::Rebuild => (self.admit(&of_manifest.edits)?, of_manifest),
+            Way::UserNamespace => self.in_user_namespace(of_manifest)?,
+            Way::Grant => self.by_grant(of_manifest)?,
+        };
         let (starter, mut line) = (self.starter, None);
         if way == Way::Rebuild && !needs.places.is_empty() {
             line = Some(cures::run_line(&needs.places)?);

@@ -61,8 +61,8 @@ pub struct Process {
     /// Whether a setuid program or a file's capabilities give it more, beyond the container's own command.
     pub may_escalate: bool,
     pub has_user_namespace: bool,
- /// Whether CRI-O has unpacked its image, and not containerd.
- pub is_under_crio: bool,
+    /// Whether CRI-O has unpacked its image, and not containerd.
+    pub is_under_crio: bool,
 }
 
 impl Process {
@@ -92,7 +92,7 @@ impl Process {
         if self.is_root_read_only { access - Access::WRITE } else { access }
     }
 
-        /// The access to a file as its runtime has unpacked it.
+    /// The access to a file as its runtime has unpacked it.
     pub fn access_to(&self, files: &FileTable, id: FileId) -> Access {
         self.access(if self.is_under_crio { files.file(id) } else { files.file_under_containerd(id) })
     }

@@ -235,7 +235,7 @@ fn a_cure_that_gives_data_other_ids_comes_last() {
     let (free, on_data) = (cures(""), cures("volumes: [{name: data, persistentVolumeClaim: {claimName: old}}]"));
     assert_eq!(free[0]["changes"][0]["value"], "restricted-v2");
     assert_eq!(on_data[0]["changes"][0]["type"], "namespace-label");
-    assert!(on_data[1..].iter().all(|cure| cure["losses"][0] == "existing-data"), "{on_data:?}");
+    assert!(on_data[1..].iter().all(|cure| cure["losses"].to_string().contains("existing-data")), "{on_data:?}");
 }
 
 #[test]

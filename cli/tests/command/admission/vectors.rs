@@ -88,7 +88,7 @@ fn replay(path: &str) -> usize {
     let (mut answered, mut wrong) = (0, Vec::new());
     for Scenario { id, release, objects, cases } in text.lines().map(|line| serde_json::from_str(line).unwrap()) {
         // No repair may change the SCC of a pod that is admitted as it is.
- let mut options = Options { repairs: Repairs::only(Vec::new()), ..Options::default() };
+        let mut options = Options { repairs: Repairs::only(Vec::new()), ..Options::default() };
         options.settings.openshift_version = release.parse().unwrap();
         let mut compare = |cases: &[Case], answers: Vec<Answer>| {
             assert_eq!(cases.len(), answers.len());

@@ -35,7 +35,8 @@ fn a_fixed_uid_is_an_error_at_its_own_field_which_fix_removes_and_a_grant_to_the
         assert_eq!((checked.code, errors(&checked)), (1, vec![format!("run-as-user spec.{path}.runAsUser")]), "{yaml}");
         assert!(!format!("{checked:?}").contains("assembledPods"), "{checked:?}");
 
-        assert_eq!(run(&["fix", "-"], &yaml).stdout, resource(group, kind, &spec.replace("UID", "{}")));
+        assert_eq!(run(&["fix", "-", DROP_IDS], &yaml).stdout, resource(group, kind, &spec.replace("UID", "{}")));
+        assert_eq!(check(run(&["fix", "-"], &yaml).stdout, &[]).code, 0, "{yaml}");
 
         let bound = yaml.clone() + &binding("nonroot-v2").replace("name: web", &format!("name: {account}"));
         assert_eq!(check(&bound, &["-n", "shop"]).code, 0, "{bound}");

@@ -241,7 +241,7 @@ fn fix_says_why_it_keeps_the_uid_in_the_demo() {
 
 #[test]
 fn fix_keeps_a_needed_uid_wherever_it_is_written_and_says_what_it_has_checked() {
-    let low_uid = MadeUp::new("101", [Layer::new().folder("data", (101, 101), 0o755)]);
+    let low_uid = MadeUp::new("101", [Layer::new().folder("data", (101, 101), 0o755).file("data/a", ROOT, 0o644, "")]);
     let closed_program = MadeUp::new("", [Layer::new().file("bin/app", APP, 0o700, "")]);
     let of_root = MadeUp::new("", []).with("Cmd", json!(["sh", "-c", "chown 7 /tmp; app"]));
     for (image, uid) in [(MadeUp::needy(), 1001), (low_uid, 101), (closed_program, 1001), (of_root, 0)] {

@@ -74,7 +74,8 @@ fn every_path() -> Vec<String> {
 }
 
 fn processes() -> Vec<Process> {
-    let process = |uid, groups: &[u32], capabilities, is_root_read_only| Process { is_under_crio: true,
+    let process = |uid, groups: &[u32], capabilities, is_root_read_only| Process {
+        is_under_crio: true,
         may_escalate: true,
         has_user_namespace: false,
         uid,

@@ -103,7 +103,7 @@ fn a_group_is_left_behind_only_beside_an_assigned_uid() {
 
 #[test]
 fn a_repair_says_what_it_does_to_plain_kubernetes() {
-    let notes = help(&check(fixed_uid(), &[]), "run-as-user");
+    let notes = help(&check(fixed_uid(), &[DROP_IDS]), "run-as-user");
     assert_says(&notes, "plain Kubernetes will start the same manifest only if the image's USER is a number");
     assert_says(&notes, "was not checked against the image's files");
     let notes = help(&checked(secured(json!({ "runAsUser": 1001 })), json!({}), None), "run-as-user");

@@ -6,9 +6,10 @@ mod kernel;
 mod layers;
 pub mod made_up;
 mod manifest_alone;
-mod pods;
+pub mod pods;
 #[cfg(feature = "network")]
 mod registries;
+mod repairs;
 mod sources;
 mod trying;
 mod unread;

@@ -25,7 +25,7 @@ fn the_other_workloads_are_still_repaired() {
     let other = fixed_uid().replace("name: web", "name: api").replace("image: app", "image: api");
     let run = with_broken_image(&["fix"], &format!("{}---\n{other}", fixed_uid()));
     assert!(run.code == 2 && run.stdout.starts_with(&fixed_uid()), "{run:?}");
-    assert_eq!(run.stdout.matches("runAsUser").count(), 1);
+    assert_eq!(run.stdout.matches("hostUsers").count(), 1);
 }
 
 #[test]

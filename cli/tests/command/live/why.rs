@@ -115,7 +115,7 @@ fn a_crash_is_ours_only_if_the_log_shows_a_permission() {
         |log| Server::with(shop(with_pod("restricted-v2", runs_as(ASSIGNED), waiting(CRASHING, ""))), logging(log));
     let files = crashing("starting\nmkdir /var/cache/app: Permission denied\u{1b}[2J\nbye");
     // The image may be root's, which nonroot-v2 would stop.
-assert_one(&files, "assigned-uid", "assigned UID 1000750000", &["scc:anyuid", "required-scc"]);
+    assert_one(&files, "assigned-uid", "assigned UID 1000750000", &["scc:anyuid", "required-scc"]);
     assert!(!files.run(&["why"], "").stdout.contains('\u{1b}'));
     assert!(
         files

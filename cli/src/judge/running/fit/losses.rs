@@ -55,7 +55,7 @@ pub fn between(before: &Process, after: &Process, launch: &Launch<'_>) -> Vec<Lo
             continue;
         }
         let had = useful(before.access_to(files, id), file);
- let lost = had - useful(after.access_to(files, id), file);
+        let lost = had - useful(after.access_to(files, id), file);
         if lost != Access::NONE {
             places.insert(id, (lost | lost_below(before, after, launch, id), Extent::Whole));
         } else if had.contains(Access::EXECUTE) {
