@@ -25,7 +25,7 @@ fn each_case_gets_its_verdict() {
         ("mutation-blocks-deletion", &["admitted -"]),
         ("gitops-drift", &[REPAIRABLE]),
         ("audit-hides-repair", &[ADMITTED]),
-        ("namespace-without-range", &[ADMITTED, REPAIRABLE]),
+        ("namespace-without-range", &[ADMITTED, REMOVABLE]),
         (
             "finalizers-on-wrong-kind",
             &["admitted - warning:rbac-finalizers", ADMITTED, "repairable - error:owner-finalizers"],

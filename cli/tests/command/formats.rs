@@ -84,7 +84,7 @@ fn json_has_the_documented_fields() {
     });
     let object = json!({
         "file": "<stdin>", "line": 1, "kind": "Deployment", "namespace": "shop", "name": "web",
-        "verdict": "repairable", "judged": true, "profile": "restricted-v2", "findings": [finding],
+        "verdict": "repairable", "judged": true, "profile": "restricted-v3", "findings": [finding],
     });
     let summary = json!({
         "judged": 1, "admitted": 0, "repairable": 1, "refused": 0, "likelyRefused": 0, "notJudged": 0,

@@ -82,13 +82,9 @@ impl Subject<'_> {
         let shares_the_node = [pod.host_users, pod.host_network, pod.host_pid, pod.host_ipc].contains(&Some(true));
         let has_devices = InPod::all(pod).any(|it| it.container.volume_devices.iter().flatten().next().is_some());
         let regroups_data = self.storage.data().is_some() && self.written.of_pod(|pod| pod.fs_group).is_none();
-        let has_claim = InPod::all(pod).flat_map(InPod::mounts).any(|mount| {
-            let volume = self.written.volumes().find(|volume| volume.name == mount.name);
-            volume.is_none_or(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some())
-        });
         let edits = [self.naming(uid), Edit::set(self.pod_path().key("hostUsers"), Value::Bool(false))];
         let step = Step::RunAs(User::OwnInUserNamespace { uid, is_written: self.written.run_as_user().is_some() });
-        let cure = Cure::editing(step, edits).losing(has_claim.then_some(Loss::UnmappableStorage));
+        let cure = Cure::editing(step, edits).losing(self.has_claim().then_some(Loss::UnmappableStorage));
         (!shares_the_node && !has_devices && !regroups_data).then_some(cure)
     }
 

@@ -8,6 +8,7 @@ pub mod fit;
 mod groups;
 mod host_paths;
 mod image_reports;
+mod old_data;
 mod ports;
 pub mod process;
 
@@ -76,7 +77,7 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
     Review::each(object, prover, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
         reports.extend(roots_work::check(review));
-        let checks = [unknown::check, ports::check, groups::check, host_paths::check];
+        let checks = [unknown::check, ports::check, groups::check, old_data::check, host_paths::check];
         reports.extend(checks.iter().filter_map(|check| check(review)));
         further_cures.extend(is_stopped.then(|| unmapped::cures(review)).flatten());
         caveats.add_images(&review.subjects);

@@ -70,8 +70,6 @@ fn unusable(subject: &Subject<'_>) -> Vec<Finding> {
 
 /// Each with whether it seems to be that of a key.
 fn changed_modes(subject: &Subject<'_>) -> Vec<(Finding, bool)> {
-    let is_group_filled_in =
-        subject.repaired.of_pod(|pod| pod.fs_group).is_none() && subject.running().of_pod(|pod| pod.fs_group).is_some();
     let finding = |(index, volume): (usize, &Volume)| {
         let mode = modes(volume).into_iter().find(|mode| mode & GROUP_MAY_READ == 0)?;
         let places = subject.written.mounts().filter(|mount| mount.name == volume.name).map(|mount| &mount.mount_path);
@@ -84,7 +82,7 @@ fn changed_modes(subject: &Subject<'_>) -> Vec<(Finding, bool)> {
         let finding = Finding::new(Rule::FsGroup, subject.pod_path().key("volumes").index(index), problem);
         (is_key || subject.was_root() == Some(true)).then_some((finding, is_key))
     };
-    mounted(subject).filter(|_| is_group_filled_in).filter_map(finding).collect()
+    mounted(subject).filter(|_| subject.gets_fs_group()).filter_map(finding).collect()
 }
 
 fn mounted<'s>(subject: &'s Subject<'_>) -> impl Iterator<Item = (usize, &'s Volume)> {

@@ -89,6 +89,18 @@ impl<'p> Subject<'p> {
         self.repaired.run_as_user().is_none() && self.admitted.and_then(InPod::run_as_user).is_some()
     }
 
+    pub fn gets_fs_group(&self) -> bool {
+        self.repaired.of_pod(|pod| pod.fs_group).is_none() && self.running().of_pod(|pod| pod.fs_group).is_some()
+    }
+
+    /// Whether a container of its pod mounts one. A mount with no volume is that of a claim template.
+    pub fn has_claim(&self) -> bool {
+        InPod::all(self.written.pod).flat_map(InPod::mounts).any(|mount| {
+            let volume = self.written.volumes().find(|volume| volume.name == mount.name);
+            volume.is_none_or(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some())
+        })
+    }
+
     pub fn misses_its_uid(&self) -> bool {
         self.fit.as_ref().is_some_and(Fit::misses_its_uid)
     }

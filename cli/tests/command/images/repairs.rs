@@ -128,3 +128,27 @@ fn the_group_in_the_images_user_counts_for_nothing() {
     let layer = Layer::new().folder("data", (0, 2000), 0o770);
     assert_eq!(MadeUp::new("1001:2000", [layer]).check(json!({}), json!({})).summary(), [ADMITTED]);
 }
+
+#[test]
+fn data_of_a_user_of_its_own_is_kept_from_the_assigned_group() {
+    let claim = || json!({ "volumes": [{ "name": "data", "persistentVolumeClaim": { "claimName": "old" } }] });
+    let mount = || json!({ "volumeMounts": [{ "name": "data", "mountPath": "/data" }] });
+    let database = running("", "if [ $(id -u) = 0 ]; then exec gosu app app; fi", Layer::new());
+    let mut in_user_namespace = claim();
+    (in_user_namespace["hostUsers"], in_user_namespace["securityContext"]) =
+        (json!(false), json!({ "runAsUser": 1001 }));
+    for (image, pod, scc) in
+        [(database, claim(), "scc:anyuid"), (MadeUp::new("", []), in_user_namespace, "scc:nonroot-v2")]
+    {
+        assert_says(&image.check(pod.clone(), mount()).messages("fs-group"), "changes the group and the modes");
+        assert_says(&fixed(&image, pod, mount(), &["--grant"]).1, scc);
+    }
+    assert_eq!(MadeUp::new("", []).check(claim(), mount()).summary(), [ADMITTED]);
+}
+
+#[test]
+fn a_root_image_writes_in_the_logs_of_its_working_folder() {
+    let layer = Layer::new().folder("srv/logs", ROOT, 0o755).file("srv/server", ROOT, 0o755, "ELF");
+    let image = MadeUp::new("", [layer]).with("WorkingDir", json!("/srv")).with("Cmd", json!(["./server"]));
+    assert_says(&image.check(json!({}), json!({})).messages("image-files"), "may not write /srv/logs");
+}

@@ -10,6 +10,9 @@ use crate::tools::images::{Access, Process, base_name};
 /// Where a service keeps its state, in a folder of its own name.
 const STATE_FOLDERS: [&str; 4] = ["/var/cache", "/var/lib", "/var/log", "/run"];
 
+/// Where it does so if it lives in its working folder.
+const WORK_FOLDERS: [&str; 6] = ["cache", "log", "logs", "temp", "tmp", "work"];
+
 /// A line of the entry script that only root can run.
 #[derive(Clone, Debug)]
 pub struct RootStep {
@@ -29,13 +32,30 @@ pub fn first_root_step(launch: &Launch<'_>, root: &Process) -> Option<RootStep> 
     Some(RootStep { script, line: command.line, command: command.name().to_owned() })
 }
 
-/// The folders that are named after its programs. An image that has one is a service, which may write anywhere.
+/// Whether a script hands over to another user if it is root, as those of databases do.
+pub fn hands_over(launch: &Launch<'_>, root: &Process) -> bool {
+    launch
+        .scripts(root)
+        .iter()
+        .filter(|script| script.asks_who_it_is())
+        .flat_map(Script::commands)
+        .any(|it| it.needs_root())
+}
+
+/// The folders for its programs' state. An image that has one is a service, which may write anywhere.
 pub fn state_folders(launch: &Launch<'_>, root: &Process) -> Vec<Located> {
     let of_program = |id| {
         let program = launch.files.path(id);
         STATE_FOLDERS.map(|folder| launch.existing(&format!("{folder}/{}", base_name(&program))))
     };
-    launch.programs(root).into_iter().flat_map(of_program).filter(|folder| matches!(folder, Located::At(_))).collect()
+    let at_work = WORK_FOLDERS.iter().filter(|_| launch.working_folder != "/").map(|folder| launch.existing(folder));
+    launch
+        .programs(root)
+        .into_iter()
+        .flat_map(of_program)
+        .chain(at_work)
+        .filter(|folder| matches!(folder, Located::At(_)))
+        .collect()
 }
 
 /// What `after` may not do with the image's volumes, its working folder, its service's folders, and the paths

@@ -33,11 +33,19 @@ impl Script<'_> {
         for (index, line) in self.text.lines().enumerate() {
             joined += line.trim_end_matches('\\');
             if !line.ends_with('\\') {
-                commands.extend(commands_of(&std::mem::take(&mut joined), index + 1));
+                let whole = std::mem::take(&mut joined);
+                commands.extend(with_substitutions(&whole).flat_map(|text| commands_of(text, index + 1)));
             }
         }
         commands
     }
+}
+
+/// The line, and what each `$(...)` in it runs.
+fn with_substitutions(line: &str) -> impl Iterator<Item = &str> {
+    let is_comment = line.trim_start().starts_with('#');
+    let inner = line.split("$(").skip(1).filter(move |_| !is_comment).filter_map(|rest| rest.split(')').next());
+    [line].into_iter().chain(inner)
 }
 
 fn commands_of(text: &str, line: usize) -> Vec<Command> {
@@ -75,12 +83,11 @@ mod tests {
 
     #[test]
     fn commands_are_found_behind_keywords_and_not_in_comments_or_quotes() {
-        let text =
-            "# chown a\nif true; then A=1 chown -R \\\n a /d; fi\necho 'su; su' >>/log\nchown b || :\nexec gosu a b";
+        let text = "# chown a\nif true; then A=1 chown -R \\\n a /d; fi\necho 'su; su' >>/log\nchown b || :\nexec gosu a b\n[ \"$(sudo a)\" ]\n# $(su)";
         let commands = Script { path: None, text }.commands();
         let for_root = commands.iter().filter(|command| command.needs_root());
         let for_root = Vec::from_iter(for_root.map(|command| (command.line, command.name(), command.may_fail)));
-        assert_eq!(for_root, [(3, "chown", false), (5, "chown", true), (6, "gosu", false)]);
+        assert_eq!(for_root, [(3, "chown", false), (5, "chown", true), (6, "gosu", false), (7, "sudo", false)]);
         assert_eq!(Vec::from_iter(commands.iter().flat_map(Command::written_paths)), ["/log"]);
     }
 }

@@ -1,0 +1,34 @@
+//! `fs-group`: an admitted pod whose data seems to belong to a user of its own, and would get the group that the SCC fills in.
+
+use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
+use clusterfit_policy::{Edit, Finding, Outcome, Rule};
+
+use super::review::Review;
+use super::subject::Subject;
+use crate::model::{Cure, Report, Step};
+
+const PROBLEM: &str = "is not set, so the SCC fills one in, and the kubelet changes the group and the modes of all \
+                       that the pod's claims hold";
+
+pub(super) fn check(review: &Review<'_>) -> Option<Report> {
+    let mut regrouped =
+        review.subjects.iter().filter(|it| it.storage.data().is_some() && it.gets_fs_group() && it.has_claim());
+    let (subject, keeping) = regrouped.find_map(|subject| Some((subject, keeping_the_data(review, subject)?)))?;
+    let finding = Finding::new(Rule::FsGroup, subject.pod_path().keys(&["securityContext", "fsGroup"]), PROBLEM);
+    let report = review.report(Outcome::Warned, "may change its data for good", vec![finding])?;
+    let report = report.note("This matters for data that was written under other IDs, as on another cluster.");
+    Some(report.cure(review.prover.as_repair(keeping)))
+}
+
+/// None unless something shows that the data has an owner of its own.
+fn keeping_the_data(review: &Review<'_>, subject: &Subject<'_>) -> Option<Cure> {
+    if subject.is_uid_assigned() {
+        return subject.fit.as_ref().filter(|fit| fit.hands_over).map(|_| subject.keeping_by_grant(0));
+    }
+    let uid = subject.written.run_as_user().filter(|_| subject.written.pod.host_users == Some(false))?;
+    let pin = review.prover.pod.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]);
+    Some(
+        Cure::editing(Step::Edit, [Edit::set(pin, "nonroot-v2".into())])
+            .and(subject.keeping_by_grant(uid.try_into().ok()?)),
+    )
+}
