@@ -24,20 +24,21 @@ impl Page {
                 "A container's UID is not one that the profile allows.",
                 "A container runs as its own `runAsUser`, or else the pod's. Under `restricted-v2` that must be in the \
                  namespace's range, which differs for each namespace, so no fixed UID is portable.",
-                "Remove `runAsUser`, and the cluster assigns one; `repair` and `clusterfit fix` do that. If the image needs \
-                 its UID, set `hostUsers: false`, which keeps a UID from 1000 to 65534 with no grant from OpenShift 4.20 on. \
-                 Failing that, have a cluster admin bind `nonroot-v2`. Only root needs `anyuid`.",
+                "If the image does without its UID, remove `runAsUser`, and the cluster assigns one. Or set `hostUsers: false`, \
+                 which keeps a UID from 1000 to 65534 with no grant from OpenShift 4.20 on. `clusterfit fix` chooses between \
+                 them. Failing that, have a cluster admin bind `nonroot-v2`. Only root needs `anyuid`.",
             ),
             Rule::RunAsGroup => (
                 "A container's primary group is not one that the ID profile allows, or takes an assigned UID out of group 0.",
                 "Only ID profiles judge `runAsGroup`, and SCCs never look at it. But an image that is made for an assigned \
                  UID gives its writable folders to group 0, so the command warns of another group.",
-                "Use an allowed group, or remove the field. It is not repaired.",
+                "Use an allowed group, or remove the field. `clusterfit fix` removes it together with the UID.",
             ),
             Rule::FsGroup => (
-                "The pod's `fsGroup` is not one that the profile allows.",
-                "An SCC with no ranges of its own allows exactly one ID: the first of the namespace's groups.",
-                "Remove `fsGroup`, and the cluster assigns one; `repair` does that. Or grant `nonroot-v2`.",
+                "The pod's `fsGroup` is not one that the profile allows, or the one that it fills in does harm.",
+                "An SCC with no ranges of its own allows exactly one ID: the first of the namespace's groups. The kubelet \
+                 opens the pod's volumes to that group, so the command warns if it would change a key or old data.",
+                "Remove `fsGroup`, and the cluster assigns one; `repair` does that. Or grant `nonroot-v2`, which fills in none.",
             ),
             Rule::SupplementalGroups => (
                 "A supplemental group is not one that the profile allows.",
@@ -57,7 +58,8 @@ impl Page {
             ),
             Rule::Capabilities => (
                 "A container adds a capability that the profile does not allow.",
-                "Names are compared literally: case and a `CAP_` prefix matter. The v2 SCCs allow only `NET_BIND_SERVICE`.",
+                "Names are compared literally: case and a `CAP_` prefix matter. The v2 SCCs allow only `NET_BIND_SERVICE`. \
+                 Only root can use an added capability, so the command warns of one under an assigned UID.",
                 "Drop the capability, or apply the SCC that `clusterfit grant` writes, which allows just that one.",
             ),
             Rule::HostAccess => (
@@ -113,8 +115,8 @@ impl Page {
             Rule::WontStart => (
                 "The pod is admitted, but the kubelet will not start it.",
                 "With `runAsNonRoot` and no UID, the image's user must be a number other than 0. The command also reports \
-                 UID 0 beside `runAsNonRoot`, a sysctl that would change the node, and a program that the container may \
-                 not execute. It gives a warning where the answer depends on an unknown image or on the node.",
+                 UID 0 beside `runAsNonRoot`, a UID that a user namespace does not map, a sysctl that would change the node, \
+                 and a program that may not be executed or gain its privileges. It gives a warning where the answer depends on an unknown image or on the node.",
                 "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; `repair` does the latter. \
                  For the other causes, follow the message.",
             ),
@@ -189,7 +191,8 @@ impl Page {
                 "It judges the pod after the SCC has filled in its defaults, at the level in the namespace's \
                  `pod-security.kubernetes.io` labels. OpenShift sets those labels from the SCCs that the namespace's service \
                  accounts may use, but leaves a label that someone has set. Only the command reports it.",
-                "Change the fields that the message names, or change the namespace's label.",
+                "Change the fields that the message names, or the namespace's label. Where no SCC applies, the repair \
+                 `harden` adds the missing ones.",
             ),
             Rule::CsiVolume => (
                 "An inline CSI volume needs a driver that is labelled as safe for the namespace.",
@@ -234,15 +237,15 @@ impl Page {
                 "A process that is not root cannot bind a port below 1024.",
                 "Docker and containerd 2 open those ports to everyone, and OpenShift's runtime does not. Adding \
                  `NET_BIND_SERVICE` helps only a program whose file carries that capability.",
-                "Listen on a higher port, or set the safe sysctl `net.ipv4.ip_unprivileged_port_start`. The repair \
-                 `low-ports` sets it.",
+                "Listen on a higher port, or set the safe sysctl `net.ipv4.ip_unprivileged_port_start`. `clusterfit fix` \
+                 and the repair `low-ports` set it.",
             ),
             Rule::ImageFiles => (
                 "The container loses access to files in its image.",
                 "OpenShift runs it under another UID than the image was built for, in group 0. Files that only the old user \
-                 or group may use are then out of reach. Only the command reports it.",
-                "Mount an `emptyDir` on a folder that starts empty, give the folder to group 0 in the Containerfile, or keep \
-                 the UID with `hostUsers: false`.",
+                 or group may use are then out of reach, and so may its home be. Only the command reports it.",
+                "Mount an `emptyDir` on a folder that starts empty, set `HOME`, give the folder to group 0 in the \
+                 Containerfile, or keep the UID with `hostUsers: false`.",
             ),
             Rule::HostPathSeLinux => (
                 "SELinux keeps a container from reading most host paths, even as root.",
