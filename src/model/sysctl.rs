@@ -3,7 +3,7 @@
 use super::release::Release;
 
 pub const LOW_PORT_SYSCTL: &str = "net.ipv4.ip_unprivileged_port_start";
-pub(crate) const FIRST_UNPRIVILEGED_PORT: i64 = 1024;
+pub const FIRST_UNPRIVILEGED_PORT: i64 = 1024;
 
 /// Under `net.ipv4.`, as the next list is.
 const ALWAYS_SAFE: [&str; 8] = [

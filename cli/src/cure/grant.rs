@@ -37,7 +37,7 @@ pub fn best_grants<'o>(object: &'o Judged<'_>, failing: Severity) -> impl Iterat
 /// Whether the object is admitted, and a grant would give it nothing until it asks for more.
 pub fn needs_an_edit_first(object: &Judged<'_>) -> bool {
     let has_only_such_cures = |report: &Report| {
-        let mut cures = report.cures.iter().filter(|cure| !cure.edits.is_empty());
+        let mut cures = report.cures.iter().filter(|cure| !cure.edits.is_empty() && !cure.risks_data());
         cures.clone().all(|cure| !cure.is_repair) && cures.any(Cure::needs_admin)
     };
     object.verdict == Verdict::Admitted && object.reports.iter().any(has_only_such_cures)

@@ -136,8 +136,20 @@ impl PodProver<'_> {
 
     /// The cure, as a repair if `fix` follows evidence and has what it takes.
     pub fn as_repair(self, cure: Cure) -> Cure {
-        let is_made = self.repairs().is_some_and(|it| it.follows_evidence && (it.expects_grant || !cure.needs_admin()));
+        let gets_grant = |repairs: &Repairs| repairs.expects_grant && self.is_grantable_with(&cure.edits);
+        let is_made = self.repairs().is_some_and(|it| it.follows_evidence && (!cure.needs_admin() || gets_grant(it)));
         cure.repair_if(is_made)
+    }
+
+    /// Whether the pod is admitted with these edits, once it has the grant that is then offered.
+    fn is_grantable_with(self, edits: &[Edit]) -> bool {
+        let Some(mut after) = self.prover.with(self.judged, edits) else { return false };
+        let Some(pod) = after.pods.iter().find(|pod| pod.spec == self.pod.spec) else { return false };
+        self.prover.pod_security.qualify_cures(self.prover.object, pod, &mut after.reports);
+        let is_proven = |grant: &Cure| grant.proof == Proof::Admitted;
+        let mut refusals = after.reports.iter().filter(|report| report.outcome == Outcome::Refused);
+        refusals.all(|report| report.cures.iter().find(|cure| cure.needs_no_edit()).is_some_and(is_proven))
+            && self.prover.pod_security.refused_fields(self.prover.object, pod).is_empty()
     }
 
     /// The cure with its proof, and with what it does to data. None unless the pod is admitted with it and `is_cured`.

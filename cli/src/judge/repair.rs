@@ -10,8 +10,8 @@ use super::prover::Prover;
 use super::{admission, running};
 use crate::model::{Cure, Judged, Loss, Report, Step, Verdict};
 
-/// One cure may uncover the need for another, and each container may have its own.
-const MOST_CURES: usize = 12;
+/// One cure may uncover the need for another. Each is made once, so this only bounds the work.
+const MOST_CURES: usize = 200;
 
 /// Adds what follows SCC admission, and completes the repairs.
 pub(crate) fn review<'m>(judged: &mut Judged<'m>, prover: &mut Prover<'_, 'm>) -> Result<()> {

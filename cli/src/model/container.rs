@@ -1,13 +1,17 @@
 //! One container in its pod, with the settings that it inherits from the pod.
 
 use clusterfit_policy::json::{Edit, Path, Value};
+use clusterfit_policy::model::command::only_sets_owners;
+use clusterfit_policy::model::sysctl;
 use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::settings::Platform;
 use k8s_openapi::api::core::v1::{Container, PodSecurityContext, PodSpec, SecurityContext, Volume, VolumeMount};
 
 use crate::tools::images::{Capabilities, Image};
 
-pub const FIRST_UNPRIVILEGED_PORT: i32 = 1024;
+pub const FIRST_UNPRIVILEGED_PORT: i32 = sysctl::FIRST_UNPRIVILEGED_PORT as i32;
+/// What `harden` gives an image that would run as root. Images that are made for no particular user mostly have this one.
+pub const STAND_IN_UID: i64 = 65532;
 
 #[derive(Clone, Copy)]
 pub struct InPod<'p> {
@@ -84,6 +88,11 @@ impl<'p> InPod<'p> {
 
     pub fn added_capabilities(self) -> Capabilities {
         Capabilities::named(self.own(|own| own.capabilities.as_ref()?.add.as_ref()).into_iter().flatten())
+    }
+
+    /// Whether its own command sets the owners or the modes of files, and does nothing else.
+    pub fn sets_owners(self) -> bool {
+        only_sets_owners(self.container.command.iter().chain(&self.container.args).flatten().map(String::as_str))
     }
 
     pub fn must_not_be_root(self) -> bool {

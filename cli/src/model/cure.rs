@@ -106,6 +106,8 @@ pub enum Loss {
     UnseenNeedsOfRoot(Vec<String>),
     /// The data of an earlier install, which the input says nothing of.
     DataOfEarlierInstall,
+    /// Data that it may have written under an assigned UID, which the input cannot show.
+    DataOfAssignedUid,
     /// What the volumes give to the present UID or group.
     DataOfPresentIds,
     /// Starting on plain Kubernetes, for these images. Without any, that depends on a USER which is not known.

@@ -24,7 +24,7 @@ pub mod typed;
 mod values;
 
 pub use self::access::{Authority, Question};
-pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod};
+pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod, STAND_IN_UID};
 pub use self::cure::{Change, Cure, Loss, Proof, Report, Step, User};
 pub use self::document::Document;
 pub use self::file::{File, Role};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clusterfit_policy::json::{Edit, Keys, Path, Raw, Reader, Step};
+use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::model::spec::Volume;
 use clusterfit_policy::settings::Layout;
 use clusterfit_policy::{DataVolume, Hazard};
@@ -90,6 +91,11 @@ impl Pod {
     /// Whether a path of its object leads into it.
     pub fn holds(&self, path: &Path) -> bool {
         [&self.spec, &self.metadata].iter().any(|part| path.steps().starts_with(part.steps()))
+    }
+
+    /// The edit that asks for this SCC.
+    pub fn pinning(&self, scc: &str) -> Edit {
+        Edit::set(self.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]), scc.into())
     }
 
     pub fn choice(&self) -> Option<&Confinement> {

@@ -38,6 +38,8 @@ pub enum ValuesLoss {
     },
     /// These workloads get other IDs beside claims that the chart makes.
     EarlierInstall(Vec<String>),
+    /// These workloads get a UID in place of root, or of a user that is not known.
+    ImageUser(Vec<String>),
     /// These keys hold an ID from the namespace's range.
     PinnedIds(Vec<Path>),
     SideEffect {

@@ -88,10 +88,13 @@ fn loss(loss: &Loss) -> &'static str {
         Loss::UnreadImageFiles | Loss::UnreadImageUser | Loss::FilesOfGroup | Loss::UnseenNeedsOfRoot(_) => {
             "image-files"
         }
-        Loss::DataOfEarlierInstall | Loss::Values(ValuesLoss::EarlierInstall(_)) => "earlier-install",
+        Loss::DataOfEarlierInstall | Loss::DataOfAssignedUid | Loss::Values(ValuesLoss::EarlierInstall(_)) => {
+            "earlier-install"
+        }
         Loss::Values(ValuesLoss::Container { lost: Lost::Powers(_), .. }) => "powers",
         Loss::Values(ValuesLoss::Container { lost: Lost::InitContainer(_), .. }) => "init-container",
         Loss::Values(ValuesLoss::Container { lost: Lost::Hardening(_), .. }) => "hardening",
+        Loss::Values(ValuesLoss::ImageUser(_)) => "image-files",
         Loss::Values(ValuesLoss::Grant { .. }) => "chart-grant",
         Loss::Values(ValuesLoss::PinnedIds(_)) => "other-namespaces",
         Loss::Values(ValuesLoss::SideEffect { .. }) => "side-effect",

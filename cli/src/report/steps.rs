@@ -172,8 +172,13 @@ pub fn cost(loss: &Loss) -> Option<String> {
             shown(images)
         ),
         Loss::DataOfEarlierInstall => {
-            "Removing the IDs holds for a first install, whose claims start empty. Data that \
+            "Changing the IDs holds for a first install, whose claims start empty. Data that \
                                        they hold already needs its IDs; --live or --cluster shows which claims exist."
+                .into()
+        }
+        Loss::DataOfAssignedUid => {
+            "This suits data from plain Kubernetes. If the pod has run under an assigned UID, its data \
+                                    belongs to that; --live or --cluster shows whether it is installed."
                 .into()
         }
         Loss::DataOfPresentIds => "Data that its volumes hold under the present IDs may then be out of reach.".into(),

@@ -62,6 +62,10 @@ pub fn values_warning(loss: &ValuesLoss) -> String {
              --live or --cluster shows which claims exist",
             list(workloads)
         ),
+        ValuesLoss::ImageUser(workloads) => format!(
+            "these values replace the image's user in {}, which may need root; `clusterfit try` shows whether it starts",
+            list(workloads)
+        ),
         ValuesLoss::PinnedIds(keys) => {
             format!(
                 "{} cannot be unset, so it holds an ID that fits only this namespace",

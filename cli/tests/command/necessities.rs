@@ -18,11 +18,15 @@ fn host_path() -> Value {
     json!({ "hostPID": true, "volumes": [{ "name": "logs", "hostPath": { "path": "/var/log" } }] })
 }
 
+fn mounting(context: Value) -> Value {
+    json!({ "volumeMounts": [{ "name": "logs", "mountPath": "/logs" }], "securityContext": context })
+}
+
 #[test]
 fn what_only_root_can_use_leaves_the_image_its_user_and_roots_capabilities() {
     for (pod, container) in [
         (json!({}), secured(json!({ "capabilities": { "add": ["NET_ADMIN"] } }))),
-        (host_path(), json!({})),
+        (host_path(), mounting(json!({}))),
         (json!({ "hostNetwork": true }), json!({ "ports": [{ "containerPort": 53 }] })),
         (json!({}), json!({ "ports": [{ "containerPort": 80, "hostPort": 80 }] })),
     ] {
@@ -34,13 +38,14 @@ fn what_only_root_can_use_leaves_the_image_its_user_and_roots_capabilities() {
 
 #[test]
 fn a_pod_that_does_without_root_or_its_capabilities_gets_neither() {
-    let (scc, _) = granted(host_path(), secured(json!({ "runAsNonRoot": true })));
+    let (scc, _) = granted(host_path(), mounting(json!({ "runAsNonRoot": true })));
     assert_eq!(
         (&scc["runAsUser"]["type"], &scc["requiredDropCapabilities"]),
         (&json!("MustRunAsRange"), &json!(["ALL"]))
     );
-    let (scc, _) = granted(host_path(), secured(json!({ "capabilities": { "drop": ["ALL"] } })));
+    let (scc, _) = granted(host_path(), mounting(json!({ "capabilities": { "drop": ["ALL"] } })));
     assert_eq!((&scc["runAsUser"]["type"], &scc["requiredDropCapabilities"]), (&json!("RunAsAny"), &json!(["ALL"])));
+    assert_eq!(granted(host_path(), json!({})).0["runAsUser"]["type"], "MustRunAsRange", "it mounts no host path");
     let high_port = json!({ "ports": [{ "containerPort": 9100 }] });
     assert_eq!(granted(json!({ "hostNetwork": true }), high_port).1, "hostnetwork-v2");
 }

@@ -52,7 +52,11 @@ fn harden_adds_what_the_level_asks_for_and_keeps_the_uid() {
 
 #[test]
 fn harden_takes_nothing_that_the_pod_asks_for_and_leaves_data_its_user() {
-    for lines in ["hostNetwork: true", "volumes: [{name: data, persistentVolumeClaim: {claimName: old}}]"] {
+    for lines in [
+        "hostNetwork: true",
+        "initContainers: [{name: a, image: a, command: [chown, '7', /d]}]",
+        "volumes: [{name: data, persistentVolumeClaim: {claimName: old}}]",
+    ] {
         let fixed = fix(&deployment(lines), &["--strict"]);
         assert_eq!((fixed.code, fixed.stdout), (1, deployment(lines)));
     }
@@ -70,4 +74,28 @@ fn harden_names_the_user_that_the_kubelet_could_not_verify() {
         [uid(MadeUp::new("app", [])), uid(MadeUp::new("1001", [])), uid(MadeUp::new("", []))],
         [Some(1001), None, Some(65532)]
     );
+}
+
+#[test]
+fn harden_waits_for_an_image_that_could_not_be_read() {
+    let folder = Folder::new();
+    let fixed = fix(&deployment(""), &["--image", &format!("app=oci:{}", folder.path())]);
+    assert_eq!((fixed.code, fixed.stdout), (2, deployment("")));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn values_harden_a_chart_open_its_port_and_name_the_loss() {
+    let folder = Folder::new();
+    folder.file("Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+    folder.file("values.yaml", "podSecurityContext: {}\nsecurityContext: {}\n");
+    let container = "image: app, ports: [{containerPort: 80}], securityContext: {{ toJson .Values.securityContext }} }";
+    let template =
+        deployment("securityContext: {{ toJson .Values.podSecurityContext }}").replace("image: app}", container);
+    folder.file("templates/web.yaml", template);
+    let fixed = run(&[&["fix", "--strict", "--format", "values", folder.path()], &RESTRICTED[..]].concat(), "");
+    assert_eq!(fixed.code, 0, "{fixed:?}");
+    ["# warning: these values replace the image's user", "65532", "ip_unprivileged_port_start"]
+        .iter()
+        .for_each(|text| assert_says(&fixed.stdout, text));
 }

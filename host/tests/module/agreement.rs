@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clusterfit::judge::check;
-use clusterfit::model::{Input, Options, Verdict};
+use clusterfit::model::{Input, Options, Repairs, Verdict};
 use clusterfit::text::Source;
 use clusterfit_host::FileCluster;
 use clusterfit_policy::json::{Keys, Reader, splice};
@@ -37,8 +37,10 @@ fn the_verdict_the_fields_at_fault_and_the_repair_are_the_same() {
         };
         let (denied, repaired) = (module("deny"), module("repair"));
 
+        let settings = clusterfit_policy::Settings::parse(&settings.to_string()).unwrap();
         let options = Options {
-            settings: clusterfit_policy::Settings::parse(&settings.to_string()).unwrap(),
+            repairs: Repairs::only(settings.pods.repairs.clone().unwrap()),
+            settings,
             platform: Platform::Kubernetes,
             existing: input(&existing),
             ..Options::default()

@@ -139,8 +139,9 @@ fn cures_go_from_a_change_over_a_user_namespace_to_a_grant() {
 #[test]
 fn a_new_scc_comes_before_a_wide_one_and_privileged_is_for_privileged_containers() {
     let message = |changes| under(&pods("deny"), &deployment(changes)).message;
-    let capable =
-        message(json!({ "containers": [container("a", json!({ "capabilities": { "add": ["IPC_LOCK"] } }))] }));
+    let capable = message(
+        json!({ "containers": [container("a", json!({ "runAsNonRoot": true, "capabilities": { "add": ["IPC_LOCK"] } }))] }),
+    );
     assert!(
         capable.contains("restricted-v2 but allows the capability IPC_LOCK") && !capable.contains("privileged"),
         "{capable}"

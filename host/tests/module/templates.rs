@@ -75,9 +75,10 @@ fn a_namespace_without_a_range_is_only_a_warning() {
 
 #[test]
 fn host_network_makes_container_ports_host_ports() {
-    let changes = json!({ "hostNetwork": true, "containers": [{ "name": "app", "ports": [{ "containerPort": 80 }] }] });
+    let changes =
+        json!({ "hostNetwork": true, "containers": [{ "name": "app", "ports": [{ "containerPort": 8080 }] }] });
     judge(&create(&deployment(changes), &dana()), &pods("deny"), &shop([]))
-        .is_rejected(&["hostPort is 80 through hostNetwork", "hostnetwork-v2"]);
+        .is_rejected(&["hostPort is 8080 through hostNetwork", "hostnetwork-v2"]);
 }
 
 #[test]

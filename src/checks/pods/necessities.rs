@@ -12,6 +12,9 @@ use crate::model::sysctl::FIRST_UNPRIVILEGED_PORT;
 /// Root needs these to change a file's owner, and to become another user.
 const ROOTS_CAPABILITIES: [&str; 4] = ["ALL", "CHOWN", "SETUID", "SETGID"];
 
+/// With more than these, every container is taken to mount one, which bounds the work.
+const FEW_HOST_PATHS: usize = 8;
+
 /// Whose UID the containers that name none must get. Each allows more than those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum User {
@@ -32,14 +35,20 @@ pub(super) struct Necessities {
 
 impl Necessities {
     pub fn of(selection: &Selection<'_>, pod: Pod<'_>) -> Self {
-        let (mut needs, images, has_host_path) = (Self::default(), selection.images, pod.has_volume("hostPath"));
+        let (mut needs, images) = (Self::default(), selection.images);
+        let of_node = pod.spec.volumes.iter().filter(|volume| volume.kind == "hostPath");
+        let of_node = Vec::from_iter(of_node.take(FEW_HOST_PATHS + 1).map(|volume| volume.name.as_ref()));
+        let mounts_one = |container: &Container<'_>| {
+            of_node.len() > FEW_HOST_PATHS
+                || container.volume_mounts.text().split('"').any(|word| of_node.contains(&word))
+        };
         for (_, container) in pod.containers().take(if selection.affords_pass() { usize::MAX } else { 0 }) {
             let is_root = pod.uid_of(container).map_or_else(
                 || {
                     let user = images.known(&container.image);
                     let insists = pod.effective(container, |security| security.run_as_non_root) == Some(true);
                     let may_be_root = !insists && user.as_ref().is_none_or(ImageUser::is_root);
-                    let does_roots_work = may_be_root && (has_host_path || asks_for_root(pod, container));
+                    let does_roots_work = may_be_root && (mounts_one(container) || asks_for_root(pod, container));
                     if does_roots_work || images.needs_own_uid(&container.image) {
                         let is_verifiable = user.map_or(insists, |user| user.non_root_uid().is_some());
                         needs.user = needs.user.max(if is_verifiable { User::OfImageIfNotRoot } else { User::OfImage });
@@ -89,6 +98,6 @@ impl Necessities {
 fn asks_for_root(pod: Pod<'_>, container: &Container<'_>) -> bool {
     let mut on_node = container.ports.iter().filter(|port| pod.spec.host_network || port.host_port > 0);
     container.security.privileged
-        || container.security.capabilities.add.iter().any(|name| name != "NET_BIND_SERVICE")
+        || container.security.capabilities.add.iter().any(|name| !name.ends_with("NET_BIND_SERVICE"))
         || on_node.any(|port| port.container_port < FIRST_UNPRIVILEGED_PORT)
 }

@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use super::criteria::Criteria;
 use super::harm::losses;
-use super::judged_rendering::{JudgedRendering, Workload};
+use super::judged_rendering::{Container, JudgedRendering, Workload};
 use super::renderings::{MAX_RENDERS, Renderings};
 use super::search::{Progress, Search};
 use super::switches;
-use crate::model::{ChartValues, ValueChange, ValuesLoss};
+use crate::model::{ChartValues, STAND_IN_UID, ValueChange, ValuesLoss};
 use crate::read::charts::{Chart, ObjectKey, descendants};
 use crate::trace::openshift_apis;
 
@@ -93,13 +93,19 @@ fn repeats_texts(value: &Value) -> bool {
 
 fn all_losses(baseline: &JudgedRendering, progress: &Progress) -> Vec<ValuesLoss> {
     let mut losses = losses(baseline, &progress.judged);
-    let loses_ids = |(key, old): &(&ObjectKey, &Workload)| {
-        let now = |slot| progress.judged.workloads.get(*key)?.containers.get(slot);
-        let mut with_claims = old.containers.iter().filter(|(_, was)| was.has_new_claims);
-        with_claims.any(|(slot, was)| now(slot).is_some_and(|now| !was.written_ids.are_kept_by(&now.written_ids)))
+    let where_any = |has_lost: fn(&Container, &Container) -> bool| {
+        let is_meant = |(key, old): &(&ObjectKey, &Workload)| {
+            let now = |slot| progress.judged.workloads.get(*key)?.containers.get(slot);
+            old.containers.iter().any(|(slot, was)| now(slot).is_some_and(|now| has_lost(was, now)))
+        };
+        let names = Vec::from_iter(baseline.workloads.iter().filter(is_meant).map(|(_, it)| it.name.clone()));
+        Some(names).filter(|names| !names.is_empty())
     };
-    let names = Vec::from_iter(baseline.workloads.iter().filter(loses_ids).map(|(_, it)| it.name.clone()));
-    losses.extend((!names.is_empty()).then_some(ValuesLoss::EarlierInstall(names)));
+    losses.extend(
+        where_any(|was, now| was.has_new_claims && !was.written_ids.are_kept_by(&now.written_ids))
+            .map(ValuesLoss::EarlierInstall),
+    );
+    losses.extend(where_any(|was, now| was.uid.is_none() && now.uid == Some(STAND_IN_UID)).map(ValuesLoss::ImageUser));
     for pin in progress.moves.iter().filter(|taken| taken.is_pinned) {
         losses.push(ValuesLoss::PinnedIds(pin.changes.iter().map(|change| change.key().clone()).collect()));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy::json::{Change, Edit, Path};
-use clusterfit_policy::model::command::only_sets_owners;
+
 use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::settings::RepairKind;
 use clusterfit_policy::{Allowed, Outcome, Rule};
@@ -230,11 +230,8 @@ impl Workload {
 fn chore(it: InPod<'_>) -> Option<Chore> {
     let words = || it.container.command.iter().chain(&it.container.args).flatten().map(String::as_str);
     let raises_map_count = it.is_privileged() && words().any(|word| word.contains("max_map_count"));
-    let chore = if raises_map_count {
-        Some(Chore::RaisesMapCount)
-    } else {
-        only_sets_owners(words()).then_some(Chore::SetsOwners)
-    };
+    let chore =
+        if raises_map_count { Some(Chore::RaisesMapCount) } else { it.sets_owners().then_some(Chore::SetsOwners) };
     chore.filter(|_| it.must_finish())
 }
 

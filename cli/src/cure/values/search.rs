@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use clusterfit_policy::Rule;
 use clusterfit_policy::json::Path;
 
 use super::harm::{Price, Suggester, price};
@@ -88,7 +89,10 @@ impl<'s> Search<'s> {
         search.prune();
         // What keeps the pods running is worth having, but at no price.
         if repairs.follows_evidence && search.found.judged.passes() {
-            search.judge_by(repairs);
+            let mut before = search.renderings.baseline.workloads.values();
+            let follows_hardening =
+                before.any(|it| it.verdict == Verdict::Repairable && it.rules.contains(&Rule::PodSecurity));
+            search.judge_by(&Repairs { follows_hardening, ..repairs.clone() });
             search.repair(Price::Nothing);
             search.prune();
         }

@@ -1,14 +1,10 @@
 //! The cures for a Pod Security finding that change the pod, and leave the namespace's level as it is.
 
-use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::model::stock;
 use clusterfit_policy::{Edit, Outcome, Path, Rule, Value};
 
 use crate::judge::prover::PodProver;
-use crate::model::{Admission, Cure, InPod, Loss, Pod, Report, Step, Storage};
-
-/// For an image that would run as root. Images that are made for no particular user mostly have this one.
-const STAND_IN_UID: i64 = 65532;
+use crate::model::{Admission, Cure, InPod, Loss, Report, STAND_IN_UID, Step, Storage};
 
 /// What Pod Security says of the pod, with all its cures.
 pub(super) fn check(case: PodProver<'_>) -> Option<Report> {
@@ -18,12 +14,17 @@ pub(super) fn check(case: PodProver<'_>) -> Option<Report> {
         let proven = |cure| case.proven_if(cure, |after| pod_security.check(object, after).is_none());
         // `anyuid` wins by its priority and fills in little. An SCC that everyone has may satisfy both.
         let has_grant = pod.choice().is_some_and(|choice| !stock::FOR_ALL.contains(&choice.profile.as_str()));
-        let pin = stock::FOR_ALL.into_iter().filter(|_| has_grant).find_map(|scc| proven(pinning(pod, scc)));
+        let pinning = |scc: &str| Cure::editing(Step::PinToFillIn(scc.to_owned()), [pod.pinning(scc)]);
+        let pin = stock::FOR_ALL.into_iter().filter(|_| has_grant).find_map(|scc| proven(pinning(scc)));
         // Under an SCC the new fields may bring another one, and with it another UID.
         let is_made = report.outcome == Outcome::Refused
             && pod.admission == Admission::Unconfined
+            && !pod.has_unread_image
             && case.repairs().is_some_and(|it| it.hardens);
-        let hardening = hardening(case).and_then(proven).map(|cure| cure.repair_if(is_made));
+        let hardening = hardening(case).and_then(proven).map(|cure| {
+            let is_made = is_made && !cure.losses.contains(&Loss::NeedOfImage);
+            cure.repair_if(is_made)
+        });
         let by_hand = hardening.unwrap_or_else(|| Cure::advice("change those fields to what the level allows"));
         report.cures.splice(..0, pin.into_iter().chain([by_hand]));
         report.cures.sort_by_key(Cure::risks_data);
@@ -36,6 +37,9 @@ fn hardening(case: PodProver<'_>) -> Option<Cure> {
     let (pod, images) = (case.pod, &case.prover.admitter.options.images);
     let mut cure = Cure::editing(Step::Harden, case.prover.pod_security.hardening(case.prover.object, pod)?);
     let spec = pod.running().ok()?;
+    // Only root with its capabilities can do that.
+    cure.losses
+        .extend(InPod::all(&spec).any(|it| it.sets_owners() && !it.must_not_be_root()).then_some(Loss::NeedOfImage));
     let mut uids = Vec::new();
     for container in InPod::all(&spec).filter(|it| it.run_as_user().is_none() && !it.must_not_be_root()) {
         let image = images.image(container.image());
@@ -61,15 +65,11 @@ fn hardening(case: PodProver<'_>) -> Option<Cure> {
         uids = vec![(pod.spec.clone(), STAND_IN_UID)];
     }
     cure.edits.extend(uids.iter().map(|(owner, uid)| set(owner, "runAsUser", *uid)));
+    cure.losses.extend((stand_ins > 0 && pod.storage == Storage::New).then_some(Loss::DataOfEarlierInstall));
     // Root could write a new claim, and another user can only through this group.
     let has_group = spec.security_context.as_ref().is_some_and(|context| context.fs_group.is_some());
     cure.edits.extend(
         (stand_ins > 0 && !has_group && pod.storage == Storage::New).then(|| set(&pod.spec, "fsGroup", STAND_IN_UID)),
     );
     Some(cure)
-}
-
-fn pinning(pod: &Pod, scc: &str) -> Cure {
-    let annotation = pod.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]);
-    Cure::editing(Step::PinToFillIn(scc.to_owned()), [Edit::set(annotation, scc.into())])
 }

@@ -91,9 +91,13 @@ impl Subject<'_> {
     /// Data that has been written under an assigned UID would lose it.
     pub fn keeping_by_grant(&self, uid: u32) -> Cure {
         let is_written = self.written.run_as_user().is_some();
-        let loses_data = self.is_uid_assigned() && *self.storage == Storage::OfAssignedIds;
+        let loss = match self.storage {
+            Storage::OfAssignedIds => Some(Loss::DataOfPresentIds),
+            Storage::MayHoldData(_) => Some(Loss::DataOfAssignedUid),
+            Storage::Passing | Storage::New => None,
+        };
         Cure::editing(Step::RunAs(User::OwnByGrant { uid, is_written }), (!is_written).then(|| self.naming(uid)))
-            .losing(loses_data.then_some(Loss::DataOfPresentIds))
+            .losing(loss.filter(|_| self.is_uid_assigned()))
     }
 
     fn naming(&self, uid: u32) -> Edit {

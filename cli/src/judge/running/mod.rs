@@ -8,6 +8,7 @@ pub mod fit;
 mod groups;
 mod host_paths;
 mod image_reports;
+mod key_modes;
 mod old_data;
 mod ports;
 pub mod process;
@@ -76,7 +77,7 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
     let is_stopped = object.reports.iter().flat_map(|report| &report.findings).any(|it| it.rule == Rule::WontStart);
     Review::each(object, prover, |review| {
         reports.extend(ImageReports::all(review).flat_map(|image| image.as_admitted()));
-        reports.extend(roots_work::check(review));
+        reports.extend([roots_work::check, key_modes::check].iter().flat_map(|check| check(review)));
         let checks = [unknown::check, ports::check, groups::check, old_data::check, host_paths::check];
         reports.extend(checks.iter().filter_map(|check| check(review)));
         further_cures.extend(is_stopped.then(|| unmapped::cures(review)).flatten());
@@ -91,7 +92,10 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
             .reports
             .iter_mut()
             .find(|report| report.findings.iter().any(|it| it.rule == Rule::WontStart && it.path == path));
-        report.into_iter().for_each(|report| drop(report.cures.splice(..0, cures.clone())));
+        if let Some(report) = report {
+            report.cures.splice(..0, cures);
+            report.cures.sort_by_key(Cure::risks_data);
+        }
     }
     caveats.add_storage(object);
     if object.verdict == Verdict::Repairable

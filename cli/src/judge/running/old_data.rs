@@ -1,7 +1,6 @@
 //! `fs-group`: an admitted pod whose data seems to belong to a user of its own, and would get the group that the SCC fills in.
 
-use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
-use clusterfit_policy::{Edit, Finding, Outcome, Rule};
+use clusterfit_policy::{Finding, Outcome, Rule};
 
 use super::review::Review;
 use super::subject::Subject;
@@ -26,9 +25,8 @@ fn keeping_the_data(review: &Review<'_>, subject: &Subject<'_>) -> Option<Cure> 
         return subject.fit.as_ref().filter(|fit| fit.hands_over).map(|_| subject.keeping_by_grant(0));
     }
     let uid = subject.written.run_as_user().filter(|_| subject.written.pod.host_users == Some(false))?;
-    let pin = review.prover.pod.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]);
-    Some(
-        Cure::editing(Step::Edit, [Edit::set(pin, "nonroot-v2".into())])
-            .and(subject.keeping_by_grant(uid.try_into().ok()?)),
-    )
+    // This SCC assigns no UID, and stops an image that is root's.
+    review.subjects.iter().all(|it| it.written.run_as_user().is_some()).then_some(())?;
+    let pin = review.prover.pod.pinning("nonroot-v2");
+    Some(Cure::editing(Step::Edit, [pin]).and(subject.keeping_by_grant(uid.try_into().ok()?)))
 }

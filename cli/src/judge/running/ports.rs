@@ -15,7 +15,10 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     // Elsewhere the runtime is unknown, and Docker and containerd 2 open every port. A repair must not count on that.
     let gets_a_uid =
         |subject: &Subject<'_>| subject.written.run_as_user().is_none() && subject.repaired.run_as_user().is_some();
-    if review.platform != Platform::OpenShift && !review.subjects.iter().any(gets_a_uid) {
+    if review.platform != Platform::OpenShift
+        && !review.prover.prover.repairs.follows_hardening
+        && !review.subjects.iter().any(gets_a_uid)
+    {
         return None;
     }
     let (ports, findings): (Vec<i32>, Vec<Finding>) = review.subjects.iter().flat_map(closed_ports).unzip();

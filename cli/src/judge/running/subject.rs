@@ -6,7 +6,7 @@ use anyhow::Result;
 use clusterfit_policy::json::Path;
 use clusterfit_policy::settings::Platform;
 
-use k8s_openapi::api::core::v1::PodSpec;
+use k8s_openapi::api::core::v1::{PodSpec, Volume};
 
 use super::fit::Fit;
 use crate::model::{InPod, Options, Pod, Storage};
@@ -89,6 +89,11 @@ impl<'p> Subject<'p> {
         self.repaired.run_as_user().is_none() && self.admitted.and_then(InPod::run_as_user).is_some()
     }
 
+    /// Each with its index among the pod's.
+    pub fn mounted_volumes(&self) -> impl Iterator<Item = (usize, &Volume)> {
+        self.written.volumes().enumerate().filter(|(_, volume)| self.written.mounts().any(|it| it.name == volume.name))
+    }
+
     pub fn gets_fs_group(&self) -> bool {
         self.repaired.of_pod(|pod| pod.fs_group).is_none() && self.running().of_pod(|pod| pod.fs_group).is_some()
     }
@@ -127,7 +132,7 @@ impl<'p> Subject<'p> {
     }
 
     pub fn run_as_group_path(&self) -> Path {
-        let is_own = self.written.own(|own| own.run_as_group).is_some();
+        let is_own = self.repaired.own(|own| own.run_as_group).is_some();
         (if is_own { self.path.clone() } else { self.pod_path() }).keys(&["securityContext", "runAsGroup"])
     }
 }

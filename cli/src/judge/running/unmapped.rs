@@ -1,7 +1,6 @@
 //! The cures for a pod that has a user namespace, and gets an assigned UID which that does not map.
 
-use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
-use clusterfit_policy::{Edit, Path};
+use clusterfit_policy::Path;
 
 use super::review::Review;
 use crate::model::{Cure, Loss, Step, User};
@@ -14,9 +13,7 @@ pub(super) fn cures(review: &Review<'_>) -> Option<(Path, Vec<Cure>)> {
     let keeping =
         assigned().map(|subject| subject.keeping_in_user_namespace(subject.fit.as_ref()?.before.as_ref()?.uid));
     let keeping = keeping.collect::<Option<Vec<_>>>().and_then(|cures| cures.into_iter().reduce(Cure::and));
-    let pin =
-        Edit::set(prover.pod.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]), "restricted-v3".into());
-    let pinning = Cure::editing(Step::RunAs(User::AssignedInUserNamespace), [pin]);
+    let pinning = Cure::editing(Step::RunAs(User::AssignedInUserNamespace), [prover.pod.pinning("restricted-v3")]);
     let pinning = pinning.losing(assigned().any(|subject| subject.fit.is_none()).then_some(Loss::UnreadImageUser));
     let proven = keeping.into_iter().chain([pinning]).filter_map(|cure| prover.proven(cure));
     Some((first.pod_path().key("hostUsers"), proven.map(|cure| prover.as_repair(cure)).collect()))

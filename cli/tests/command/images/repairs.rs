@@ -152,3 +152,37 @@ fn a_root_image_writes_in_the_logs_of_its_working_folder() {
     let image = MadeUp::new("", [layer]).with("WorkingDir", json!("/srv")).with("Cmd", json!(["./server"]));
     assert_says(&image.check(json!({}), json!({})).messages("image-files"), "may not write /srv/logs");
 }
+
+#[test]
+fn no_need_is_written_down_that_no_grant_can_meet() {
+    let (desk, of_root) = (running("", "chown 7 /tmp", Layer::new()).on_disk(), workload(NAME, json!({}), json!({})));
+    let plan = |manifest: &str| desk.run_with_image(&["fix", "--grant", "-n", "shop"], manifest).stdout;
+    assert_says(&plan(&of_root), "\"runAsUser\": 0");
+    let mut pinned = as_json(&of_root);
+    pinned["spec"]["template"]["metadata"] = json!({ "annotations": { "openshift.io/required-scc": "restricted-v2" } });
+    let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: restricted}}}";
+    for manifest in [format!("{pinned}\n"), format!("{of_root}---\n{namespace}\n")] {
+        assert_eq!(plan(&manifest), manifest);
+    }
+}
+
+#[test]
+fn a_name_that_only_looks_like_a_key_brings_no_root() {
+    let plan = |path: &str| {
+        let pod = json!({ "volumes": [{ "name": "own", "secret": { "secretName": "own", "defaultMode": 0o500 } }] });
+        fixed(
+            &MadeUp::new("", []),
+            pod,
+            json!({ "volumeMounts": [{ "name": "own", "mountPath": path }] }),
+            &["--grant"],
+        )
+        .1
+    };
+    assert_eq!(["/root/.ssh", "/opt/keycloak"].map(|path| plan(path).contains("anyuid")), [true, false]);
+}
+
+#[test]
+fn a_containers_group_and_the_pods_behind_it_both_go() {
+    let manifest = workload("app", as_app(), secured(json!({ "runAsGroup": 4000 })));
+    assert!(!run(&["fix", "-", "--openshift", "4.18"], manifest).stdout.contains("runAsGroup"));
+}
