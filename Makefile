@@ -14,8 +14,8 @@ WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
 BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
 
 .PHONY: demo test lint generate transcripts push manifests command e2e-tests tool-tests slow-tests control-plane-test \
-        cluster-test openshift-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
-        require-control-plane require-kubernetes require-openshift
+        cluster-test openshift-test node-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
+        require-control-plane require-kubernetes require-openshift require-node
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
 # With that much heap from the start, an ordinary request never has the host grow its memory.
@@ -119,6 +119,17 @@ openshift-test: require-openshift policy.wasm command
 	  POD_SECURITY=$$level MANIFESTS="$(abspath $(or $(MANIFESTS),$(CORPUS)))" \
 	    $(call run_on,openshift,cluster-test/openshift.bats $(WITHOUT_KUBEWARDEN)) || exit; \
 	done
+
+# CASES are files or folders. In OUTCOMES, the lines of other cases stay as they are.
+CASES ?= cluster-test/node/cases
+OUTCOMES ?= $(TARGET_DIR)/node/$(PLATFORM).jsonl.gz
+node-test require-node: PLATFORM = openshift
+require-node:
+	@cluster-test/require.sh --node $(PLATFORM)
+
+node-test: require-node $(if $(CLUSTERFIT),,command)
+	PLATFORM=$(PLATFORM) CLUSTERFIT=$(or $(CLUSTERFIT),$(TARGET_DIR)/debug/clusterfit) \
+	  cluster-test/node/test.sh $(TARGET_DIR)/node $(OUTCOMES) $(CASES)
 
 bench: policy.wasm floor.wasm
 	cargo build --locked --release --workspace

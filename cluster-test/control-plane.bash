@@ -89,12 +89,15 @@ stop_control_plane() {
 }
 
 # The API server accepts a loopback address only without the endpoint reconciler.
+# It dials a kubelet by its host name, 127.0.0.1, since a virtual machine's own address may be anyone's out here.
 start_api_server() {
   start api-server kube-apiserver --etcd-servers="$ETCD_URL" --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
     --secure-port="$API_PORT" --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 \
     --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv --authorization-mode=RBAC \
     --service-account-issuer="https://127.0.0.1:$API_PORT" --service-account-key-file=accounts.key \
     --service-account-signing-key-file=accounts.key --allow-privileged --profiling=false \
+    --kubelet-preferred-address-types=Hostname --kubelet-certificate-authority=tls.crt \
+    --kubelet-client-certificate=tls.crt --kubelet-client-key=tls.key \
     --audit-policy-file=audit.yaml --audit-log-path=audit.log "$@"
   await api-server kubectl get --raw /readyz
 }

@@ -1,7 +1,6 @@
 # What the tests of --live and why share. There is no node, so they write the statuses of pods themselves,
 # and kubelet.py serves the logs that they have written. Every other status and event is the control plane's own.
 
-KUBELET_PORT=${KUBELET_PORT:-$SECOND_READINESS_PORT}
 OWNER_ERROR='cannot set blockOwnerDeletion'
 
 start_live() {
@@ -16,7 +15,7 @@ apiVersion: v1
 kind: Node
 metadata: {name: node}
 status:
-  addresses: [{type: InternalIP, address: 127.0.0.1}]
+  addresses: [{type: Hostname, address: 127.0.0.1}]
   daemonEndpoints: {kubeletEndpoint: {Port: $KUBELET_PORT}}
 YAML
   kubectl patch node node -p '{"spec": {"taints": []}}'

@@ -12,6 +12,8 @@ READINESS_PORT=${READINESS_PORT:-$((FIRST_PORT + 6))}
 NEIGHBOUR_PORT=${NEIGHBOUR_PORT:-$((FIRST_PORT + 7))}
 SECOND_POLICY_PORT=${SECOND_POLICY_PORT:-$((FIRST_PORT + 8))}
 SECOND_READINESS_PORT=${SECOND_READINESS_PORT:-$((FIRST_PORT + 9))}
+# No test has both a kubelet and a second policy-server.
+KUBELET_PORT=${KUBELET_PORT:-$SECOND_READINESS_PORT}
 
 # The empty environment keeps out proxies and any real cluster's KUBECONFIG.
 start() {

@@ -30,6 +30,7 @@ mod least_grant;
 #[cfg(feature = "network")]
 mod live;
 mod necessities;
+mod node;
 mod plain;
 #[cfg(unix)]
 mod programs;
