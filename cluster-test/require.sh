@@ -10,7 +10,7 @@ problems=()
 
 programs=(etcd kubectl jq openssl "$@")
 if [ "$platform" = kubernetes ]; then programs+=(kube-apiserver kube-controller-manager); fi
-if $has_node; then programs+=(kubelet kube-scheduler mke2fs mmdebstrap python3 qemu-system-x86_64); fi
+if $has_node; then programs+=(kubelet kube-scheduler mke2fs mmdebstrap podman python3 qemu-system-x86_64); fi
 for program in "${programs[@]}"; do
   command -v "$program" >/dev/null || problems+=("The program $program is not on PATH.")
 done

@@ -54,6 +54,8 @@ class Namespace:
 
     def create(self, item):
         if item["kind"] in CLUSTER_KINDS:
+            # A cure of `why` may have left one of this name.
+            self.api.send("DELETE", path_of(item))
             self.create_as_it_is(item)
             self.cluster_paths.append(path_of(item))
         else:

@@ -20,13 +20,16 @@ def unrestricted(case):
     return [new("RoleBinding", UNRESTRICTED, version=f"{RBAC}/v1", roleRef=role, subjects=[account]), *objects]
 
 
+def image_flags(images):
+    """`images` maps names to OCI folders. They stand for the registry, so `--image` is what `--pull` would read."""
+    return [f"--image={name}=oci:{folder}" for name, folder in images.items()]
+
+
 def on_kubernetes(case):
     return {UNRESTRICTED: objects_in(case.manifests)}
 
 
 def on_openshift(case, program, images):
-    """`images` maps names to OCI folders. They stand for the registry, so `--image` is what `--pull` would read."""
-
     def printed_by(*arguments):
         command = [program, *arguments, "-", "--no-config", "--openshift", RELEASE, "--namespace", case.name]
         result = subprocess.run(command, input=case.manifests, capture_output=True, text=True)
@@ -35,7 +38,7 @@ def on_openshift(case, program, images):
         return objects_in(result.stdout)
 
     written = objects_in(case.manifests)
-    pull = [f"--image={name}=oci:{folder}" for name, folder in images.items()]
+    pull = image_flags(images)
     return {
         UNRESTRICTED: unrestricted(case),
         "as written": written,

@@ -11,6 +11,7 @@ START_ERRORS = {"CreateContainerConfigError", "CreateContainerError", "RunContai
 UNUSABLE_SCC = r'provider "[^"]+": Forbidden: not usable by user or serviceaccount(, )?'
 # A new grant takes a moment to count, and a program may end just after it says that it is ready.
 LASTING_SECONDS = 5
+NEW_POD_SECONDS = 90
 
 
 class Outcome(NamedTuple):
@@ -47,21 +48,33 @@ def success(namespace, pod, ready):
     return Outcome(RUNS, log, pod) if is_done or "readinessProbe" in first or ready in log else None
 
 
-def look(namespace, ready):
-    pods = namespace.get("pods").body["items"]
+def pod_ids(namespace):
+    return {pod["metadata"]["uid"] for pod in namespace.get("pods").body["items"]}
+
+
+def look(namespace, ready, earlier, may_refuse):
+    pods = [pod for pod in namespace.get("pods").body["items"] if pod["metadata"]["uid"] not in (earlier or ())]
+    if not pods and earlier is not None:
+        return Outcome(REFUSED, "No new pod came.") if may_refuse else None
     if not pods:
         return refusal(namespace)
     pod = min(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
     return failure(namespace, pod) or success(namespace, pod, ready)
 
 
-def outcome_in(namespace, ready):
+def outcome_in(namespace, ready, earlier=None):
+    """After a cure, `earlier` has the IDs of the pods from before it. Old events then tell nothing."""
+    deadline = time.monotonic() + NEW_POD_SECONDS
+
+    def now():
+        return look(namespace, ready, earlier, time.monotonic() > deadline)
+
     def lasting():
-        first = look(namespace, ready)
+        first = now()
         if not first or first.name == CRASHES:
             return first
         time.sleep(LASTING_SECONDS)
-        second = look(namespace, ready)
+        second = now()
         return second if second and second.name == first.name else None
 
     return until("a pod that runs or fails", lasting)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import Counter
 
 from cures import UNRESTRICTED
 from outcome import CRASHES, NOT_STARTED, REFUSED, RUNS
@@ -37,3 +38,9 @@ def print_summary(records):
         counts = [sum(run_of(record, cure)["outcome"] == outcome for record in able) for outcome in outcomes]
         counts.append(sum(harms_data(run_of(record, cure), run_of(record, UNRESTRICTED)) for record in able))
         print(f"{cure:20}" + "".join(f"{count:13}" for count in counts))
+    failures = [run for record in able for run in record["runs"] if run["outcome"] != RUNS]
+    print(f"\n{len(failures)} different runs of those fail.")
+    for why in ("why", "why --pull"):
+        print(f"The first cure of `{why}` makes {sum((run[why] or {}).get('outcome') == RUNS for run in failures)} run.")
+    tried = Counter(run["try"] for run in failures if "try" in run)
+    print("Of the admitted ones, `try` says: " + ", ".join(f"{count} {verdict}" for verdict, count in tried.items()) + ".")

@@ -6,20 +6,29 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import advice
 import cures
 import report
 import volumes
 from cases import read_cases, workload_of
 from cluster import Namespace
 from images import folder_of
-from outcome import RUNS, outcome_in
+from outcome import REFUSED, RUNS, outcome_in, pod_ids
 
 # More would only share the node's one processor.
 CASES_AT_ONCE = 4
 LOG_CHARACTERS = 400
 
 
-def run(case, objects, storage, is_unrestricted):
+def after_why(case, namespace, commands):
+    earlier = pod_ids(namespace)
+    if complaint := advice.follow(namespace, commands) if commands else "It has no cure.":
+        return {"commands": commands, "outcome": None, "log": complaint}
+    outcome, log, _ = outcome_in(namespace, case.ready, earlier)
+    return {"commands": commands, "outcome": outcome, "log": log[-LOG_CHARACTERS:]}
+
+
+def run(case, objects, storage, is_unrestricted, ask_why=None):
     claims = [volumes.Volume(storage, case, name) for name in case.claims]
     with Namespace(storage.kubeconfig, case.name, is_unrestricted) as namespace:
         workload = workload_of(objects)
@@ -30,8 +39,28 @@ def run(case, objects, storage, is_unrestricted):
         outcome, log, pod = outcome_in(namespace, case.ready)
         running = pod if outcome == RUNS and pod["status"]["phase"] == "Running" else None
         data = {claim.name: claim.inspect(namespace, running) for claim in claims if claim.seeded}
+        why = ask_why(namespace) if ask_why and outcome != RUNS else {}
     scc = pod and pod["metadata"].get("annotations", {}).get("openshift.io/scc")
-    return {"objects": objects, "scc": scc, "outcome": outcome, "log": log[-LOG_CHARACTERS:], "data": data}
+    return {"objects": objects, "scc": scc, "outcome": outcome, "log": log[-LOG_CHARACTERS:], "data": data} | why
+
+
+def run_with_advice(case, objects, storage, program, images):
+    """If the pod fails, this follows `why --pull`. Where `why` alone says something else, a second run follows that."""
+    unread = []
+
+    def with_images(namespace):
+        unread.extend(advice.first_cure(namespace, program, {}))
+        return {"why --pull": after_why(case, namespace, advice.first_cure(namespace, program, images))}
+
+    def alone(namespace):
+        return {"why": after_why(case, namespace, advice.first_cure(namespace, program, {}))}
+
+    result = run(case, objects, storage, False, with_images)
+    if result["outcome"] == RUNS:
+        return result
+    is_same = unread == result["why --pull"]["commands"]
+    result["why"] = result["why --pull"] if is_same else run(case, objects, storage, False, alone).get("why")
+    return result | ({} if result["outcome"] == REFUSED else {"try": advice.trial(case, program, images, objects)})
 
 
 def record_of(case, platform, program, work):
@@ -44,7 +73,10 @@ def record_of(case, platform, program, work):
         # Cures that give the same objects share a run.
         same = [name for name in cured if cured[name] == objects]
         if cure == same[0]:
-            runs.append({"cures": same} | run(case, objects, storage, cure == cures.UNRESTRICTED))
+            if cure == cures.UNRESTRICTED:
+                runs.append({"cures": same} | run(case, objects, storage, True))
+            else:
+                runs.append({"cures": same} | run_with_advice(case, objects, storage, program, images))
             harm = ", and harms its data" if report.harms_data(runs[-1], runs[0]) else ""
             print(f"{case.name} ({', '.join(same)}): {runs[-1]['outcome']}{harm}", flush=True)
             if cure == cures.UNRESTRICTED and runs[0]["outcome"] != case.unrestricted:

@@ -16,8 +16,16 @@ mkdir "$WORK"
 echo "Building the images."
 python3 "$here/images.py" "$WORK/images" "$@"
 
+# `try` gets a podman with a store of its own.
+with_own_podman() (
+  source "$here/../../cli/tests/containers/helpers.bash"
+  use_own_podman "$WORK/podman"
+  trap stop_everything EXIT
+  "$@"
+)
+
 trap 'stop_node; stop_control_plane' EXIT
 echo "Starting the control plane and the node. Their logs are in $WORK."
 start_platform
 start_node
-python3 "$here/run.py" "$PLATFORM" "$CLUSTERFIT" "$WORK" "$outcomes" "$@"
+with_own_podman python3 "$here/run.py" "$PLATFORM" "$CLUSTERFIT" "$WORK" "$outcomes" "$@"

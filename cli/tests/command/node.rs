@@ -11,19 +11,7 @@ use crate::images::made_up::{Desk, Layer, MadeUp, checked};
 use crate::support::in_repository;
 
 /// The pods that fail with no warning or error from `check --pull`, by their case and the first cure that gave them.
-const MISSED: &[&str] = &[
-    "filecap: fix",
-    "filecap: grant",
-    "home: fix",
-    "like-fluent-bit: grant",
-    "like-rabbitmq: as written",
-    "net-admin: grant",
-    "new-volume: fix --pull",
-    "secret-mode: as written",
-    "setuid: fix",
-    "setuid: grant",
-    "userns-key: as written",
-];
+const MISSED: &[&str] = &["new-volume: fix --pull"];
 
 #[derive(Deserialize)]
 struct Case {

@@ -40,7 +40,11 @@ impl PodTrial<'_> {
                 Verdict::Starts if meets_data_with_other_ids(subject) => ("inconclusive", Some(wording.without_data())),
                 Verdict::Starts => ("started", None),
                 Verdict::Fails { plain, restricted } => {
-                    say(format_args!("failed: {name}, container {container}, {}", wording.conditions));
+                    say(format_args!(
+                        "failed: {name}, container {container}, {}{}",
+                        wording.conditions,
+                        wording.once()
+                    ));
                     let cures = match (&subject.image, &subject.fit) {
                         (Some(image), Some(fit)) => {
                             FailedContainer { starter, prover: self.prover, subject, index, image, fit, plain }
@@ -59,7 +63,7 @@ impl PodTrial<'_> {
                 Verdict::Blocked(init) => ("not tried", Some(wording.blocked(&init))),
                 Verdict::NotTried(reason) => ("not tried", Some(wording.not_tried(&reason))),
             };
-            say(format_args!("{word}: {name}, container {container}, {}", wording.conditions));
+            say(format_args!("{word}: {name}, container {container}, {}{}", wording.conditions, wording.once()));
             if report.is_none() {
                 remark_on(self.withheld(subject), starts.0, starts.1);
             }

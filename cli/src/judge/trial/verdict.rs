@@ -69,6 +69,10 @@ pub struct Wording {
 }
 
 impl Wording {
+    pub fn once(&self) -> &'static str {
+        if self.is_repaired { " once it is repaired" } else { "" }
+    }
+
     /// `withheld` is what the container asks for, and the trials of its cures did not give it.
     pub fn failed(&self, plain: &Start, restricted: &Start, cures: Vec<Cure>, withheld: Vec<String>) -> Report {
         let refusal = if let Ending::NotCreated(reason) = restricted.ending { Some(reason) } else { None };
@@ -76,8 +80,7 @@ impl Wording {
             Some(reason) => format!("{} {}, since {reason}", ending(restricted), self.conditions),
             None => format!("starts as on plain Kubernetes, but {} {}", ending(restricted), self.conditions),
         };
-        let once = if self.is_repaired { " once it is repaired" } else { "" };
-        let headline = format!("{} does not start under OpenShift's restrictions{once}", self.object);
+        let headline = format!("{} does not start under OpenShift's restrictions{}", self.object, self.once());
         let mut report = Report::new(Outcome::Refused, headline, self.finding(Rule::TrialFailed, problem));
         report.notes = quoted("Its log says", restricted.log.reasons_beyond(&plain.log));
         if report.notes.is_empty() && refusal.is_none() {

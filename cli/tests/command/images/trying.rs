@@ -96,9 +96,11 @@ mod with_a_script_as_the_engine {
     #[test]
     fn what_a_node_would_not_create_has_not_started() {
         let pod = workload(NAME, json!({ "hostUsers": false }), json!({}));
-        let run = run_command(&mut trial(&desk(), "", &pod), "");
+        let run = run_command(trial(&desk(), "", &pod).arg("--repairs=drop-ids"), "");
         assert!(run.code == 1 && !run.stderr.contains("started:"), "{run:?}");
-        assert_says(&run.stdout, "has no ID above 65535");
+        assert_says(&run.stdout, "above 65535");
+        let run = run_command(&mut trial(&desk(), "", &pod), "");
+        assert_says(&run.stderr, "as UID 1001 under restricted-v3 once it is repaired");
 
         // Keeping UID 0 is no cure beside runAsNonRoot.
         let pod = workload(NAME, secured(json!({ "runAsNonRoot": true })), json!({}));

@@ -1,0 +1,50 @@
+"""What `try` and `why` say of a pod that fails on the node."""
+
+import json
+import os
+import subprocess
+import time
+
+from cures import RELEASE, image_flags
+
+RESTART_SECONDS = 10
+TRIAL_VERDICTS = {"trial-failed": "failed", "trial-inconclusive": "inconclusive"}
+
+
+def report_of(command, text=""):
+    result = subprocess.run([*command, "--format", "json"], input=text, capture_output=True, text=True)
+    if not result.stdout:
+        raise RuntimeError(f"clusterfit {command[1]} failed: {result.stderr}")
+    return json.loads(result.stdout)
+
+
+def trial(case, program, images, objects):
+    command = [program, "try", "-", "--no-config", "--openshift", RELEASE, "--namespace", case.name, *image_flags(images)]
+    report = report_of(command, "\n".join(map(json.dumps, objects)))
+    findings = [finding for item in report["objects"] for finding in item["findings"]]
+    verdicts = {TRIAL_VERDICTS.get(finding["rule"]) for finding in findings}
+    if "failed" in verdicts or any(it["rule"] == "wont-start" and it["severity"] == "error" for it in findings):
+        return "failed"
+    if "inconclusive" in verdicts:
+        return "inconclusive"
+    return "started once repaired" if any(item["repairs"] for item in report["objects"]) else "started"
+
+
+def first_cure(namespace, program, images):
+    """The commands of the first cure that has any, for each thing that is stuck."""
+    command = [program, "why", "--kubeconfig", namespace.kubeconfig, "-n", namespace.name, *image_flags(images)]
+    # Between two crashes, a container with no probe counts as ready for a moment.
+    report = report_of(command)
+    if not report["stuck"]:
+        time.sleep(RESTART_SECONDS)
+        report = report_of(command)
+    of_each = (next((cure["commands"] for cure in stuck["cures"] if cure["commands"]), []) for stuck in report["stuck"])
+    return [command for commands in of_each for command in commands]
+
+
+def follow(namespace, commands):
+    """None if the server accepts them all, and else its complaint."""
+    cache = namespace.kubeconfig.with_name("kubectl")
+    environment = os.environ | {"KUBECONFIG": str(namespace.kubeconfig), "KUBECACHEDIR": str(cache)}
+    result = subprocess.run(["bash", "-ec", "\n".join(commands)], env=environment, capture_output=True, text=True)
+    return result.stderr if result.returncode else None
