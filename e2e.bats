@@ -58,7 +58,7 @@ patched_with() {
   play fixed-uid deployment deny
   rejected_with 'runAsUser is 65534; allowed: 1000750000-1000759999'
   play fixed-uid deployment repair
-  patched_with '. == {op: "remove", path: "/spec/template/spec/securityContext/runAsUser"}'
+  patched_with '. == {op: "replace", path: "/spec/template/spec/securityContext/runAsUser", value: 1000750000}'
 }
 
 @test "Stolen pod" {
@@ -74,7 +74,7 @@ patched_with() {
   play operator customresourcedefinition repair
   patched_with '.path == "/metadata/ownerReferences/0/blockOwnerDeletion" and .value == false'
   play operator deployment repair
-  patched_with '.op == "remove" and (.path | endswith("/runAsUser"))'
+  patched_with '.op == "replace" and (.path | endswith("/runAsUser"))'
   play operator daemonset repair
   rejected_with 'system:openshift:scc:hostnetwork-v2'
 }

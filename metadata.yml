@@ -9,6 +9,10 @@ rules:
     apiVersions: [v1]
     resources: [pods/ephemeralcontainers, pods/resize, namespaces/status, namespaces/finalize]
     operations: [UPDATE]
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [persistentvolumeclaims]
+    operations: [CREATE]
   - apiGroups: [apps]
     apiVersions: [v1]
     resources: [deployments, replicasets, statefulsets, daemonsets]
@@ -25,6 +29,7 @@ contextAwareResources:
   - {apiVersion: v1, kind: Namespace}
   - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
   - {apiVersion: security.openshift.io/v1, kind: SecurityContextConstraints}
+  - {apiVersion: v1, kind: PersistentVolumeClaim}
 hostCapabilities:
   - kubernetes/can_i
   - kubernetes/get_resource

@@ -50,6 +50,7 @@ pub use engine::judge;
 pub use json::{Change, Edit, Path, ReadError, Value};
 pub use lookup::{Cause, Cluster, Freshness, Lookup, LookupError, Source};
 pub use model::access::{Access, Permission};
+pub use model::claim::Claim;
 pub use model::crd::Crd;
 pub use model::grant::{Grant, Subject};
 pub use model::hazard::{DataVolume, Hazard};

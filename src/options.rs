@@ -16,6 +16,9 @@ pub struct Options {
     pub confirms_cached_refusals: bool,
     /// On OpenShift the cluster judges this same request, so we step aside where it does and where we are unsure.
     pub defers_to_openshift: bool,
+    /// The host patches what the cluster stores, and may one day be gone. So it writes assigned IDs into templates, and
+    /// marks the claims whose data belongs to them.
+    pub makes_ids_last: bool,
     /// A namespace with no range and an unknown CRD may only be missing from what the host can see.
     pub sees_part_of_cluster: bool,
     /// The host knows every kind that the cluster serves, whatever else it cannot see.
@@ -53,6 +56,7 @@ impl Options {
         fails_every_violation: false,
         confirms_cached_refusals: false,
         defers_to_openshift: false,
+        makes_ids_last: false,
         sees_part_of_cluster: false,
         knows_every_kind: false,
         follows_pods_to_the_node: false,

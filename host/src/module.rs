@@ -1,5 +1,6 @@
 //! A compiled policy, called through the crates that Kubewarden itself uses.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -23,6 +24,7 @@ pub struct Verdict {
     pub message: String,
     pub warnings: Vec<String>,
     pub patched: Option<Value>,
+    pub audit_annotations: BTreeMap<String, String>,
     pub exchanges: Vec<Exchange>,
 }
 
@@ -67,13 +69,14 @@ impl Module {
 
     pub fn validate_bytes(&self, payload: &[u8], cluster: &FileCluster) -> Result<Verdict> {
         let (reply, exchanges) = self.call("validate", payload, cluster)?;
-        let ValidationResponse { accepted, message, warnings, mutated_object: patched, .. } =
+        let ValidationResponse { accepted, message, warnings, mutated_object: patched, audit_annotations, .. } =
             serde_json::from_slice(&reply)?;
         Ok(Verdict {
             accepted,
             message: message.unwrap_or_default(),
             warnings: warnings.unwrap_or_default(),
             patched,
+            audit_annotations: audit_annotations.into_iter().flatten().collect(),
             exchanges,
         })
     }

@@ -57,6 +57,12 @@ impl<'c> Context<'c> {
         self.settings.platform == Platform::OpenShift && self.options.defers_to_openshift
     }
 
+    /// Whether pods are only warned of where a range will come with enforcing, so that none is missed yet.
+    pub fn awaits_ranges(&self) -> bool {
+        let Settings { platform, pods, namespaces, .. } = self.settings;
+        *platform == Platform::Kubernetes && pods.action == Action::Warn && namespaces.pool.is_some()
+    }
+
     /// What a configured action comes to for this request.
     pub fn action(&self, configured: Action) -> Action {
         match configured {

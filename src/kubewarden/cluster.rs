@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::json::{Keys, Read, ReadError, Reader, read_struct};
 use crate::lookup::{Cause, Cluster, Freshness, Lookup, LookupError, Source};
 use crate::model::access::Access;
+use crate::model::claim::Claim;
 use crate::model::crd::Crd;
 use crate::model::image::ImageUser;
 use crate::model::namespace::{LabelledNamespace, Namespace};
@@ -77,13 +78,19 @@ impl Kubewarden {
         Reader::document(answer, Keys::SkipUnknown).map_err(unreadable)
     }
 
-    fn get<T: for<'a> Read<'a>>(&self, source: Source, name: &str, freshness: Freshness) -> Result<Option<T>, Cause> {
+    fn get<T: for<'a> Read<'a>>(
+        &self,
+        source: Source,
+        namespace: Option<&str>,
+        name: &str,
+        freshness: Freshness,
+    ) -> Result<Option<T>, Cause> {
         let (api_version, kind, _) = source.resource();
         let query = GetResourceRequest {
             api_version: api_version.to_owned(),
             kind: kind.to_owned(),
             name: name.to_owned(),
-            namespace: None,
+            namespace: namespace.map(str::to_owned),
             disable_cache: freshness == Freshness::Current,
             field_masks: field_masks(source),
         };
@@ -99,7 +106,7 @@ impl Kubewarden {
     fn list<T: for<'a> Read<'a>>(&self, source: Source, probe: &str) -> Lookup<Vec<T>> {
         let failed = |cause| LookupError::new(source, "objects", cause);
         if !self.readable.borrow().contains(&source) {
-            self.get::<T>(source, probe, Freshness::Cached).map_err(failed)?;
+            self.get::<T>(source, None, probe, Freshness::Cached).map_err(failed)?;
         }
         let (api_version, kind, _) = source.resource();
         let query = ListAllResourcesRequest {
@@ -119,7 +126,7 @@ impl Cluster for Kubewarden {
     }
 
     fn labelled_namespace(&self, name: &str, freshness: Freshness) -> Lookup<LabelledNamespace> {
-        self.get(Source::Namespaces, name, freshness)
+        self.get(Source::Namespaces, None, name, freshness)
             .and_then(|found| found.ok_or(Cause::NotFound))
             .map_err(|cause| LookupError::new(Source::Namespaces, Shown(name), cause))
     }
@@ -133,12 +140,19 @@ impl Cluster for Kubewarden {
     }
 
     fn crd(&self, name: &str) -> Lookup<Option<Crd>> {
-        self.get(Source::Crds, name, Freshness::Cached)
+        self.get(Source::Crds, None, name, Freshness::Cached)
             .map_err(|cause| LookupError::new(Source::Crds, Shown(name), cause))
     }
 
     fn crds(&self) -> Lookup<Vec<Crd>> {
         self.list(Source::Crds, "policyservers.policies.kubewarden.io")
+    }
+
+    fn claim(&self, namespace: &str, name: &str, freshness: Freshness) -> Lookup<Option<Claim>> {
+        match self.get(Source::Claims, Some(namespace), name, freshness) {
+            Err(Cause::KindNotGranted | Cause::NotServed) => Ok(None),
+            other => other.map_err(|cause| LookupError::new(Source::Claims, Shown(name), cause)),
+        }
     }
 
     fn can_i(&self, access: &Access, freshness: Freshness) -> Lookup<bool> {

@@ -12,6 +12,7 @@ const WEBHOOK: Options = Options {
     exempt_by_default: &["kube-system"],
     confirms_cached_refusals: true,
     defers_to_openshift: true,
+    makes_ids_last: true,
     lookup_advice: |error| Some(LookupError::cure(error)),
     ..Options::ADMISSION
 };

@@ -9,6 +9,7 @@ use crate::engine::judge;
 use crate::json::{Keys, Path, Raw, ReadError, Reader, read_struct, splice};
 use crate::lookup::Cluster;
 use crate::model::request::{Operation, Request};
+use crate::model::rule::Rule;
 use crate::options::Options;
 use crate::settings::Settings;
 use crate::wording::message;
@@ -96,10 +97,25 @@ fn reply(request: &Request<'_>, options: &Options, decision: &Decision) -> Resul
             reply.extend([r#","message":"#, &json(&message::full(decision.reports.iter()))]);
         }
     }
+    if !decision.reports.is_empty() {
+        reply.extend([r#","audit_annotations":"#, &audit_annotations(decision)]);
+    }
     if !decision.is_refused() && decision.edits().next().is_some() {
         reply.push_str(r#","mutated_object":"#);
         splice(request.object.raw, decision.edits(), &mut reply).map_err(|error| error.under(Path::of(&["object"])))?;
     }
     reply.push('}');
     Ok(reply)
+}
+
+/// For the API server's audit log, since a warning reaches only the sender, and that is often a controller.
+fn audit_annotations(decision: &Decision) -> String {
+    let outcome = match decision.repairs().next() {
+        _ if decision.is_refused() => "refused",
+        Some(_) => "repaired",
+        None => "warned",
+    };
+    let is_found = |rule: &&Rule| decision.reports.iter().flat_map(|it| &it.findings).any(|it| it.rule == **rule);
+    let rules = Vec::from_iter(Rule::ALL.iter().filter(is_found).map(|rule| rule.id())).join(",");
+    [r#"{"outcome":""#, outcome, r#"","rules":""#, &rules, r#""}"#].concat()
 }

@@ -3,6 +3,7 @@
 use super::error::Lookup;
 use crate::json::Path;
 use crate::model::access::Access;
+use crate::model::claim::Claim;
 use crate::model::crd::Crd;
 use crate::model::hazard::Hazard;
 use crate::model::image::ImageUser;
@@ -34,6 +35,11 @@ pub trait Cluster {
     /// Whether this service account is known to mount its token into the pods that leave that open.
     fn mounts_token(&self, _namespace: &str, _account: &str) -> bool {
         false
+    }
+
+    /// None if the claim does not exist, or if the host is not meant to read claims.
+    fn claim(&self, _namespace: &str, _name: &str, _freshness: Freshness) -> Lookup<Option<Claim>> {
+        Ok(None)
     }
 
     /// What stands against other IDs for the pod whose spec is at this path of the request's object.

@@ -12,6 +12,7 @@ pub enum Source {
     Namespaces,
     Sccs,
     Crds,
+    Claims,
     Authorizer,
     Registry,
 }
@@ -23,6 +24,7 @@ impl Source {
             Self::Namespaces => ("v1", "Namespace", "namespaces"),
             Self::Sccs => ("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints"),
             Self::Crds => ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"),
+            Self::Claims => ("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
             Self::Authorizer => ("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews"),
             Self::Registry => ("oci", "image", "images"),
         }

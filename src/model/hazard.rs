@@ -18,6 +18,8 @@ pub enum DataVolume {
     OutsideClaim(String),
     /// The input makes this claim from a source, or binds it to a volume that exists.
     FilledClaim(String),
+    /// The policy has not seen this claim start empty under the namespace's present range.
+    UnmarkedClaim(String),
     /// The claims in the pod's namespace may not be listed.
     HiddenClaims,
     /// Storage that the pod names itself, such as `nfs` or `hostPath`.

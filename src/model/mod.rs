@@ -3,6 +3,7 @@
 pub mod access;
 pub(crate) mod annotations;
 pub mod builtin_kinds;
+pub mod claim;
 pub mod command;
 pub(crate) mod crd;
 pub mod grant;
@@ -21,6 +22,7 @@ pub(crate) mod powers;
 pub(crate) mod profile;
 pub(crate) mod ranges;
 pub(crate) mod release;
+pub(crate) mod repair_record;
 pub mod request;
 pub(crate) mod rule;
 pub mod scc;

@@ -1,7 +1,35 @@
 //! What the checks need to know of a Namespace.
 
+use super::object::Object;
 use super::ranges::RangeAnnotations;
-use crate::json::{Read, ReadError, Reader, read_struct};
+use crate::json::{Read, ReadError, Reader, declare_enum, read_struct};
+
+/// The webhooks of `deploy/chart` select namespaces by it.
+pub const MODE_LABEL: &str = "clusterfit/mode";
+
+declare_enum! {
+    /// A value of the label clusterfit/mode.
+    pub enum Mode {
+        "warn" => Warn,
+        "enforce" => Enforce,
+        "exempt" => Exempt,
+    }
+}
+
+impl Mode {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Warn => "warn",
+            Self::Enforce => "enforce",
+            Self::Exempt => "exempt",
+        }
+    }
+
+    /// None unless the Namespace has the label, with one of these values.
+    pub fn of(namespace: &Object<'_>) -> Option<Self> {
+        namespace.metadata.labels.members().get(MODE_LABEL)?.parse().ok()
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Namespace {

@@ -153,6 +153,10 @@ impl<'p> Pod<'p> {
             .find(|name: &&str| !name.is_empty())
     }
 
+    pub fn refuses_repairs(self) -> bool {
+        self.annotations.get(REPAIR_ANNOTATION).is_some_and(|value| value.eq_ignore_ascii_case("false"))
+    }
+
     /// Whether the pod's data outlives it.
     pub fn has_claim(self) -> bool {
         self.paths.claim_templates.is_some() || self.has_volume(Volume::CLAIM)

@@ -21,6 +21,8 @@ declare_struct! {
         "profiles" => profiles: Option<Vec<ProfileSource>>,
         /// Profiles that need no RBAC. Default: [restricted-v2, restricted-v3], or none on openshift.
         "usableByAll" => usable_by_all: Option<Vec<String>>,
+        /// SCCs that RBAC is not asked about, since the webhook's matchConditions have found that it does not grant them.
+        "notGranted" => not_granted: Vec<String>,
         /// The range of a namespace that has none, such as "1000700000/10000".
         "defaultRange" => default_range: Option<Block> [with = "Option<String>"],
         /// Where custom resources keep their pod templates.

@@ -5,6 +5,7 @@ use super::modes::{Phase, Platform};
 use super::owners::Owners;
 use super::pods::Pods;
 use crate::json::{Keys, Path, ReadError, Reader, declare_struct};
+use crate::model::namespace::Mode;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 
@@ -48,9 +49,11 @@ impl Settings {
 }
 
 declare_struct! {
-    /// Ranges for namespaces, on platform kubernetes.
+    /// What new namespaces get.
     pub struct Namespaces [default] {
-        /// The IDs to allocate from and the size of a block, such as "1000000000-1999999999/10000".
+        /// On platform kubernetes, the IDs to allocate from and the size of a block, such as "1000000000-1999999999/10000".
         "pool" => pool: Option<Pool> [with = "Option<String>"],
+        /// The label clusterfit/mode of a new namespace that has none.
+        "mode" => mode: Option<Mode>,
     }
 }

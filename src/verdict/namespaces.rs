@@ -6,10 +6,20 @@ use crate::model::ranges::RangeKey;
 
 pub(crate) enum RangeMatter {
     PoolIsFull(Pool),
-    ForbiddenChange { changes: Vec<RangeChange>, grant: Grant },
+    ForbiddenChange {
+        changes: Vec<RangeChange>,
+        grant: Grant,
+    },
+    /// The sender may not choose a first range, so the namespace gets one from the pool.
+    ChoiceReplaced,
+    /// An update without the label has got `enforce` back.
+    ModeKept,
     Unset,
     Malformed(String),
-    Overlaps { range: String, namespaces: Vec<String> },
+    Overlaps {
+        range: String,
+        namespaces: Vec<String>,
+    },
 }
 
 pub(crate) struct RangeChange {

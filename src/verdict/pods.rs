@@ -1,7 +1,7 @@
 //! What can be said about a pod or a pod template.
 
 use super::listed::Listed;
-use super::repairs::{Obstacle, RemovedValue};
+use super::repairs::{IdChange, Obstacle, RemovedValue};
 use super::violations::Violation;
 use crate::cure::Cure;
 use crate::json::{Edit, Path};
@@ -16,6 +16,14 @@ pub(crate) enum PodMatter {
     Repaired {
         profile: String,
         repair: MadeRepair,
+    },
+    /// An update has got back the IDs of the stored template.
+    KeptIds(Vec<IdChange>),
+    /// The pod would use the namespace's IDs on this claim.
+    UnmarkedClaim {
+        path: Path,
+        profile: String,
+        claim: String,
     },
     UnknownPin {
         path: Path,
@@ -71,16 +79,16 @@ pub(crate) enum Closest {
 }
 
 pub(crate) enum MadeRepair {
-    Removed(Listed<RemovedValue>),
+    /// With the IDs that are written in their place, or the annotation that pins the profile.
+    Removed { values: Listed<RemovedValue>, assigned: Vec<IdChange>, pin: Option<Path> },
+    /// The IDs that the profile would fill in are written out.
+    Assigned(Vec<IdChange>),
     /// With the path of `hostUsers`.
     UserNamespace(Path),
     /// With the path of the sysctls.
     LowPort(Path, i64),
     /// Another profile is taken in place of the winner. A template needs an annotation for that.
-    Moved {
-        from: Box<ImageTrouble>,
-        pin: Option<Path>,
-    },
+    Moved { from: Box<ImageTrouble>, pin: Option<Path> },
 }
 
 /// The profile that admits a pod.

@@ -3,6 +3,7 @@
 use super::scc::allowances;
 use super::violations::shown;
 use crate::cure::{Cure, FirstStep, Loss, NewScc, OfferedProfile, Purpose, SccKey};
+use crate::model::claim::RANGE_MARK;
 use crate::model::hazard::{DataVolume, Hazard};
 use crate::model::pod::{REPAIR_ANNOTATION, REQUIRED_SCC_ANNOTATION};
 use crate::model::rule::Rule;
@@ -157,6 +158,9 @@ pub fn data_at_stake(volume: &DataVolume) -> String {
         DataVolume::ClaimsOfInstalled => "the workload is installed, and its claims".to_owned(),
         DataVolume::OutsideClaim(name) => format!("the claim {} is not made by this input, and", Shown(name)),
         DataVolume::FilledClaim(name) => format!("the claim {} takes a source or an existing volume, and", Shown(name)),
+        DataVolume::UnmarkedClaim(name) => {
+            format!("the claim {} lacks the annotation {RANGE_MARK} for this range, and", Shown(name))
+        }
         DataVolume::HiddenClaims => "you may not list the namespace's claims, and the pod's".to_owned(),
         DataVolume::Direct { name, kind } => format!("the {} volume {}", Shown(kind), Shown(name)),
     };

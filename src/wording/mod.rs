@@ -24,7 +24,7 @@ use crate::verdict::{Limit, Matter, Objection, Verdict};
 pub(crate) fn decision(occasion: Occasion<'_>, verdict: Verdict) -> Decision {
     let is_repairable = verdict.is_refused() && verdict.refusals().all(|refusal| refusal.is_cured_by_proposal);
     let Verdict { objections, mut defaults, admissions, proposed_repairs } = verdict;
-    defaults.extend(repairs::record(&objections));
+    defaults.extend(repairs::record(occasion, &objections));
     let choice = |Admission { profile, reason, spec, defaults, is_range_known }| Choice {
         profile,
         reason: images::reason(&reason),

@@ -4,7 +4,10 @@ use super::occasion::Occasion;
 use super::violations::names;
 use crate::cure::{Cure, Purpose};
 use crate::decision::{Finding, Outcome, Report};
+use crate::json::Path;
+use crate::model::access::Permission;
 use crate::model::grant::Grant;
+use crate::model::namespace::MODE_LABEL;
 use crate::model::ranges::RangeKey;
 use crate::model::rule::Rule;
 use crate::text::{Shown, shown_or_unset};
@@ -19,6 +22,15 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, matter: RangeMatt
                 format!("cannot be set: the pool is full, all {} blocks of {} are in use", pool.blocks(), pool.span());
             let report = occasion.report(outcome, "cannot get a range", about_uids(problem));
             return report.advice("widen namespaces.pool").advice("delete namespaces that are not needed");
+        }
+        RangeMatter::ChoiceReplaced => {
+            let problem = format!("is replaced, since choosing a range needs {}", Permission::allocate_ranges());
+            return occasion.report(outcome, "gets a range from the pool", about_uids(problem));
+        }
+        RangeMatter::ModeKept => {
+            let path = Path::of(&["metadata", "labels", MODE_LABEL]);
+            let finding = Finding::new(Rule::NamespaceRange, path, "is put back; to stop enforcing, set it to warn");
+            return occasion.report(outcome, "stays enforced", vec![finding]);
         }
         RangeMatter::Unset => "is unset; the namespace gets a range at its next update".to_owned(),
         RangeMatter::Malformed(text) => format!("is {}; allowed: start/size or start-end", Shown(&text)),

@@ -5,6 +5,7 @@ use super::violations::{finding, names};
 use super::{cures, images, kubelet, repairs};
 use crate::decision::{Finding, Outcome, Report};
 use crate::json::Path;
+use crate::model::claim::{ANY_RANGE, RANGE_MARK};
 use crate::model::grant::Subject;
 use crate::model::ranges::RangeKey;
 use crate::model::rule::Rule;
@@ -22,6 +23,17 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, matter: PodMatter
     match matter {
         PodMatter::Refused(refusal) => refused(occasion, outcome, *refusal),
         PodMatter::Repaired { profile, repair } => repairs::report(occasion, outcome, &profile, repair),
+        PodMatter::KeptIds(changes) => repairs::kept(occasion, outcome, changes),
+        PodMatter::UnmarkedClaim { path, profile, claim } => {
+            let claim = Shown(&claim);
+            let problem =
+                format!("leaves the pod the namespace's IDs, but the claim {claim} may hold data of other IDs");
+            occasion.pod_violation(outcome, Some(&profile), vec![Finding::new(Rule::RunAsUser, path, problem)])
+                .advice(format!("keep the IDs of the data, with the commands that `clusterfit rollout -n {namespace}` prints"))
+                .advice(format!(
+                    "if the claim is empty, or its data belongs to the namespace's IDs, annotate it with {RANGE_MARK}={ANY_RANGE}"
+                ))
+        }
         PodMatter::Images(trouble) => images::report(occasion, outcome, &trouble),
         PodMatter::UnknownImage(error) => {
             occasion.failed_lookup(outcome, "was judged without its image's user", &error)

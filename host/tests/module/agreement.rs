@@ -68,8 +68,22 @@ fn the_verdict_the_fields_at_fault_and_the_repair_are_the_same() {
         splice(Reader::document(&judged.manifest.json, Keys::SkipUnknown).unwrap(), &judged.repairs, &mut fixed)
             .unwrap();
         let fixed: Value = serde_json::from_str(&fixed).unwrap();
-        assert_eq!(fixed["spec"], repaired.patched.as_ref().unwrap_or(&object)["spec"]);
+        let patched = repaired.patched.as_ref().unwrap_or(&object);
+        assert_eq!(without_assigned_ids(&fixed["spec"]), without_assigned_ids(&patched["spec"]));
         seen.borrow_mut().insert(format!("{expected:?}"));
     });
     assert_eq!(seen.into_inner().len(), 3);
+}
+
+/// Only the policy writes them, since a manifest must fit any namespace.
+fn without_assigned_ids(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_assigned_ids).collect(),
+        Value::Object(members) => members
+            .iter()
+            .filter(|(_, it)| **it != FIRST_UID)
+            .map(|(key, it)| (key, without_assigned_ids(it)))
+            .collect(),
+        other => other.clone(),
+    }
 }

@@ -71,7 +71,7 @@ fn injected_sidecar_uid() {
 fn helm_hook_job() {
     let mut case = case("helm-hook-job");
     case.objects.retain(|object| object["kind"] != "RoleBinding");
-    assert_eq!(case.send(dana(), pods("repair")).patched_at("$..runAsUser"), Value::Null);
+    assert_eq!(case.send(dana(), pods("repair")).patched_at("$..runAsUser"), 1_000_700_000);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_template_is_refused_or_repaired_with_one_question_for_each_scc_that_fits() 
     };
     let (refused, repaired) = (send(0, "deny"), send(1001, "repair"));
     refused.is_rejected(&["scc:anyuid"]);
-    assert_eq!(repaired.patched_at("$..runAsUser"), Value::Null);
+    assert_eq!(repaired.patched_at("$..runAsUser"), FIRST_UID);
     assert_eq!((refused.exchanges.len(), repaired.exchanges.len()), (6, 7));
 }
 
@@ -67,4 +67,14 @@ fn nobody_is_asked_which_scc_wins_where_that_changes_nothing() {
 
     let by_rbac = merged(pods("deny"), json!({ "pods": { "usableByAll": [] } }));
     assert_eq!(questions(template(), by_rbac, &shop(allow_sccs(WEB, &["restricted-v2"]))), 1);
+}
+
+#[test]
+fn a_pod_is_repaired_with_each_question_asked_once_and_none_about_what_the_webhook_has_ruled_out() {
+    let repaired = judge(&create(&pod(security(json!({ "runAsUser": 1001 }))), &dana()), &pods("repair"), &shop([]));
+    assert_eq!((repaired.patched_at("$..runAsUser"), reviews(&repaired)), (FIRST_UID.into(), 12));
+
+    let settings = merged(pods("repair"), json!({ "pods": { "notGranted": ["anyuid"] } }));
+    let plain = judge(&create(&pod(json!({})), &dana()), &settings, &shop([]));
+    assert_eq!((plain.patched_at("$..runAsUser"), reviews(&plain)), (FIRST_UID.into(), 0));
 }

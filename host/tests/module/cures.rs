@@ -37,7 +37,7 @@ fn repairs_are_tried_in_the_order_of_the_settings() {
     );
     under(&repairs(&["user-namespace"]), &kept.patched.unwrap()).is_untouched();
     let dropped = under(&repairs(&["drop-ids", "user-namespace"]), &fixed);
-    assert_eq!((dropped.patched_at(HOST_USERS), dropped.patched_at("$..runAsUser")), (Value::Null, Value::Null));
+    assert_eq!((dropped.patched_at(HOST_USERS), dropped.patched_at("$..runAsUser")), (Value::Null, FIRST_UID.into()));
     under(&repairs(&[]), &fixed).is_rejected(&["pods.repairs does not list", "remove that field", "hostUsers: false"]);
 }
 
@@ -102,7 +102,10 @@ fn low_ports_sets_the_sysctl_to_the_lowest_port_and_keeps_other_sysctls() {
     assert_eq!(under(&settings, &deployment(web())).patched_at(SYSCTLS), json!([lowered]));
     let other = json!({ "name": "net.ipv4.tcp_syncookies", "value": "1" });
     let both = under(&settings, &deployment(merged(web(), security(json!({ "runAsUser": 7, "sysctls": [other] })))));
-    assert_eq!(both.patched_at("$.spec.template.spec.securityContext"), json!({ "sysctls": [other, lowered] }));
+    assert_eq!(
+        both.patched_at("$.spec.template.spec.securityContext"),
+        json!({ "runAsUser": FIRST_UID, "sysctls": [other, lowered] })
+    );
     under(&settings, &both.patched.unwrap()).is_untouched();
 }
 

@@ -65,8 +65,10 @@ fn an_authors_pin_stands() {
 fn a_pin_does_not_change_the_owner_of_stored_data() {
     let old = deployment(json!({ "volumes": [{ "name": "data", "persistentVolumeClaim": {} }] }));
     let request = update(&old, &annotated(old.clone(), "restartedAt", "now"), &dana());
-    judge(&request, &stating("repair", "1001"), &shop(allow_sccs(WEB, &["nonroot-v2"])))
-        .only_warns(&["[image-uid-replaced]", "No repair"]);
+    let verdict = judge(&request, &stating("repair", "1001"), &shop(allow_sccs(WEB, &["nonroot-v2"])));
+    assert!(verdict.warnings.concat().contains("No repair"));
+    assert_eq!(verdict.patched_at("$..runAsUser"), FIRST_UID);
+    assert_eq!(verdict.patched_at("$..['openshift.io/required-scc']"), Value::Null);
 }
 
 #[test]

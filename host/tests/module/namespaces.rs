@@ -49,15 +49,14 @@ fn a_namespace_gets_the_free_block_whatever_the_action_and_the_validating_phase_
 }
 
 #[test]
-fn the_name_picks_the_block_or_else_the_requests_uid() {
+fn nothing_that_a_sender_writes_picks_the_block() {
     let settings = json!({ "namespaces": { "pool": "1000000000-1999999999/10000" } });
-    let allocated = |metadata: Value, uid: &str| {
-        let request = create(&json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata }), &dana());
-        judge(&merged(request, json!({ "uid": uid })), &settings, &using(&[])).patched_at("$.metadata.annotations")
+    let allocated = |name: &str, annotations: Value, uid: &str| {
+        let request = merged(create(&namespace(name, annotations), &dana()), json!({ "uid": uid }));
+        judge(&request, &settings, &using(&[])).patched_at("$.metadata.annotations")
     };
-    assert_eq!(allocated(json!({ "name": "a" }), "1"), allocated(json!({ "name": "a" }), "2"));
-    assert_eq!(allocated(json!({ "name": "a" }), "1")[UID_RANGE], "1419960000/10000");
-    assert_ne!(allocated(json!({ "generateName": "a-" }), "1"), allocated(json!({ "generateName": "a-" }), "2"));
+    assert_ne!(allocated("a", json!({}), "1"), allocated("a", json!({}), "2"));
+    assert_eq!(allocated("a", json!({}), "1"), allocated("b", range("1000000000/10000", "s0:c1,c0"), "1"));
 }
 
 #[test]
@@ -101,9 +100,13 @@ fn a_tenant_cannot_choose_its_ids() {
         json!({ MCS: BLOCKS[0].1 }),
     ];
     for annotations in first_ranges {
-        send(annotations, &pooled("deny"), &cluster).is_rejected(&["[namespace-range]", "rangeallocations"]);
+        send(annotations.clone(), &pooled("deny"), &cluster).is_rejected(&["[namespace-range]", "rangeallocations"]);
+        let replaced = send(annotations, &pooled("repair"), &using(&[0, 1]));
+        assert_eq!(replaced.patched_at("$.metadata.annotations"), block(2));
+        assert!(replaced.warnings.concat().contains("is replaced"));
     }
-    send(block(1), &pooled("deny"), &cluster).is_untouched();
+    assert!(send(block(1), &pooled("deny"), &cluster).warnings.concat().contains("is replaced"));
+    send(block(1), &pooled("repair"), &using(&[0, 1, 2])).is_rejected(&["the pool is full"]);
     send(block(1), &pods("deny"), &cluster).is_rejected(&["rangeallocations"]);
     for subresource in ["", "status", "finalize"] {
         let request = merged(change(block(0), block(1)), json!({ "subResource": subresource }));
@@ -129,4 +132,12 @@ fn the_audit_reports_overlaps_and_missing_ranges() {
     audit("n0", block(0)).is_untouched();
     audit("own", range("1099/2", "s0")).is_rejected(&["overlaps the range of: n0, n1"]);
     audit("own", json!({})).is_rejected(&["is unset"]);
+}
+
+#[test]
+fn an_admin_who_restores_a_range_that_is_in_use_is_told() {
+    let admin = allow("dana", "update", "security.openshift.io", "rangeallocations", &[]);
+    let cluster = FileCluster::new(admin.iter().chain([&namespace("n0", block(0))])).unwrap();
+    send(block(0), &pooled("repair"), &cluster).only_warns(&["overlaps the range of: n0"]);
+    send(block(1), &pooled("repair"), &cluster).is_untouched();
 }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use clusterfit::read::texts_in;
 use clusterfit_host::story::{self, Story};
-use clusterfit_host::{Module, documents, generated, in_repository, read_documents};
+use clusterfit_host::{Module, generated, in_repository, read_documents};
 use clusterfit_policy::Source as Lookup;
 use clusterfit_policy::model::stock;
 use serde_json::{Value, json};
@@ -20,7 +19,10 @@ fn metadata() -> Value {
 }
 
 fn deployed() -> Vec<Value> {
-    texts_in(&[in_repository("deploy")]).unwrap().iter().flat_map(|source| documents(source).unwrap()).collect()
+    ["kubernetes", "openshift"]
+        .iter()
+        .flat_map(|name| read_documents(format!("deploy/{name}/manifests.yaml")).unwrap())
+        .collect()
 }
 
 fn policies() -> Vec<Value> {
@@ -39,6 +41,8 @@ fn every_version_and_address_is_the_same() {
     let annotations = &metadata()["annotations"];
     let (version, address) = (env!("CARGO_PKG_VERSION"), text(&annotations["io.kubewarden.policy.ociUrl"]));
     assert_eq!(annotations["io.kubewarden.policy.version"], version);
+    let chart = read_documents("deploy/chart/Chart.yaml").unwrap().remove(0);
+    assert_eq!([&chart["version"], &chart["appVersion"]], [version; 2]);
     assert_eq!(read_documents("helm-plugin/plugin.yaml").unwrap()[0]["version"], version);
     assert!(
         read("Makefile").contains(&format!("EXAMPLE_REGISTRY := {}\n", address.strip_suffix("/clusterfit").unwrap()))
@@ -51,7 +55,7 @@ fn every_version_and_address_is_the_same() {
 #[test]
 fn the_metadata_names_what_the_module_reads_and_has_rules_that_the_audit_can_use() {
     let metadata = metadata();
-    let read_kinds = [Lookup::Namespaces, Lookup::Crds, Lookup::Sccs]
+    let read_kinds = [Lookup::Namespaces, Lookup::Crds, Lookup::Sccs, Lookup::Claims]
         .map(|source| json!({ "apiVersion": source.resource().0, "kind": source.resource().1 }));
     assert_eq!(items(&metadata["contextAwareResources"]), read_kinds);
     for rule in items(&metadata["rules"]) {
@@ -64,39 +68,38 @@ fn the_metadata_names_what_the_module_reads_and_has_rules_that_the_audit_can_use
 }
 
 #[test]
-fn each_deployed_policy_has_valid_settings_for_its_phase_and_agrees_with_its_twin() {
-    let policies = policies();
-    assert_eq!(policies.len(), 6);
-    for policy in &policies {
+fn each_deployed_policy_has_valid_settings_for_its_phase() {
+    for policy in policies() {
         let spec = &policy["spec"];
         assert_eq!(MODULE.validate_settings(&spec["settings"]).unwrap(), None);
         assert_eq!(spec["settings"]["phase"] == "validating", spec["mutating"] == false);
-        if let Some(name) = text(&policy["metadata"]["name"]).strip_suffix("-validating") {
-            let twin = &policies.iter().find(|twin| twin["metadata"]["name"] == name).unwrap()["spec"];
-            assert_eq!(
-                *spec,
-                merged(
-                    twin.clone(),
-                    json!({ "mutating": false, "backgroundAudit": false, "settings": { "phase": "validating" } })
-                )
-            );
-        }
     }
 }
 
 #[test]
-fn the_script_creates_a_role_for_each_built_in_scc() {
-    let script = read("deploy/create-scc-roles.sh");
-    let listed = script.split_once("sccs=(").unwrap().1.split_once(')').unwrap().0;
-    assert_eq!(BTreeSet::from_iter(listed.split_whitespace()), BTreeSet::from_iter(stock::NAMES));
-    assert!(script.contains(&format!("name: {}\n", stock::cluster_role("$scc"))));
+fn without_the_label_only_a_chosen_range_and_a_repaired_workload_depend_on_the_server() {
+    let needs_the_label = json!({ "key": "clusterfit/mode", "operator": "In", "values": ["enforce"] });
+    let mut policies = policies();
+    policies.retain(|it| !items(&it["spec"]["namespaceSelector"]["matchExpressions"]).contains(&needs_the_label));
+    let names = |key: &str, value: Value| {
+        BTreeSet::from_iter(
+            policies.iter().filter(|it| it["spec"][key] != value).map(|it| text(&it["metadata"]["name"])),
+        )
+    };
+    let closed = BTreeSet::from(["clusterfit-chosen-ranges", "clusterfit-pods-keep"]);
+    assert_eq!(names("failurePolicy", json!("Ignore")), closed);
+    assert_eq!(names("timeoutSeconds", json!(2)), closed);
+    assert_eq!(&names("mode", json!("monitor")) - &closed, BTreeSet::from(["clusterfit-namespaces"]));
 }
 
 #[test]
-fn no_manifest_has_a_role_that_openshift_has_too() {
-    let deployed = deployed();
-    let roles = deployed.iter().filter(|object| object["kind"] == "ClusterRole");
-    assert_eq!(Vec::from_iter(roles.map(|role| text(&role["metadata"]["name"]))), ["clusterfit"]);
+fn each_built_in_scc_has_a_role_and_no_kustomization_has_one_of_them() {
+    let names = |objects: Vec<Value>| {
+        let roles = objects.into_iter().filter(|object| object["kind"] == "ClusterRole");
+        BTreeSet::from_iter(roles.map(|role| text(&role["metadata"]["name"]).to_owned()))
+    };
+    assert_eq!(names(read_documents("deploy/scc-roles.yaml").unwrap()), stock::NAMES.map(stock::cluster_role).into());
+    assert_eq!(Vec::from_iter(names(deployed())), ["clusterfit"]);
 }
 
 #[test]

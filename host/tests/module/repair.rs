@@ -23,10 +23,13 @@ fn only_the_offending_values_go() {
     let context = json!({ "runAsUser": 1001, "runAsGroup": 1001, "fsGroup": 1001, "supplementalGroups": [5], "seLinuxOptions": { "level": "s0:c1,c2" } });
     assert_eq!(
         repair(&deployment(security(context))).patched_at(CONTEXT),
-        json!({ "runAsGroup": 1001, "supplementalGroups": [5] })
+        json!({ "runAsUser": FIRST_UID, "runAsGroup": 1001, "fsGroup": FIRST_UID, "supplementalGroups": [5] })
     );
     let in_range = json!({ "runAsUser": FIRST_UID + 1, "fsGroup": 1001 });
-    assert_eq!(repair(&deployment(security(in_range))).patched_at(CONTEXT), json!({ "runAsUser": FIRST_UID + 1 }));
+    assert_eq!(
+        repair(&deployment(security(in_range))).patched_at(CONTEXT),
+        json!({ "runAsUser": FIRST_UID + 1, "fsGroup": FIRST_UID })
+    );
 }
 
 #[test]
@@ -37,8 +40,11 @@ fn supplemental_groups_go_one_by_one() {
             deployment(merged(security(json!({ "supplementalGroups": groups })), json!({ "hostNetwork": true })));
         judge(&create(&object, &dana()), &pods("repair"), &cluster).patched_at(CONTEXT)
     };
-    assert_eq!(repaired(json!([5, FIRST_UID, 6, 5])), json!({ "supplementalGroups": [FIRST_UID] }));
-    assert_eq!(repaired(json!([5, 6])), json!({}));
+    assert_eq!(
+        repaired(json!([5, FIRST_UID, 6, 5])),
+        json!({ "runAsUser": FIRST_UID, "supplementalGroups": [FIRST_UID] })
+    );
+    assert_eq!(repaired(json!([5, 6])), json!({ "runAsUser": FIRST_UID }));
 }
 
 #[test]
@@ -47,7 +53,9 @@ fn a_pod_level_uid_that_a_removal_uncovers_goes_too() {
         security(json!({ "runAsUser": 7 })),
         json!({ "containers": [container("app", json!({ "runAsUser": 8 }))] }),
     );
-    assert_eq!(repair(&deployment(changes)).patched_at("$..runAsUser"), Value::Null);
+    let verdict = repair(&deployment(changes));
+    assert_eq!(verdict.patched_at(CONTEXT)["runAsUser"], FIRST_UID);
+    assert_eq!(verdict.patched_at("$..containers[0].securityContext.runAsUser"), FIRST_UID);
 }
 
 #[test]
@@ -152,5 +160,5 @@ fn a_safe_repair_is_preferred_to_an_earlier_one_that_a_guard_stops() {
     let profiles = json!([{ "name": "users", "runAsUser": only_five }, { "name": "groups", "fsGroup": only_five }]);
     let request = create(&deployment(security(json!({ "runAsUser": 0, "fsGroup": 1 }))), &dana());
     let verdict = judge(&request, &json!({ "pods": { "action": "repair", "profiles": profiles } }), &shop([]));
-    assert_eq!(verdict.patched_at(CONTEXT), json!({ "runAsUser": 0 }));
+    assert_eq!(verdict.patched_at(CONTEXT), json!({ "runAsUser": 0, "fsGroup": 5 }));
 }

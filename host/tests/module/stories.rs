@@ -29,10 +29,14 @@ fn fixed_uid() {
     );
     let (repaired, paths) = play("fixed-uid", 0, "repair");
     assert_eq!(paths, ["/metadata/annotations", "/spec/template/spec/securityContext/runAsUser"]);
-    assert_eq!(repaired.patched_at("$.spec.template.spec.securityContext"), json!({ "runAsNonRoot": true }));
+    assert_eq!(
+        repaired.patched_at("$.spec.template.spec.securityContext"),
+        json!({ "runAsNonRoot": true, "runAsUser": FIRST_UID })
+    );
     assert_eq!(
         repaired.patched_at("$.metadata.annotations['clusterfit/repaired']"),
-        "removed spec.template.spec.securityContext.runAsUser=65534"
+        "removed spec.template.spec.securityContext.runAsUser=65534; \
+         assigned spec.template.spec.securityContext.runAsUser=1000750000"
     );
     play("fixed-uid", 0, "warn").0.only_warns(&["[run-as-user]", "65534", "kubectl -n shop create rolebinding"]);
     let (ignored, _) = play("fixed-uid", 0, "ignore");
@@ -63,7 +67,7 @@ fn operator() {
         (&json!("ClusterRole"), &json!(["configconnectors/finalizers"]))
     );
     assert_eq!(play("operator", 0, "repair").1, ["/metadata/ownerReferences/0/blockOwnerDeletion"]);
-    assert_eq!(play("operator", 1, "repair").0.patched_at("$..runAsUser"), Value::Null);
+    assert_eq!(play("operator", 1, "repair").0.patched_at("$..runAsUser"), FIRST_UID);
     play("operator", 2, "repair").0.is_rejected(&["[host-access]", "No repair", "system:openshift:scc:hostnetwork-v2"]);
 }
 

@@ -92,10 +92,9 @@ fn custom_resources_are_judged_at_each_match_of_their_path() {
     let message = judge(&create(&object, &dana()), &settings("deny"), &shop([])).message;
     let paths = Vec::from_iter(findings(&message).into_iter().map(|(_, path)| path));
     assert_eq!(paths, [2, 3].map(|index| format!("spec.pools[{index}].template.spec.securityContext.runAsUser")));
-    assert_eq!(
-        judge(&create(&object, &dana()), &settings("repair"), &shop([])).patched_at("$..runAsUser"),
-        Value::Null
-    );
+    let repaired = judge(&create(&object, &dana()), &settings("repair"), &shop([]));
+    let uids = [0, 2, 3].map(|index| repaired.patched_at(&format!("$.spec.pools[{index}]..runAsUser")));
+    assert_eq!(uids, [Value::Null, FIRST_UID.into(), FIRST_UID.into()]);
 
     let misshapen = fleet(json!("none"));
     judge(&create(&misshapen, &dana()), &settings("deny"), &shop([]))

@@ -5,12 +5,12 @@ use super::guards::against_move;
 use super::image_match::{ImageMatch, Mismatch};
 use super::ranges::NamespaceIds;
 use super::selection::{Selection, Winner};
-use super::trial::Detail;
-use super::{kubelet, low_ports};
+use super::trial::{Detail, Writable};
+use super::{claims, kubelet, lasting, low_ports};
 use crate::decision::Outcome;
 use crate::json::Edit;
 use crate::lookup::Lookup;
-use crate::model::pod::{REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION, SUBJECT_TYPE_ANNOTATION};
+use crate::model::pod::{REQUIRED_SCC_ANNOTATION, SCC_ANNOTATION, SUBJECT_TYPE_ANNOTATION, Scope};
 use crate::model::profile::Profile;
 use crate::settings::{Action, Phase};
 use crate::verdict::listed::Listed;
@@ -30,6 +30,7 @@ struct Admitted<'a> {
 pub(super) fn depends_on_winner(selection: &Selection<'_>, case: Case<'_>) -> bool {
     let options = selection.context.options;
     writes_defaults(selection, case)
+        || guards_claims(selection, case)
         || matches_images(selection)
         || opens_low_ports(selection)
         || options.follows_pods_to_the_node
@@ -40,6 +41,13 @@ pub(super) fn depends_on_winner(selection: &Selection<'_>, case: Case<'_>) -> bo
 /// The validating phase must accept whatever the mutating one chose.
 fn matches_images(Selection { context, images, .. }: &Selection<'_>) -> bool {
     images.has_sources() && (context.settings.phase == Phase::Mutating || context.options.is_object_stored)
+}
+
+/// On OpenShift the cluster assigns its IDs whatever we say.
+fn guards_claims(Selection { context, .. }: &Selection<'_>, case: Case<'_>) -> bool {
+    claims::are_guarded(context, case.pod)
+        && !context.cluster_enforces()
+        && matches!(case.writable, Writable::Everywhere)
 }
 
 fn opens_low_ports(selection: &Selection<'_>) -> bool {
@@ -55,6 +63,9 @@ pub(super) fn finish<'a>(selection: &'a Selection<'a>, case: Case<'a>, winner: W
     let mut admitted = Admitted { selection, case, winner, is_moved: false, verdict: Verdict::default() };
     if matches_images(selection) && selection.takes_effect(winner.profile) {
         admitted.match_images()?;
+    }
+    if guards_claims(selection, case) {
+        admitted.guard_claims()?;
     }
     if opens_low_ports(selection) {
         admitted.verdict.extend(low_ports::repair(selection, case, admitted.winner).unwrap_or_default());
@@ -123,6 +134,24 @@ impl<'a> Admitted<'a> {
         let matter = PodMatter::Repaired { profile: name.to_owned(), repair: MadeRepair::Moved { from, pin } };
         self.verdict.object(Outcome::Repaired(edits), Matter::Pod(matter));
         (self.winner, self.is_moved) = (better, true);
+    }
+
+    /// Keeps the namespace's IDs off the data of others, and with the data that they write.
+    fn guard_claims(&mut self) -> Lookup<()> {
+        let (selection, case, profile) = (self.selection, self.case, self.winner.profile);
+        if !claims::gets_namespace_ids(selection, case.pod, profile) {
+            return Ok(());
+        }
+        if let Some(claim) = claims::first_unmarked(selection, case)? {
+            let (path, profile) = (case.pod.security_path(Scope::Pod, &[]), profile.name.to_owned());
+            self.verdict.object(
+                selection.action.on_violation(),
+                Matter::Pod(PodMatter::UnmarkedClaim { path, profile, claim }),
+            );
+        } else if selection.action == Action::Repair {
+            self.verdict.extend(lasting::beside_claim(selection, case, profile));
+        }
+        Ok(())
     }
 
     fn warn_of_unknown_images(&mut self) -> Lookup<()> {

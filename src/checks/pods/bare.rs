@@ -33,7 +33,9 @@ pub(super) fn check(context: &Context<'_>, action: Action) -> Result<Verdict, Re
     match request.old_object.as_ref().filter(|_| !context.asks_only_the_node()) {
         Some(old) => update(context, action, pod, old),
         // Under `warn` no phase fills anything in, so missing defaults are nothing to warn of.
-        None if context.may_patch() || action == Action::Warn => Ok(judge(context, action, pod, Writable::Everywhere)),
+        None if context.may_patch() || action == Action::Warn || context.settings.pods.action == Action::Warn => {
+            Ok(judge(context, action, pod, Writable::Everywhere))
+        }
         None => Ok(judge(context, action, pod, Writable::NowhereIgnoringAnnotations)),
     }
 }

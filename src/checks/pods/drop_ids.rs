@@ -10,7 +10,7 @@ use crate::model::profile::Profile;
 use crate::model::rule::Rule;
 use crate::model::spec::PodSpec;
 use crate::verdict::listed::Listed;
-use crate::verdict::repairs::RemovedValue;
+use crate::verdict::repairs::{IdField, RemovedValue};
 
 /// Sorting a removal into the set, and later turning it into an edit.
 const STEPS_FOR_A_REMOVAL: usize = 4_000;
@@ -77,6 +77,16 @@ impl Removals {
 
     pub fn described(&self, pod: Pod<'_>) -> Listed<RemovedValue> {
         Listed::of(self.iter(), |removal| removal.described(pod))
+    }
+
+    /// The fields that it empties, and for which a profile has one ID.
+    pub fn id_fields(&self) -> Vec<IdField> {
+        let field = |removal| match removal {
+            Removal::RunAsUser(scope, _) => Some(IdField::User(scope)),
+            Removal::FsGroup(_) => Some(IdField::FsGroup),
+            Removal::SupplementalGroup(_) | Removal::SeLinuxLevel(_) => None,
+        };
+        self.iter().filter_map(field).collect()
     }
 
     fn removes_group(&self, id: i64) -> bool {

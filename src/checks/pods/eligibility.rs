@@ -79,11 +79,13 @@ impl<'e> Eligibility<'e> {
         if let Some(via) = self.without_asking(profile) {
             return Ok(Some(via));
         }
+        // RBAC has no say over ID profiles.
+        let is_worth_asking =
+            profile.scc.is_some() && !self.context.settings.pods.not_granted.iter().any(|name| name == profile.name);
         for (user, via) in [(self.account.as_ref(), Via::ServiceAccount), (self.requester, Via::Requester)] {
             let Some(user) = user else { continue };
             let denied = || self.context.denies(user, self.permission(), profile.name, freshness);
-            // RBAC has no say over ID profiles.
-            if self.is_named(user, profile) || (profile.scc.is_some() && denied()?.is_none()) {
+            if self.is_named(user, profile) || (is_worth_asking && denied()?.is_none()) {
                 return Ok(Some(via));
             }
         }

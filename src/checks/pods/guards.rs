@@ -8,9 +8,10 @@ use super::effort::PodSize;
 use super::selection::Selection;
 use super::trial::{Removal, Writable};
 use crate::model::hazard::{DataVolume, Hazard};
-use crate::model::pod::{Pod, REPAIR_ANNOTATION, Scope};
+use crate::model::pod::{Pod, Scope};
 use crate::model::pool::Pool;
 use crate::model::profile::Profile;
+use crate::model::repair_record::RepairRecord;
 use crate::model::spec::Container;
 use crate::verdict::repairs::Obstacle;
 
@@ -20,7 +21,7 @@ const MESH_PROXY_IMAGES: [&str; 4] = ["/proxyv2", "linkerd/proxy", "/kuma-dp", "
 
 /// What holds for every repair. `would_change` tells whether a stored template differs from the repaired one in it.
 pub(super) fn against_any_change(case: Case<'_>, would_change: &dyn Fn(Pod<'_>) -> bool) -> Option<Obstacle> {
-    if case.pod.annotations.get(REPAIR_ANNOTATION).is_some_and(|value| value.eq_ignore_ascii_case("false")) {
+    if case.pod.refuses_repairs() {
         return Some(Obstacle::OptedOut);
     }
     let is_immutable = matches!(case.role, Role::Template { is_immutable: true, .. });
@@ -36,18 +37,23 @@ fn against_other_ids(case: Case<'_>, would_change: &dyn Fn(Pod<'_>) -> bool) -> 
     })
 }
 
+fn hazard(selection: &Selection<'_>, pod: Pod<'_>) -> Option<Hazard> {
+    let of_claim = selection.unmarked_claim.map(|name| Hazard::Data(DataVolume::UnmarkedClaim(name.to_owned())));
+    of_claim.or_else(|| selection.context.cluster.hazard(&pod.paths.spec))
+}
+
 /// What the host knows goes before what the request suggests about a claim.
 fn with_hazard(selection: &Selection<'_>, pod: Pod<'_>, found: Option<Obstacle>) -> Option<Obstacle> {
     match found {
         None | Some(Obstacle::PodWithClaim | Obstacle::StoredWithClaim) => {
-            selection.context.cluster.hazard(&pod.paths.spec).map(Obstacle::Hazard).or(found)
+            hazard(selection, pod).map(Obstacle::Hazard).or(found)
         }
         Some(_) => found,
     }
 }
 
 pub(super) fn data_volume(selection: &Selection<'_>, pod: Pod<'_>) -> Option<DataVolume> {
-    match selection.context.cluster.hazard(&pod.paths.spec)? {
+    match hazard(selection, pod)? {
         Hazard::Data(volume) => Some(volume),
         Hazard::UnreadImage => None,
     }
@@ -83,12 +89,19 @@ pub(super) fn against_removal(selection: &Selection<'_>, case: Case<'_>, removal
         PodSize::of(stored).affords_pass(&context.budget)
             && selection.affords_pass()
             && shares_a_value(pod, removals, stored)
+            && !has_undone_a_repair(selection, pod, removals)
     };
     let found = against_uid_removal(selection, pod, removals)
         .or_else(|| against_other_ids(case, &|stored| !context.budget.is_spent() && is_in_stored(stored)))
         .or_else(|| foreign().map(|removal| Obstacle::ForeignId(removal.described(pod).value)));
     let removes_an_id = removals.iter().any(|removal| !matches!(removal, Removal::SeLinuxLevel(_)));
     if removes_an_id { with_hazard(selection, pod, found) } else { found }
+}
+
+/// Whether we have removed these very values before. OpenShift has then given them no pod since they came back.
+fn has_undone_a_repair(selection: &Selection<'_>, pod: Pod<'_>, removals: &Removals) -> bool {
+    let record = RepairRecord::of(selection.context.request.old_object.as_ref());
+    selection.context.cluster_enforces() && removals.iter().all(|it| record.0.contains(&it.described(pod).entry()))
 }
 
 fn against_uid_removal(selection: &Selection<'_>, pod: Pod<'_>, removals: &Removals) -> Option<Obstacle> {

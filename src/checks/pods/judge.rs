@@ -7,7 +7,7 @@ use super::images::ImageFacts;
 use super::plan::Plan;
 use super::ranges::{NamespaceIds, Needs, RangeFault};
 use super::selection::{Selection, Winner};
-use super::{admitted, kubelet, low_ports, refusal};
+use super::{admitted, claims, kubelet, lasting, low_ports, refusal};
 use crate::checks::context::Context;
 use crate::decision::Outcome;
 use crate::lookup::Lookup;
@@ -48,6 +48,7 @@ impl<'j> Judge<'j> {
                 eligibility,
                 images,
                 size,
+                unmarked_claim: None,
             };
             select(&selection, case)
         };
@@ -55,7 +56,9 @@ impl<'j> Judge<'j> {
         match self.ranges.as_ref().map(|ranges| NamespaceIds::resolve(ranges, Needs::of(candidates))) {
             Some(Ok(namespace)) => under(&namespace),
             None => under(&NamespaceIds::Unknown),
-            Some(Err(RangeFault::Missing(RangeKey::Uids))) if options.sees_part_of_cluster => {
+            Some(Err(RangeFault::Missing(RangeKey::Uids)))
+                if options.sees_part_of_cluster || self.context.awaits_ranges() =>
+            {
                 under(&NamespaceIds::Unknown)
             }
             // The range usually arrives a moment after the namespace, and the controller tries again.
@@ -112,20 +115,37 @@ impl<'j> Judge<'j> {
 }
 
 fn select<'s>(selection: &'s Selection<'s>, case: Case<'s>) -> Lookup<Verdict> {
-    let context = selection.context;
-    let any = if admitted::depends_on_winner(selection, case) { None } else { selection.cheap_winner(case.pod)? };
-    let winner = match any {
-        None => selection.confirmed_winner(case.pod, case.is_template())?,
-        any => any,
+    let winner = find_winner(selection, case)?;
+    // Where nothing admits the update, the action decides: it is refused, or repaired as the stored one was.
+    let is_let_through = winner.is_some() || !selection.action.enforces();
+    let mut verdict = match is_let_through.then(|| lasting::kept(selection, case)).flatten() {
+        None => conclude(selection, case, winner)?,
+        Some(kept) => {
+            let (mut verdict, case) = (kept.verdict(PodMatter::KeptIds), case.with_spec(&kept.spec));
+            verdict.extend(conclude(selection, case, find_winner(selection, case)?)?);
+            verdict
+        }
     };
-    let mut verdict = match winner {
-        Some(winner) => admit(selection, case, winner)?,
-        None => repair_or_refuse(selection, case)?,
-    };
-    if context.options.follows_pods_to_the_node {
+    verdict.defaults.extend(lasting::record_after_update(selection, case));
+    if selection.context.options.follows_pods_to_the_node {
         verdict.extend(kubelet::refusals(selection, case.pod));
     }
     Ok(verdict)
+}
+
+fn find_winner<'s>(selection: &Selection<'s>, case: Case<'_>) -> Lookup<Option<Winner<'s>>> {
+    let any = if admitted::depends_on_winner(selection, case) { None } else { selection.cheap_winner(case.pod)? };
+    any.map_or_else(|| selection.confirmed_winner(case.pod), |winner| Ok(Some(winner)))
+}
+
+fn conclude<'s>(selection: &'s Selection<'s>, case: Case<'s>, winner: Option<Winner<'s>>) -> Lookup<Verdict> {
+    match winner {
+        Some(winner) => admit(selection, case, winner),
+        None => {
+            let claim = claims::first_unmarked(selection, case)?;
+            repair_or_refuse(&Selection { unmarked_claim: claim.as_deref(), ..*selection }, case)
+        }
+    }
 }
 
 /// The same selection under the action `repair`, if the host wants to know what that would do.
@@ -148,25 +168,17 @@ fn repair_or_refuse<'s>(selection: &'s Selection<'s>, case: Case<'s>) -> Lookup<
     for kind in Plan::kinds(selection.context.settings.pods.repairs()) {
         match Plan::find(kind, selection, case)? {
             Some(plan) if plan.may_be_made() && selection.action == Action::Repair => {
-                return repair(selection, case, &plan);
+                return plan.carry_out(selection, case);
             }
             plan => plans.extend(plan),
         }
     }
     let proposal = match (for_proposal(selection), plans.iter().find(|plan| plan.may_be_made())) {
-        (Some(repairing), Some(plan)) => Some(repair(&repairing, case, plan)?),
+        (Some(repairing), Some(plan)) => Some(plan.carry_out(&repairing, case)?),
         _ => None,
     };
     let refusal = Box::new(refusal::explain(selection, case, plans)?);
     let mut verdict = Verdict::of(selection.action.on_violation(), Matter::Pod(PodMatter::Refused(refusal)));
     proposal.into_iter().for_each(|repaired| verdict.propose(repaired));
-    Ok(verdict)
-}
-
-fn repair(selection: &Selection<'_>, case: Case<'_>, plan: &Plan<'_>) -> Lookup<Verdict> {
-    let Plan { repair, winner, .. } = plan;
-    let matter = PodMatter::Repaired { profile: winner.profile.name.to_owned(), repair: repair.described(case.pod) };
-    let mut verdict = Verdict::of(Outcome::Repaired(repair.edits(case.pod)), Matter::Pod(matter));
-    verdict.extend(admitted::finish(selection, case.with_spec(&repair.apply(case.pod.spec)), *winner)?);
     Ok(verdict)
 }

@@ -4,6 +4,7 @@ mod admitted;
 mod bare;
 mod case;
 mod catalogue;
+mod claims;
 mod cures;
 mod drop_ids;
 mod effort;
@@ -13,8 +14,10 @@ mod image_match;
 mod images;
 mod judge;
 mod kubelet;
+mod lasting;
 mod least_grant;
 mod low_ports;
+mod namespace;
 mod necessities;
 mod object;
 mod owner_setters;
@@ -39,6 +42,7 @@ pub(super) fn check(context: &Context<'_>) -> Result<Verdict, ReadError> {
     match context.action(configured) {
         Action::Ignore => Ok(Verdict::default()),
         action if context.request.kind.is_pod() => bare::check(context, action),
+        action if context.request.kind.is("", "PersistentVolumeClaim") => Ok(claims::mark(context, action)),
         action => workloads::check(context, action),
     }
 }

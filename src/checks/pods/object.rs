@@ -5,13 +5,14 @@ use super::catalogue::Catalogue;
 use super::images::ImageFacts;
 use super::judge::Judge;
 use super::kubelet;
+use super::namespace::{read_namespace, with_default_range};
 use super::ranges::Needs;
 use crate::checks::context::Context;
 use crate::decision::Outcome;
-use crate::lookup::{Freshness, Lookup};
-use crate::model::namespace::{LabelledNamespace, Namespace, skips_scc};
+use crate::lookup::Lookup;
+use crate::model::namespace::{Namespace, skips_scc};
 use crate::model::pod::{Pod, Scope};
-use crate::model::ranges::RangeAnnotations;
+
 use crate::model::spec::MAX_CONTAINERS;
 use crate::settings::Action;
 use crate::verdict::pods::PodMatter;
@@ -68,26 +69,4 @@ fn judge_all(context: &Context<'_>, action: Action, cases: &[Case<'_>]) -> Looku
         verdict.object(Outcome::Warned, Matter::Pod(PodMatter::UnknownImage(error)));
     }
     Ok(verdict)
-}
-
-fn read_namespace(context: &Context<'_>) -> Lookup<LabelledNamespace> {
-    let name = &context.request.namespace;
-    let cached = context.cluster.labelled_namespace(name, Freshness::Cached)?;
-    // The range may have arrived since the host cached the namespace. With a default and no pool, none is expected.
-    let is_expected = context.settings.pods.default_range.is_none() || context.settings.namespaces.pool.is_some();
-    if cached.namespace.ranges.uids.is_none() && is_expected && context.options.confirms_cached_refusals {
-        return context.cluster.labelled_namespace(name, Freshness::Current);
-    }
-    Ok(cached)
-}
-
-fn with_default_range(context: &Context<'_>, ranges: RangeAnnotations) -> RangeAnnotations {
-    match context.settings.pods.default_range {
-        Some(default) if ranges.uids.is_none() => {
-            // As a block of the pool it must have that block's label, which no other namespace then gets.
-            let in_pool = context.settings.namespaces.pool.and_then(|pool| pool.exact_block(default.range));
-            ranges.or(in_pool.unwrap_or(default).annotations())
-        }
-        _ => ranges,
-    }
 }

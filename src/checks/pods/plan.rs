@@ -5,14 +5,16 @@ use super::drop_ids::Removals;
 use super::guards::against_removal;
 use super::selection::{Selection, Winner};
 use super::trial::Writable;
-use super::user_namespace;
+use super::{admitted, lasting, user_namespace};
+use crate::decision::Outcome;
 use crate::json::{Edit, Path, Value};
 use crate::lookup::Lookup;
 use crate::model::pod::{Pod, Scope};
 use crate::model::spec::PodSpec;
 use crate::settings::RepairKind;
-use crate::verdict::pods::MadeRepair;
+use crate::verdict::pods::{MadeRepair, PodMatter};
 use crate::verdict::repairs::Obstacle;
+use crate::verdict::{Matter, Verdict};
 
 pub(super) enum Repair {
     DropIds(Removals),
@@ -53,6 +55,25 @@ impl<'p> Plan<'p> {
     pub fn may_be_made(&self) -> bool {
         self.is_switched_on && self.obstacle.is_none()
     }
+
+    /// Makes the repair, and judges what follows from it.
+    pub fn carry_out(&self, selection: &Selection<'_>, case: Case<'_>) -> Lookup<Verdict> {
+        let (profile, spec) = (self.winner.profile, self.repair.apply(case.pod.spec));
+        let mut edits = self.repair.edits(case.pod);
+        let (repair, fixed_spec) = match &self.repair {
+            Repair::UserNamespace => (MadeRepair::UserNamespace(host_users(case.pod)), None),
+            Repair::DropIds(removals) => {
+                let fixed = lasting::fixed(selection, case.with_spec(&spec), profile, &removals.id_fields());
+                edits.extend(fixed.edits());
+                let (values, pin) = (removals.described(case.pod), fixed.pin.map(|(path, _)| path));
+                (MadeRepair::Removed { values, assigned: fixed.changes, pin }, Some(fixed.spec))
+            }
+        };
+        let matter = PodMatter::Repaired { profile: profile.name.to_owned(), repair };
+        let mut verdict = Verdict::of(Outcome::Repaired(edits), Matter::Pod(matter));
+        verdict.extend(admitted::finish(selection, case.with_spec(fixed_spec.as_ref().unwrap_or(&spec)), self.winner)?);
+        Ok(verdict)
+    }
 }
 
 impl Repair {
@@ -67,13 +88,6 @@ impl Repair {
         match self {
             Self::DropIds(removals) => removals.edits(pod),
             Self::UserNamespace => vec![Edit::set(host_users(pod), Value::Bool(false))],
-        }
-    }
-
-    pub fn described(&self, pod: Pod<'_>) -> MadeRepair {
-        match self {
-            Self::DropIds(removals) => MadeRepair::Removed(removals.described(pod)),
-            Self::UserNamespace => MadeRepair::UserNamespace(host_users(pod)),
         }
     }
 }

@@ -9,15 +9,12 @@ use super::runs_as::RunsAs;
 use super::trial::{Detail, Fit, Trial, Writable};
 use crate::checks::context::Context;
 use crate::lookup::{Freshness, Lookup};
-use crate::model::pod::Pod;
+use crate::model::pod::{Pod, SCC_ANNOTATION};
 use crate::model::profile::Profile;
 use crate::model::spec::Container;
 use crate::model::stock;
 use crate::settings::Action;
 use crate::verdict::pods::{Rank, Reason};
-
-/// With more candidates than this, asking every question twice could take longer than the host allows.
-const FEW_CANDIDATES: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct Winner<'w> {
@@ -39,6 +36,8 @@ pub(super) struct Selection<'s> {
     pub eligibility: &'s Eligibility<'s>,
     pub images: &'s ImageFacts<'s>,
     pub size: PodSize,
+    /// Looked up only once no profile admits the pod as it is.
+    pub unmarked_claim: Option<&'s str>,
 }
 
 impl<'s> Selection<'s> {
@@ -87,33 +86,25 @@ impl<'s> Selection<'s> {
         self.candidates.iter().filter_map(free).find(|winner| self.fits(pod, winner.profile))
     }
 
-    /// A profile that admits the pod though another may go before it: a free one, or one that nearly everyone has.
+    /// A profile that admits the pod though another may go before it: a free one, one that nearly everyone has, or
+    /// the one that it names as its own.
     pub fn cheap_winner(&self, pod: Pod<'_>) -> Lookup<Option<Winner<'s>>> {
         if let Some(winner) = self.free_winner(pod) {
             return Ok(Some(winner));
         }
-        let common = self.candidates.iter().filter(|profile| stock::FOR_ALL.contains(&profile.name));
+        let named = pod.annotations.filled(SCC_ANNOTATION);
+        let common = self.candidates.iter().filter(|it| stock::FOR_ALL.contains(&it.name) || Some(it.name) == named);
         let untried = common.filter(|profile| self.eligibility.without_asking(profile).is_none());
         self.first_usable(&mut untried.filter(|profile| self.fits(pod, profile)), Freshness::Cached)
     }
 
     /// The winner, where "none" is fresh enough to refuse or repair on: a grant may be a second old.
-    ///
-    /// Pods come in crowds, so they try the host's cache first. Templates are rare, and ask once.
-    pub fn confirmed_winner(&self, pod: Pod<'_>, is_template: bool) -> Lookup<Option<Winner<'s>>> {
+    pub fn confirmed_winner(&self, pod: Pod<'_>) -> Lookup<Option<Winner<'s>>> {
         let freshness = self.context.freshness(self.action);
-        if freshness == Freshness::Cached {
+        if freshness == Freshness::Cached || self.free_winner(pod).is_some() {
             return self.winner(pod);
         }
-        let mut fitting = self.candidates.iter().filter(|profile| self.fits(pod, profile));
-        if (is_template || self.candidates.len() > FEW_CANDIDATES) && self.free_winner(pod).is_none() {
-            return self.first_usable(&mut fitting, freshness);
-        }
-        let mut tried = Vec::new();
-        match self.first_usable(&mut fitting.inspect(|profile| tried.push(*profile)), Freshness::Cached)? {
-            None => self.first_usable(&mut tried.into_iter(), freshness),
-            winner => Ok(winner),
-        }
+        self.first_usable(&mut self.candidates.iter().filter(|profile| self.fits(pod, profile)), freshness)
     }
 
     /// Why this profile won, and through whom it may be used.

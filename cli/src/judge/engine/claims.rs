@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use clusterfit_policy::DataVolume;
+use clusterfit_policy::json::{Keys, Reader};
+use clusterfit_policy::model::claim::starts_filled;
 use serde_json::Value;
 
 use crate::cluster::Inventory;
@@ -65,14 +67,9 @@ impl<'c> Claims<'c> {
 
     /// Whether a claim with this spec is copied from a source, or bound to a volume that was there before it.
     pub fn is_filled(&self, spec: &Value) -> bool {
-        let is_set = |key: &&str| match &spec[key] {
-            Value::Object(members) => members.values().any(|value| !value.is_null()),
-            other => other.as_str().is_some_and(|text| !text.is_empty()),
-        };
-        let class = spec["storageClassName"].as_str();
-        // No volume is provisioned for the empty class. Where there is no default class, none means the empty one.
-        let is_stocked = class == Some("") || self.stocked_classes.contains(class.unwrap_or_default());
-        ["dataSource", "dataSourceRef", "volumeName", "selector"].iter().any(is_set) || is_stocked
+        // Where there is no default class, none means the empty one.
+        let is_stocked = self.stocked_classes.contains(spec["storageClassName"].as_str().unwrap_or_default());
+        is_stocked || Reader::document(&spec.to_string(), Keys::SkipUnknown).is_ok_and(starts_filled)
     }
 
     /// None if the input makes this claim, and makes it empty.
