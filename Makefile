@@ -11,11 +11,13 @@ DEMO_DIR = $(TARGET_DIR)/$(HOST_TARGET)/demo
 WASM_TARGET ?= wasm32-wasip1
 WASM_DIR := $(TARGET_DIR)/$(WASM_TARGET)/policy
 WASM_FLAGS := --locked --profile policy --target $(WASM_TARGET)
-BATS := PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" bats --print-output-on-failure
+bats_with = PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" $(1) bats --print-output-on-failure
+BATS = $(call bats_with)
+OWN_NETWORK := cluster-test/own-network.sh
 
-.PHONY: demo test lint generate transcripts push manifests command e2e-tests tool-tests slow-tests control-plane-test \
-        cluster-test openshift-test node-test bench bench-server bench-load bench-why fuzz toolchain FORCE \
-        require-control-plane require-kubernetes require-openshift require-node
+.PHONY: demo test lint generate transcripts deploy push chart server-image manifests command e2e-tests tool-tests slow-tests control-plane-test \
+        cluster-test openshift-test node-test data-test last-release bench bench-server bench-load bench-why fuzz toolchain FORCE \
+        require-control-plane require-kubernetes require-openshift require-node require-data
 
 # Paths of the build machine stay out of the module, so that two builds of one commit are equal.
 # With that much heap from the start, an ordinary request never has the host grow its memory.
@@ -63,6 +65,10 @@ generate: policy.wasm
 transcripts: command
 	PATH="$(abspath $(TARGET_DIR))/debug:$$PATH" python3 cli/tests/transcripts.py --write
 
+# Rewrites the kustomizations and the chart's schema. It needs helm and PyYAML.
+deploy:
+	python3 deploy/generate.py
+
 annotated-policy.wasm: policy.wasm FORCE
 	@mkdir -p $(TARGET_DIR)
 	sed 's|$(EXAMPLE_REGISTRY)|$(REGISTRY)|' metadata.yml >$(TARGET_DIR)/metadata.yml
@@ -71,6 +77,19 @@ annotated-policy.wasm: policy.wasm FORCE
 push: annotated-policy.wasm
 	@test "$(REGISTRY)" != $(EXAMPLE_REGISTRY) || { echo 'Name a registry: make push REGISTRY=HOST/PATH' >&2; exit 2; }
 	kwctl push $(KWCTL_FLAGS) annotated-policy.wasm $(MODULE)
+
+# The chart, with the module's address as its default.
+chart:
+	@rm -rf $(TARGET_DIR)/chart && mkdir -p $(TARGET_DIR) && cp -R deploy/chart $(TARGET_DIR)/chart
+	sed 's|$(EXAMPLE_REGISTRY)|$(REGISTRY)|; s|Nothing is published at this address. ||' deploy/chart/values.yaml >$(TARGET_DIR)/chart/values.yaml
+	helm package $(TARGET_DIR)/chart --destination $(TARGET_DIR)
+
+CONTAINER_TOOL ?= podman
+server-image: annotated-policy.wasm
+	@test -n "$(SERVER_IMAGE)" || { echo "Name the image of Kubewarden's policy-server: make server-image SERVER_IMAGE=IMAGE" >&2; exit 2; }
+	@rm -rf $(TARGET_DIR)/server-image && mkdir $(TARGET_DIR)/server-image && cp annotated-policy.wasm $(TARGET_DIR)/server-image
+	$(CONTAINER_TOOL) build --build-arg SERVER_IMAGE=$(SERVER_IMAGE) -f deploy/server.Containerfile \
+	  -t $(REGISTRY)/clusterfit-server:v$(VERSION) $(TARGET_DIR)/server-image
 
 manifests:
 	@deploy/render.sh $(PLATFORM) $(MODULE) $(if $(filter-out 0 false no,$(ENFORCE)),enforce)
@@ -88,13 +107,12 @@ tool-tests: command
 	$(BATS) $(filter-out $(SLOW_BATS),$(wildcard cli/tests/*.bats))
 
 # What a release must pass besides the tests of every change.
-HAS_KUBEWARDEN = $(and $(shell command -v kwctl),$(shell command -v policy-server))
-slow-tests: demo command $(if $(HAS_KUBEWARDEN),cluster-test,control-plane-test)
-	$(if $(HAS_KUBEWARDEN),,@echo '# skip the part of the cluster test that needs Kubewarden')
+slow-tests: demo command $(if $(KUBEWARDEN_CONTROLLER),cluster-test,control-plane-test)
+	$(if $(KUBEWARDEN_CONTROLLER),,@echo '# skip the part of the cluster test that needs Kubewarden')
 	$(BATS) $(SLOW_BATS)
 
-# $(call run_on,PLATFORM,FILES): a file whose name ends in the other platform is left out.
-run_on = PLATFORM=$(1) $(BATS) $(filter-out %-$(filter-out $(1),kubernetes openshift).bats,$(2))
+# $(call run_on,PLATFORM,FILES[,WRAPPER]): a file whose name ends in the other platform is left out.
+run_on = PLATFORM=$(1) $(call bats_with,$(3)) $(filter-out %-$(filter-out $(1),kubernetes openshift).bats,$(2))
 WITHOUT_KUBEWARDEN := cluster-test/install.bats $(wildcard cluster-test/live*.bats)
 
 # These come first among a target's prerequisites, so that what is missing is named before anything is built.
@@ -102,22 +120,31 @@ require-control-plane:
 	@cluster-test/require.sh kubernetes bats curl python3
 
 require-kubernetes require-openshift: require-%:
-	@cluster-test/require.sh $* bats curl python3 kwctl policy-server docker-registry
+	@cluster-test/require.sh --kubewarden $* bats
 
 # The part of the cluster test that needs none of Kubewarden's programs.
 control-plane-test: require-control-plane command
 	$(call run_on,kubernetes,$(WITHOUT_KUBEWARDEN))
 
-cluster-test: require-kubernetes policy.wasm command
-	$(call run_on,kubernetes,cluster-test/cluster.bats $(WITHOUT_KUBEWARDEN))
+# The tests of upgrading start from this commit's module and manifests.
+LAST_RELEASE_COMMIT := 596f9f2
+export LAST_RELEASE := $(abspath $(TARGET_DIR))/release-$(LAST_RELEASE_COMMIT)
+last-release: $(LAST_RELEASE)/policy.wasm
+$(LAST_RELEASE)/policy.wasm:
+	mkdir -p $(@D) && git archive $(LAST_RELEASE_COMMIT) | tar -x -C $(@D)
+	env -u CARGO_TARGET_DIR $(MAKE) -C $(@D) policy.wasm
+
+ON_EITHER := cluster-test/production.bats cluster-test/upgrade.bats $(WITHOUT_KUBEWARDEN)
+cluster-test: require-kubernetes policy.wasm command last-release
+	$(call run_on,kubernetes,cluster-test/cluster.bats $(ON_EITHER),$(OWN_NETWORK))
 
 # Runs under both defaults of Pod Security, unless POD_SECURITY names one. MANIFESTS is one more folder to compare on.
 POD_SECURITY_DEFAULTS := $(or $(POD_SECURITY),privileged restricted)
-openshift-test: require-openshift policy.wasm command
+openshift-test: require-openshift policy.wasm command last-release
 	for level in $(POD_SECURITY_DEFAULTS); do \
 	  echo "Pod Security enforces $$level by default."; \
 	  POD_SECURITY=$$level MANIFESTS="$(abspath $(or $(MANIFESTS),$(CORPUS)))" \
-	    $(call run_on,openshift,cluster-test/openshift.bats $(WITHOUT_KUBEWARDEN)) || exit; \
+	    $(call run_on,openshift,cluster-test/openshift.bats $(ON_EITHER),$(OWN_NETWORK)) || exit; \
 	done
 
 # CASES are files or folders. In OUTCOMES, the lines of other cases stay as they are.
@@ -131,6 +158,17 @@ node-test: require-node $(if $(CLUSTERFIT),,command)
 	PLATFORM=$(PLATFORM) CLUSTERFIT=$(or $(CLUSTERFIT),$(TARGET_DIR)/debug/clusterfit) \
 	  cluster-test/node/test.sh $(TARGET_DIR)/node $(OUTCOMES) $(CASES)
 
+require-data:
+	@cluster-test/require.sh --node --kubewarden kubernetes bats
+
+# The policy against a database on that node. What comes from Debian is fetched first, while there is a network.
+data-test: export NODE_FOLDER := $(abspath $(TARGET_DIR))/node
+data-test: export DEBIAN_CACHE := $(abspath $(TARGET_DIR))/node/debian
+data-test: require-data policy.wasm command last-release
+	rm -rf $(NODE_FOLDER)/images && python3 -B cluster-test/node/images.py $(NODE_FOLDER)/images cluster-test/node/database.yaml
+	bash -c 'source cluster-test/node/node.bash && cluster-test/node/debian.sh "$${NODE_PACKAGES[@]}"' >/dev/null
+	$(call run_on,kubernetes,cluster-test/data.bats,$(OWN_NETWORK))
+
 bench: policy.wasm floor.wasm
 	cargo build --locked --release --workspace
 	$(TARGET_DIR)/release/clusterfit-host bench floor.wasm $(if $(PEER),--peer $(PEER))
@@ -141,7 +179,7 @@ bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)
 
 bench-load: require-kubernetes policy.wasm floor.wasm
-	bench/load.sh floor.wasm policy.wasm
+	$(OWN_NETWORK) bench/load.sh floor.wasm policy.wasm
 
 bench-why:
 	@cluster-test/require.sh $(PLATFORM) python3

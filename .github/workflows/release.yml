@@ -47,11 +47,20 @@ jobs:
           module="$registry/clusterfit@$(grep -o 'sha256:[0-9a-f]*' push.log)"
           cosign sign --yes "$module"
           cosign attest --yes --type spdxjson --predicate clusterfit.spdx.json "$module"
+      - name: Package, push and sign the chart
+        shell: bash
+        run: |
+          registry="ghcr.io/${GITHUB_REPOSITORY_OWNER,,}"
+          make chart REGISTRY="$registry/policies"
+          mv target/clusterfit-*.tgz .
+          helm push clusterfit-*.tgz "oci://$registry/charts" 2>&1 | tee chart.log
+          cosign sign --yes "$registry/charts/clusterfit@$(grep -o 'sha256:[0-9a-f]*' chart.log)"
       - uses: actions/upload-artifact@v4
         with:
           name: policy
           path: |
             annotated-policy.wasm
+            clusterfit-*.tgz
             clusterfit.spdx.json
 
   command:

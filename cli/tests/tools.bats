@@ -58,10 +58,28 @@ needs() {
     make -s -C "$root" manifests PLATFORM=$platform ENFORCE=1 REGISTRY=example.org/own |
       kubectl patch --local -f - --type merge -p '{}' -o json | jq -c 'select(.kind == "ClusterAdmissionPolicy")' >policies.json
     jq -se --arg platform $platform 'length > 1 and all(.[].spec; (.["module"] | startswith("registry://example.org/own/clusterfit:v"))
-      and (.settings.platform // "kubernetes") == $platform and all(.settings[]; .action? != "warn"))' policies.json
+      and (.settings.platform // "kubernetes") == $platform )
+      and any(.[].spec; .settings.namespaces.mode == "enforce")' policies.json
     while read -r policy; do
       clusterfit check --settings - "$root/examples/tenant/cluster.yaml" <<<"$policy"
     done <policies.json
+  done
+}
+
+@test "the kustomizations are those that the chart gives" {
+  needs helm
+  python3 "$root/deploy/generate.py" --check
+}
+
+@test "the chart finds the platform, passes settings on, and refuses what would stop the server or harm OpenShift" {
+  needs helm
+  chart() { helm template "$root/deploy/chart" "$@"; }
+  [[ $(chart) == *system:openshift:scc:anyuid* && $(chart -a security.openshift.io/v1) != *system:openshift:scc:* ]]
+  [[ $(chart --set settings.pods.action=deny --set server.imagePullSecret=login) == *'action: deny'*'imagePullSecret: login'* ]]
+  for flags in '--set settings.pods.actoin=deny' '--set enforce=yes' '--set platform=kubernetes -a security.openshift.io/v1'; do
+    # shellcheck disable=SC2086
+    run chart $flags
+    [ "$status" = 1 ]
   done
 }
 
