@@ -10,6 +10,8 @@ mod helm_plugin;
 mod image;
 mod parse;
 mod patches;
+#[cfg(feature = "network")]
+mod rollout;
 mod trial;
 mod values;
 #[cfg(feature = "network")]
@@ -48,6 +50,9 @@ enum Command {
     /// Tell what is stuck on the cluster in your kubeconfig, and how to cure it
     #[cfg(feature = "network")]
     Why(why::Arguments),
+    /// Show what enforcing the policy would do in a namespace, and print the commands that switch it safely
+    #[cfg(feature = "network")]
+    Rollout(rollout::Arguments),
     /// Print a rule's page, or list the rules
     Explain {
         #[arg(value_parser = rule_parser(), hide_possible_values = true)]
@@ -71,6 +76,8 @@ pub fn run() -> Result<Exit> {
         Command::Image(arguments) => arguments.run(),
         #[cfg(feature = "network")]
         Command::Why(arguments) => arguments.run(),
+        #[cfg(feature = "network")]
+        Command::Rollout(arguments) => arguments.run(),
         Command::Explain { rule } => print(rule.map_or_else(explain::index, explain::page)).map(|()| Exit::Passed),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -31,9 +31,11 @@ pub struct Ruling {
     pub pod: Option<Pod>,
     /// A sentence for each piece of evidence that was asked for and could not be had.
     pub unanswered: Vec<String>,
+    pub has_warnings: bool,
 }
 
 /// The best RBAC and SCCs with which a workload passes as it is.
+#[derive(Clone)]
 pub struct Granting {
     pub cures: Vec<Cure>,
     pub warnings: Vec<String>,
@@ -62,6 +64,7 @@ pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Opti
 fn ruling(mut judged: Judged<'_>) -> Ruling {
     let unanswered = judged.reports.iter().filter(|report| report.outcome == Outcome::Unanswered);
     let unanswered = unanswered.flat_map(|report| &report.findings).map(|it| format!("{}.", it.message())).collect();
+    let has_warnings = judged.reports.iter().any(|report| report.outcome == Outcome::Warned);
     judged.reports.retain(|report| report.outcome == Outcome::Refused);
     let cures = Vec::from_iter(best_grants(&judged, Severity::Error).cloned());
     let Grants { yaml, warnings, profiles } = grants(std::slice::from_ref(&judged), Severity::Error);
@@ -73,5 +76,6 @@ fn ruling(mut judged: Judged<'_>) -> Ruling {
         pod: judged.pods.pop(),
         refusals: judged.reports,
         unanswered,
+        has_warnings,
     }
 }

@@ -1,5 +1,5 @@
 //! `clusterfit why`: what is stuck on a live cluster. The cluster's own evidence says what has happened, and the
-//! engine says why, and proves each cure.
+//! engine says why, and proves each cure. `rollout` does the same for what enforcing would stop.
 
 mod answer;
 mod attempts;
@@ -12,6 +12,7 @@ mod owners;
 mod pod;
 mod pods;
 mod query;
+pub mod rollout;
 mod shell;
 mod survey;
 mod workload;
@@ -31,7 +32,8 @@ use crate::model::{Options, OwnerName};
 pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer> {
     let scope = Scope::resolve(cluster, &query)?;
     let mut answer = Answer::new(cluster.describe(), scope.to_string());
-    let survey = Survey::take(cluster, &scope, &mut answer)?;
+    let mut survey = Survey::take(cluster, &scope, &mut answer.unchecked)?;
+    survey.families.retain(|family| !family.maker().is_over);
     let logs = logs::read(cluster, &scope, &survey, query.max_logs, &mut answer)?;
     let cases = cases::find(&survey, &logs, &mut answer);
     let complaints = owners::complaints(cluster, &survey, &logs, &mut answer);

@@ -20,6 +20,17 @@ pub struct PodState {
     /// The containers that run with the service account's token, and so may be controllers.
     pub api_clients: Vec<String>,
     pub trouble: Option<Box<Trouble>>,
+    /// By the container's name, where the pod's spec or its node tells.
+    pub users: Vec<(String, RunningUser)>,
+    pub fs_group: Option<i64>,
+    pub claims: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct RunningUser {
+    pub uid: i64,
+    /// Only a node reports it.
+    pub gid: Option<i64>,
 }
 
 pub struct Trouble {
@@ -71,6 +82,7 @@ impl PodState {
             .or_else(|| unscheduled.and_then(|condition| of_pod(&condition.reason, &condition.message)))
             .or_else(|| of_pod(&status.reason, &status.message))
             .or_else(|| long_unready.and_then(|condition| of_pod(&condition.reason, &condition.message)));
+        let volumes = pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
         Self {
             name: metadata.name.clone().unwrap_or_default(),
             uid: metadata.uid.clone().unwrap_or_default(),
@@ -79,8 +91,24 @@ impl PodState {
             has_ended,
             api_clients: with_token.flat_map(|spec| &spec.containers).map(|container| container.name.clone()).collect(),
             trouble: trouble.map(Box::new),
+            users: pod
+                .spec
+                .iter()
+                .flat_map(InPod::all)
+                .filter_map(|it| Some((it.container.name.clone(), user(pod, it)?)))
+                .collect(),
+            fs_group: pod.spec.as_ref().and_then(|spec| spec.security_context.as_ref()?.fs_group),
+            claims: volumes.filter_map(|it| Some(it.persistent_volume_claim.as_ref()?.claim_name.clone())).collect(),
         }
     }
+}
+
+fn user(pod: &Pod, container: InPod<'_>) -> Option<RunningUser> {
+    let statuses =
+        pod.status.iter().flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses)).flatten();
+    let mut own = statuses.filter(|status| status.name == container.container.name);
+    let reported = own.find_map(|status| status.user.as_ref()?.linux.as_ref());
+    Some(RunningUser { uid: container.run_as_user().or(reported.map(|it| it.uid))?, gid: reported.map(|it| it.gid) })
 }
 
 fn trouble(pod: &Pod, status: &ContainerStatus) -> Option<Trouble> {

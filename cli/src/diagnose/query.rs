@@ -76,7 +76,7 @@ impl Scope {
     }
 
     /// The lists of a namespace that does not exist are empty, which must not pass for good news.
-    fn of_namespace(cluster: &Cluster, namespace: Option<&str>) -> Result<Self> {
+    pub fn of_namespace(cluster: &Cluster, namespace: Option<&str>) -> Result<Self> {
         let namespaces = cluster.core("Namespace")?;
         match namespace.map(|name| (name, cluster.api.get::<WithMetadata>(&namespaces.object(None, name)))) {
             Some((name, Err(failure))) if failure.reason == Reason::Missing => bail!(

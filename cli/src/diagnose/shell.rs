@@ -50,6 +50,11 @@ impl Shell {
         format!("{} label --overwrite namespace {} {label}={value}", self.start, quoted(namespace))
     }
 
+    pub(super) fn annotate_claim(&self, namespace: &str, claim: &str, key: &str, value: &str) -> String {
+        let (start, entry) = (self.within(Some(namespace)), quoted(&format!("{key}={value}")));
+        format!("{start} annotate --overwrite persistentvolumeclaim {} {entry}", quoted(claim))
+    }
+
     pub(super) fn patch(&self, object: &ObjectName, operations: Vec<Operation>) -> String {
         format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&json!(operations)))
     }

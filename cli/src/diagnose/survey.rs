@@ -8,7 +8,6 @@ use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::de::DeserializeOwned;
 
-use super::answer::Answer;
 use super::owner_error::OwnerError;
 use super::pod::PodState;
 use super::query::Scope;
@@ -76,7 +75,7 @@ impl Lister<'_> {
 }
 
 impl Survey {
-    pub fn take(cluster: &Cluster, scope: &Scope, answer: &mut Answer) -> Result<Self> {
+    pub fn take(cluster: &Cluster, scope: &Scope, unchecked: &mut Vec<String>) -> Result<Self> {
         let mut lister = Lister { cluster, scope, unread: Vec::new() };
         let mut workloads = Vec::new();
         let mut has_read_any = false;
@@ -88,7 +87,7 @@ impl Survey {
             let resource = match cluster.kinds.find(group, name) {
                 Ok(Some(resource)) => resource,
                 Err(failure) if !is_about_kubernetes_own => {
-                    answer.unchecked.push(format!("The {name}s could not be listed: {failure}"));
+                    unchecked.push(format!("The {name}s could not be listed: {failure}"));
                     continue;
                 }
                 _ => continue,
@@ -114,7 +113,7 @@ impl Survey {
         })?;
         if let Some((_, failure)) = lister.unread.first() {
             let kinds = list(lister.unread.iter().map(|(plural, _)| plural));
-            answer.unchecked.push(format!("The {kinds} could not be listed: {failure}"));
+            unchecked.push(format!("The {kinds} could not be listed: {failure}"));
         }
         Ok(Self { families: families.finish(), warnings, accounts: has_accounts.then_some(accounts) })
     }
@@ -192,7 +191,7 @@ impl<'f> Families<'f> {
             // A pod of an earlier revision shows what has been changed since.
             Some((owner, position)) if owner.uid != self.all[position].maker().uid && !is_target => return,
             Some((_, position)) => position,
-            None if state.trouble.is_none() && state.api_clients.is_empty() => return,
+            None if state.trouble.is_none() && state.has_ended => return,
             None => self.found(Workload::of_pod(resource, pod)),
         };
         self.troubled.extend(state.trouble.as_ref().map(|_| (state.uid.clone(), position)));
@@ -231,6 +230,6 @@ impl<'f> Families<'f> {
             .into_iter()
             .enumerate()
             .filter(|(position, _)| self.target.is_none() || self.related.contains(position));
-        in_scope.map(|(_, family)| family).filter(|family| !family.head.is_over && !family.maker().is_over).collect()
+        in_scope.map(|(_, family)| family).filter(|family| !family.head.is_over).collect()
     }
 }

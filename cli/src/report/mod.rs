@@ -14,6 +14,8 @@ mod hosted;
 mod json;
 mod json_cure;
 mod junit;
+#[cfg(feature = "network")]
+mod rollout;
 mod sarif;
 mod short;
 mod steps;

@@ -13,9 +13,9 @@ use crate::model::{BroadGrant, Judged, Pod};
 const MAX_ROWS: usize = 500;
 const EMPTY: &str = "-";
 
-struct Column {
-    title: &'static str,
-    cells: Vec<String>,
+pub(super) struct Column {
+    pub title: &'static str,
+    pub cells: Vec<String>,
 }
 
 pub(super) fn render(objects: &[Judged<'_>]) -> String {
@@ -28,7 +28,16 @@ pub(super) fn render(objects: &[Judged<'_>]) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let columns = columns(&rows);
+    let style =
+        |row: usize, column: &Column| if column.title == "VERDICT" { colour(rows[row].1) } else { Style::new() };
+    let mut out = grid(&columns(&rows), rows.len(), &style);
+    if left_out > 0 {
+        out += &format!("... and {}, which --format json lists\n", counted(left_out, "more workload"));
+    }
+    out + "\n"
+}
+
+pub(super) fn grid(columns: &[Column], rows: usize, style: &dyn Fn(usize, &Column) -> Style) -> String {
     let widths = Vec::from_iter(columns.iter().map(Column::width));
     let line = |cells: Vec<(&str, Style)>| {
         let last = cells.iter().rposition(|(text, _)| !text.is_empty()).unwrap_or_default();
@@ -39,14 +48,10 @@ pub(super) fn render(objects: &[Judged<'_>]) -> String {
         String::from_iter(cells[..=last].iter().enumerate().map(cell)) + "\n"
     };
     let mut out = line(columns.iter().map(|column| (column.title, Style::new().bold())).collect());
-    for (row, (_, standing)) in rows.iter().enumerate() {
-        let style = |column: &Column| if column.title == "VERDICT" { colour(*standing) } else { Style::new() };
-        out += &line(columns.iter().map(|column| (column.cells[row].as_str(), style(column))).collect());
+    for row in 0..rows {
+        out += &line(columns.iter().map(|column| (column.cells[row].as_str(), style(row, column))).collect());
     }
-    if left_out > 0 {
-        out += &format!("... and {}, which --format json lists\n", counted(left_out, "more workload"));
-    }
-    out + "\n"
+    out
 }
 
 impl Column {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::model::{Confinement, InPod, Pod};
 
 /// OpenShift takes every namespace's range from here upwards.
-const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;
+pub(super) const FIRST_ALLOCATED_ID: i64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(tag = "from", content = "uid", rename_all = "kebab-case")]

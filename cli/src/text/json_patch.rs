@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::yaml::survivors;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Operation {
     Add { path: String, value: Value },

@@ -4,8 +4,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
+use clusterfit_policy::json::{Keys, Reader};
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::model::namespace::{MODE_LABEL, Mode};
 use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::{Platform, Settings};
 use clusterfit_policy::text::{Shown, list};
@@ -19,7 +21,7 @@ use crate::tools::api_server::{Detail, Reason, Resource, if_visible};
 /// For more namespaces than this, one list of the whole cluster takes fewer requests than a list for each.
 const FEW_NAMESPACES: usize = 4;
 const SECURITY_GROUP: &str = "security.openshift.io";
-const RANGE_ANNOTATION: &str = "openshift.io/sa.scc.uid-range";
+pub const RANGE_ANNOTATION: &str = "openshift.io/sa.scc.uid-range";
 
 pub struct Facts<'c> {
     cluster: &'c Cluster,
@@ -33,12 +35,18 @@ pub struct Facts<'c> {
     pub has_all_rbac: bool,
     seen_in_full: SeenInFull,
     has_ranges: bool,
+    /// The values of our label on these namespaces.
+    modes: Vec<Mode>,
     hidden_claims: BTreeSet<String>,
 }
 
 /// An object from the cluster, as if it were read from a file.
 pub fn file_of(json: String) -> Result<File> {
     File::parse(Source::new("<cluster>", json))
+}
+
+pub fn mode_of(namespace: &Value) -> Option<Mode> {
+    Reader::document(&namespace["metadata"]["labels"][MODE_LABEL].to_string(), Keys::SkipUnknown).ok()
 }
 
 impl<'c> Facts<'c> {
@@ -53,6 +61,7 @@ impl<'c> Facts<'c> {
             has_all_rbac: false,
             seen_in_full,
             has_ranges: false,
+            modes: Vec::new(),
             hidden_claims,
         };
         facts.add_kinds();
@@ -72,6 +81,11 @@ impl<'c> Facts<'c> {
             }
         }
         Ok(facts)
+    }
+
+    /// As they will be once these namespaces are enforced.
+    pub fn enforced(self) -> Self {
+        Self { modes: vec![Mode::Enforce], ..self }
     }
 
     /// The cluster's objects go before those of `--cluster`, which so win.
@@ -94,6 +108,7 @@ impl<'c> Facts<'c> {
         // Only on a Namespace does it matter who has set a field: the label syncer, or a person.
         if resource.is("", "Namespace") {
             self.has_ranges |= object["metadata"]["annotations"].get(RANGE_ANNOTATION).is_some();
+            self.modes.extend(mode_of(&object));
         } else if let Some(metadata) = members.get_mut("metadata").and_then(Value::as_object_mut) {
             metadata.remove("managedFields");
             if let Some(annotations) = metadata.get_mut("annotations").and_then(Value::as_object_mut) {
@@ -254,18 +269,27 @@ impl<'c> Facts<'c> {
         if self.cluster.platform == Platform::OpenShift || pods.profiles.is_some() {
             return Ok(());
         }
+        let installed = |name| -> Result<Option<Settings>> {
+            let policy = self.cluster.object("policies.kubewarden.io", "ClusterAdmissionPolicy", None, name)?;
+            Ok(policy.and_then(|policy| Settings::parse(&policy["spec"]["settings"].to_string()).ok()))
+        };
+        let enforces_new = !self.missing.is_empty()
+            && installed("clusterfit-namespaces")?.is_some_and(|it| it.namespaces.mode == Some(Mode::Enforce));
+        let is_enforced = enforces_new || self.modes.contains(&Mode::Enforce);
+        // A policy of the second name goes by no label.
+        let by_label = installed("clusterfit-pods-enforce")?;
+        let is_left_out = !is_enforced && (by_label.is_some() || !self.modes.is_empty());
         let policy =
-            self.cluster.object("policies.kubewarden.io", "ClusterAdmissionPolicy", None, "clusterfit-pods")?;
-        let installed = policy.and_then(|policy| Settings::parse(&policy["spec"]["settings"].to_string()).ok());
-        match installed.map(|settings| settings.pods) {
-            Some(installed) if installed.action.enforces() => {
+            by_label.filter(|_| is_enforced).map_or_else(|| installed("clusterfit-pods"), |it| Ok(Some(it)))?;
+        match policy.map(|settings| settings.pods) {
+            Some(installed) if installed.action.enforces() || is_enforced => {
                 (pods.profiles, pods.usable_by_all) = (installed.profiles, installed.usable_by_all);
-                pods.default_range = installed.default_range;
+                (pods.default_range, pods.repairs) = (installed.default_range, pods.repairs.take().or(installed.repairs));
                 pods.images.users.extend(installed.images.users);
             }
-            None if self.has_ranges => self.assumptions.push(
-                "This is not OpenShift, but the namespace has a UID range, so the clusterfit policy is taken to enforce its \
-                 default profiles. --settings names others."
+            None if is_enforced || (self.has_ranges && !is_left_out) => self.assumptions.push(
+                "This is not OpenShift, and no clusterfit policy could be read, so one is taken to enforce its default \
+                 profiles. --settings names others."
                     .into(),
             ),
             _ => {

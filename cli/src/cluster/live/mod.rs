@@ -7,5 +7,5 @@ mod stored;
 mod webhooks;
 
 pub use self::connection::Cluster;
-pub use self::facts::{Facts, file_of};
+pub use self::facts::{Facts, RANGE_ANNOTATION, file_of, mode_of};
 pub use self::stored::add_facts;

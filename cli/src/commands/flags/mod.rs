@@ -4,6 +4,8 @@ mod charts;
 mod gate;
 mod images;
 #[cfg(feature = "network")]
+mod inquiry;
+#[cfg(feature = "network")]
 mod live;
 mod owners;
 mod target;
@@ -19,7 +21,7 @@ use rayon::prelude::*;
 pub use self::gate::Gate;
 pub use self::images::ImageFlags;
 #[cfg(feature = "network")]
-pub use self::live::LoginFlags;
+pub use self::inquiry::Inquiry;
 use super::exit::Exit;
 #[cfg(feature = "network")]
 use crate::cluster::live::add_facts;

@@ -6,5 +6,6 @@ mod discovery;
 mod failures;
 mod login;
 mod objects;
+mod rollout;
 mod server;
 mod why;

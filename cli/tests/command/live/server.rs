@@ -105,6 +105,19 @@ impl Server {
         server
     }
 
+    /// The same without OpenShift's kinds.
+    pub fn on_kubernetes(
+        objects: Vec<Value>,
+        special: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static,
+    ) -> Self {
+        Self::with(objects, move |request| {
+            let is_openshifts = request.path.ends_with(".openshift.io/v1");
+            is_openshifts
+                .then(|| Reply::Json(200, json!({ "groupVersion": "", "resources": [] })))
+                .or_else(|| special(request))
+        })
+    }
+
     /// Writes the kubeconfig, whose context is in the namespace `shop`.
     pub fn log_in(&self, user: &str) -> String {
         let config = format!(
