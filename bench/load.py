@@ -82,7 +82,8 @@ def is_right(job, reply, first_uid):
     if not reply.ok:
         return False
     if job.kind == "Deployment":
-        return "runAsUser" not in reply.body["spec"]["template"]["spec"]["securityContext"]
+        uid = reply.body["spec"]["template"]["spec"]["securityContext"].get("runAsUser")
+        return uid == (first_uid if job == FIXED_DEPLOYMENT else None)
     spec, scc = reply.body["spec"], reply.body["metadata"].get("annotations", {}).get("openshift.io/scc")
     uid = {**spec["securityContext"], **spec["containers"][0].get("securityContext", {})}.get("runAsUser")
     return (scc, uid) == (("anyuid", 0) if job == ROOT_POD else ("restricted-v2", first_uid))
@@ -196,7 +197,7 @@ def measure(server, folder):
     load = Load(server)
     for module in MODULES:
         load.round(module, 0)
-    pids = {"floor": folder / "floor/policy-server.pid", "clusterfit": folder / "policy-server.pid"}
+    pids = {module: folder / f"{module}-server.pid" for module in MODULES}
     totals = {module: Totals(int(pids[module].read_text())) for module in MODULES}
     deadline = time.monotonic() + SECONDS
     with open(folder / "audit.log") as audit_log:

@@ -1,26 +1,21 @@
 #!/usr/bin/env bash
-# Load on a real API server, with deploy/kubernetes enforcing: load.sh FLOOR.wasm POLICY.wasm
-# Each module has a policy-server and webhooks of its own, and a label on each object says which one judges it.
+# Load on a real API server, with the chart enforcing: load.sh FLOOR.wasm POLICY.wasm
+# Each module has a policy-server and policies of its own, and a label on each object says which one judges it.
 set -euo pipefail
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 WORK=$(mktemp -d)
 PLATFORM=kubernetes
-for part in servers control-plane helpers; do source "$ROOT/cluster-test/$part.bash"; done
-# The benchmark sends the Pods itself, so that no controller adds load that is not counted.
-CONTROLLERS=clusterrole-aggregation,serviceaccount
-
-# with_floor COMMAND...: runs the command for the floor's policy-server, which has a folder and ports of its own.
-with_floor() {
-  WORK=$WORK/floor POLICY_PORT=$SECOND_POLICY_PORT READINESS_PORT=$SECOND_READINESS_PORT "$@"
-}
+for part in servers control-plane helpers kubewarden; do source "$ROOT/cluster-test/$part.bash"; done
 
 # serve NAME MODULE.wasm
 serve() {
-  kwctl annotate -m "$ROOT/metadata.yml" -o "$WORK/module.wasm" "$2" 2>/dev/null
-  echo "file://$WORK/module.wasm" >"$WORK/module"
-  start_policies
-  webhooks <"$WORK/deploy.json" | jq --arg name "$1" '.metadata.name += ".\($name)"
-    | .webhooks[0].objectSelector.matchLabels["judged-by"] = $name' | kubectl apply -f -
+  kwctl annotate -m "$ROOT/metadata.yml" -o "$WORK/$1.wasm" "$2" 2>/dev/null
+  helm template "$ROOT/deploy/chart" --set enforce=true --set module="file://$WORK/$1.wasm" | as_json | jq --arg name "$1" '.[]
+    | if .kind == "PolicyServer" then .metadata.name = $name
+      elif .kind == "ClusterAdmissionPolicy" then
+        .metadata.name += "-\($name)" | .spec.policyServer = $name | .spec.objectSelector.matchLabels["judged-by"] = $name
+      else . end' | kubectl apply -f -
+  activate "$1"
 }
 
 load() {
@@ -29,8 +24,8 @@ load() {
 
 clean_up() {
   touch "$WORK/restarted"
-  with_floor stop policy-server
-  stop policy-server
+  stop floor-server
+  stop_kubewarden
   stop_control_plane
   wait
   rm -rf "$WORK"
@@ -40,11 +35,12 @@ trap clean_up EXIT
 {
   isolate_kubewarden
   start_control_plane
-  kubectl create namespace kubewarden
-  mkdir "$WORK/floor"
-  cp "$WORK"/{tls.crt,tls.key,admin.kubeconfig,trust.json,sources.yaml} "$WORK/floor"
-  with_floor serve floor "$1"
+  start_kubewarden
+  serve floor "$1"
   serve clusterfit "$2"
+  # The benchmark sends the Pods itself, so that no controller adds load that is not counted.
+  stop kubewarden controllers
+  CONTROLLERS=clusterrole-aggregation,serviceaccount start_controllers kube-controller-manager
 } >/dev/null
 
 load prepare
@@ -54,7 +50,7 @@ load measure || status=1
 load endure &
 client=$!
 sleep 3
-restart_policy_server
+start_server
 touch "$WORK/restarted"
 wait $client || status=1
 exit $status

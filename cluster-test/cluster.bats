@@ -1,18 +1,14 @@
 #!/usr/bin/env bats
-# deploy/kubernetes on a real control plane and the real policy-server. The tests build on one another, in order.
+# The chart, enforcing, on Kubernetes' control plane and the real Kubewarden. The tests build on one another, in order.
 
 load servers
 load control-plane
 load helpers
+load kubewarden
 
 setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
-  isolate_kubewarden
-  start_registry
-  push_module >"$WORK/module"
-  start_control_plane
-
-  prepare_install
+  start_with_kubewarden
   prepare_owner_stories
   neighbour istio-stand-in sidecar pods early-sidecar
   neighbour vault-stand-in sidecar pods
@@ -29,7 +25,8 @@ setup_file() {
 }
 
 teardown_file() {
-  stop policy-server neighbours registry
+  stop neighbours
+  stop_kubewarden
   stop_control_plane
 }
 
@@ -38,8 +35,9 @@ teardown_file() {
   eventually refuses "a resource you can't set finalizers on" operator_request --dry-run=server
 }
 
-@test "the policy-server pulls the module and starts with the RBAC of deploy/ alone" {
-  install
+@test "the policy-server pulls the module and starts with the RBAC of the chart alone" {
+  install --set enforce=true
+  new_namespace probe
   refuses no kubectl auth can-i --as system:serviceaccount:kubewarden:clusterfit get pods -A
 }
 
@@ -90,9 +88,9 @@ teardown_file() {
 
 @test "a Deployment with UID 65534 is repaired, has one ReplicaSet, and its Pods run in the range" {
   fixed_uid shop | kubectl apply -f -
-  holds '.spec.template.spec.securityContext == {runAsNonRoot: true}' -n shop deployment web
+  holds ".spec.template.spec.securityContext == {runAsNonRoot: true, runAsUser: $(first_uid shop)}" -n shop deployment web
   eventually holds '.items | length == 1' -n shop pods
-  holds "[.items[].spec.containers[].securityContext.runAsUser] == [$(first_uid shop)]" -n shop pods
+  holds "[.items[].spec.securityContext.runAsUser] == [$(first_uid shop)]" -n shop pods
   holds '.items | length == 1' -n shop replicasets
 }
 
@@ -106,25 +104,38 @@ teardown_file() {
   holds '.items | length == 1' -n shop replicasets
 }
 
-@test "a debug container gets the range too" {
+@test "a debug container is admitted under the UID of its Pod" {
   pod=$(kubectl -n shop get pods -o jsonpath='{.items[0].metadata.name}')
   kubectl -n shop create rolebinding dana --clusterrole cluster-admin --user dana
   kubectl --as dana -n shop debug "$pod" --image example.com/shell:1 --profile restricted
-  holds ".spec.ephemeralContainers[0].securityContext.runAsUser == $(first_uid shop)" -n shop pod "$pod"
+  holds ".spec | .ephemeralContainers[0].securityContext | .runAsUser == null and .capabilities.drop == [\"ALL\"]" -n shop pod "$pod"
 }
 
 @test "a debug container gets no root by claiming Windows or another service account" {
   # The mutating policy itself must refuse, since the validating one is optional.
-  debug_with_false_claims clusterfit-pods.kubewarden
+  debug_with_false_claims clusterfit-pods-enforce.kubewarden
 }
 
-@test "relabelling a harmless Pod that predates the policy advises no grant" {
-  kubectl label namespace old allocated=true
+@test "a Pod that predates the policy can be relabelled, as a database's failover does, but gets no other image" {
+  kubectl label namespace old clusterfit/mode=enforce
   may grace old get,patch pods
-  relabel() { kubectl --as grace -n old label pod harmless tier=front; }
-  eventually refuses clusterfit-pods relabel
-  run relabel
-  [[ $output != *privileged* && $output != *"create rolebinding"* && $output != *namespace-range* ]]
+  eventually refuses 'recreate the Pod' kubectl --as grace -n old set image pod/harmless harmless=example.com/app:2 --dry-run=server
+  kubectl --as grace -n old label pod harmless role=primary
+}
+
+@test "a Pod that fits costs no access review, and a grant of anyuid still wins" {
+  reviews() { grep -c '"system:serviceaccount:kubewarden:clusterfit".*"resource":"subjectaccessreviews"' "$WORK/audit.log"; }
+  scc() { kubectl --as grace -n probe run "$1" --image example.com/app:1 --dry-run=server -o jsonpath='{.metadata.annotations.openshift\.io/scc}'; }
+  before=$(reviews)
+  [ "$(scc plain)" = restricted-v2 ]
+  [ "$(reviews)" = "$before" ]
+  for subject in --serviceaccount=probe:default --user=grace --group=system:authenticated; do
+    kubectl -n probe create rolebinding anyuid --clusterrole system:openshift:scc:anyuid "$subject"
+    has_anyuid() { [ "$(scc granted)" = anyuid ]; }
+    eventually has_anyuid
+    kubectl -n probe delete rolebinding anyuid
+    eventually eval '! has_anyuid'
+  done
 }
 
 @test "a workload that is applied with its Namespace is repaired, twenty times out of twenty" {
@@ -135,16 +146,9 @@ teardown_file() {
   refuses 'Did you mean kind Tenant in capsule.clastix.io/v1beta2?' owned_config_map typo capsule.clastix.io/v1beta2 Tenent --as dana
 }
 
-@test "the audit route fails a Pod that predates the policy and passes one that it admitted" {
-  audit() {
-    kubectl -n "$1" get pods -l app=web -o json | jq '{apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", request: (.items[0] | {
-      uid: .metadata.uid, namespace: .metadata.namespace, operation: "CREATE", userInfo: {}, object: .,
-      kind: {group: "", version: "v1", kind: "Pod"}, resource: {group: "", version: "v1", resource: "Pod"}})}' |
-      fetch --cacert "$WORK/tls.crt" -H 'Content-Type: application/json' --data-binary @- \
-        "https://127.0.0.1:$POLICY_PORT/audit/kw.cap.clusterfit-pods"
-  }
-  audit legacy | jq -e '.response.allowed == false'
-  audit shop | jq -e '.response | .allowed and .patch == null'
+@test "the audit fails a Pod that predates enforcing, and passes one that was admitted" {
+  audit | jq -e 'def of($namespace): map(select(.object | .kind == "Pod" and .namespace == $namespace) | .result) | unique;
+    of("old") == ["fail"] and of("shop") == ["pass"]'
 }
 
 @test "the binding that a refusal prints cures it" {
@@ -158,7 +162,7 @@ teardown_file() {
 }
 
 @test "scaling, deleting and finalizer removal work on workloads that predate the policy" {
-  kubectl label namespace legacy allocated=true
+  kubectl label namespace legacy clusterfit/mode=enforce
   kubectl -n legacy label deployment web tier=front
   kubectl -n legacy scale deployment web --replicas 2
   eventually holds '.items | length == 2' -n legacy pods -l app=web
@@ -187,21 +191,22 @@ teardown_file() {
   kubectl -n solar-production create role creator --verb create --resource pods
   kubectl -n solar-production create rolebinding creator --role creator --user erin
   eventually kubectl --as erin -n solar-production run plain --image example.com/app:1
-  refuses 'clusterfit-pods-validating' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
+  refuses 'clusterfit-pods-enforce-validating' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
   refuses 'runAsUser is 0' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
 }
 
 @test "a sidecar that is injected before us, as Istio's is, is judged by the mutating policy" {
-  refuses 'clusterfit-pods.kubewarden' \
+  refuses 'clusterfit-pods-enforce-plain.kubewarden' \
     kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels early-sidecar=true
 }
 
-@test "with the policy-server stopped, kube-system, add-ons, clean-up and objects with no owner changes are unaffected" {
-  stop policy-server
+@test "with the policy-server stopped, kube-system, exempt namespaces, clean-up and objects with no owner changes are unaffected" {
+  stop clusterfit-server
   refuses 'failed calling webhook' kubectl -n shop run blocked --image example.com/app:1
   kubectl -n kube-system run system --image example.com/app:1
   refuses 'failed calling webhook' kubectl create namespace blocked
-  new_namespace calico-system
+  kubectl create namespace calico-system --dry-run=client -o json | jq '.metadata.labels["clusterfit/mode"] = "exempt"' | kubectl create -f -
+  eventually kubectl -n calico-system get serviceaccount default
   kubectl -n calico-system run node --image example.com/network:1
   # The API server logs each call that fails open: none for the first two, and some for the third.
   owner_calls() { grep -c 'failing open.*clusterfit-owners' "$WORK/api-server.log" || true; }
@@ -218,7 +223,7 @@ teardown_file() {
   stop api-server
   start_api_server
   eventually operator_request --dry-run=server
-  install 'if .metadata.labels["clusterfit/judges"] == "owners" then .spec.settings.owners.action = "deny" else . end'
+  install --set enforce=true --set settings.owners.action=deny
   refuses 'lacks update on tenants/finalizers' tenant_request solar-staging
   refuses 'lacks update on configconnectors/finalizers' operator_request
 }

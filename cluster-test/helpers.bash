@@ -1,4 +1,4 @@
-# Installing deploy/ without Kubewarden's controller, and the objects that the tests send.
+# Starting a platform, and the objects that the tests send.
 
 PLATFORM=${PLATFORM:-kubernetes}
 OPERATOR=system:serviceaccount:connector:operator
@@ -8,48 +8,13 @@ start_platform() {
   if [ "$PLATFORM" = openshift ]; then start_openshift; else start_control_plane; fi
 }
 
-# install [JQ FILTER]: deploy/$PLATFORM with deploy/enforce, each object changed by the filter.
-install() {
-  start_policies "$@"
-  webhooks <"$WORK/deploy.json" | kubectl apply -f -
-  # The API server learns of webhooks a moment after they are stored.
-  eventually policy_answers
-}
-
-# start_policies [JQ FILTER]: all of `install` but the webhooks.
-start_policies() {
-  "$ROOT/deploy/render.sh" "$PLATFORM" "$(cat "$WORK/module")" enforce | as_json | jq "map(${1:-.})" >"$WORK/deploy.json"
-  jq '.[] | select(.apiVersion | startswith("policies.kubewarden.io") | not)' "$WORK/deploy.json" | kubectl apply -f -
-  if [ "$PLATFORM" = kubernetes ]; then "$ROOT/deploy/create-scc-roles.sh" --kubeconfig "$WORK/admin.kubeconfig"; fi
-  write_kubeconfig policy-server "$(kubectl -n kubewarden create token clusterfit)"
-  jq -f "$ROOT/cluster-test/policies.jq" "$WORK/deploy.json" >"$WORK/policies.yml"
-  restart_policy_server
-}
-
-restart_policy_server() {
-  stop policy-server
-  local workers
-  workers=$(jq -r '.[] | select(.kind == "PolicyServer").spec.env | from_entries.KUBEWARDEN_WORKERS' "$WORK/deploy.json")
-  start_policy_server "$WORK/policy-server.kubeconfig" --cert-file tls.crt --key-file tls.key --workers "$workers"
-}
-
-# Turns the array of policies on standard input into their webhook configurations.
-webhooks() {
-  jq -f "$ROOT/cluster-test/webhooks.jq" --arg server "https://127.0.0.1:$POLICY_PORT" --arg ca "$(ca_bundle)"
-}
-
-# The namespace `probe` must exist. No profile that everyone may use allows the host's network.
-policy_answers() {
-  # On Kubernetes this gives it a range, without which a workload only gets a warning.
-  kubectl annotate --overwrite namespace probe "probed=$RANDOM"
-  fixed_uid probe | sed 's/^      containers:/      hostNetwork: true\n&/' |
-    refuses clusterfit-pods kubectl create --dry-run=server -f -
-}
-
-# The namespaces that `install` needs.
-prepare_install() {
-  kubectl create namespace kubewarden
-  new_namespace probe
+# The same with Kubewarden, and a registry that has the module. It needs kubewarden.bash.
+start_with_kubewarden() {
+  isolate_kubewarden
+  start_registry
+  push_module >"$WORK/module"
+  start_platform
+  start_kubewarden
 }
 
 # The owners of the Tenant and Operator stories, and a stand-in for Capsule's webhook.
@@ -150,7 +115,7 @@ apply_with_namespaces() {
     printf -- '---\napiVersion: v1\nkind: Namespace\nmetadata: {name: race-%s}\n---\n' "$number"
     fixed_uid "race-$number" | sed '/serviceAccountName/d; s/^  name: web/  name: race/; s/app: web/app: race/'
   done | kubectl create -f -
-  holds '[.items[].spec.template.spec.securityContext] | length == 20 and all(has("runAsUser") | not)' \
+  holds '[.items[].spec.template.spec.securityContext] | length == 20 and all(.runAsUser != 65534)' \
     deployments -A --field-selector metadata.name=race
   eventually holds '.items | length == 20' pods -A -l app=race
 }

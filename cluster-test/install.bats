@@ -6,18 +6,15 @@ load servers
 load control-plane
 load openshift
 load helpers
+load kubewarden
 
 setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
   export KUBECONFIG=$WORK/admin.kubeconfig KUBECACHEDIR=$WORK/kubectl
   start_platform
   kubectl create namespace kubewarden
-  if [ -n "${KUBEWARDEN_CRDS:-}" ]; then
-    kubectl apply --server-side -f "$KUBEWARDEN_CRDS"
-  else
-    stand_in_crd ClusterAdmissionPolicy clusteradmissionpolicies
-    stand_in_crd PolicyServer policyservers
-  fi
+  stand_in_crd ClusterAdmissionPolicy clusteradmissionpolicies
+  stand_in_crd PolicyServer policyservers
   eventually kubectl get clusteradmissionpolicies,policyservers
   # Somebody else's policy, which must outlive ours.
   manifests kubernetes | as_json |
@@ -55,28 +52,19 @@ manifests() {
 # Every object of the kinds that we install. The version of an SCC's role shows whether anything wrote to it.
 inventory() {
   {
-    kubectl get clusteradmissionpolicies,policyservers,clusterroles,clusterrolebindings -o json
+    kubectl get clusteradmissionpolicies,policyservers,clusterroles,clusterrolebindings,flowschemas,priorityclasses -o json
+    kubectl get validatingadmissionpolicies,validatingadmissionpolicybindings -o json
     kubectl -n kubewarden get serviceaccounts -o json
   } | jq -r '.items[] | [.kind, (.metadata | .name, (select(.name | startswith("system:openshift:scc:")).resourceVersion))] | @tsv'
 }
 
 # Runs the commands of the manual's own section.
 uninstall() {
-  sed -n '/^## Uninstall/,/^```$/p' "$ROOT/docs/guides/policy.md" | sed '1,/^```sh$/d; $d' | bash -ex
+  run_block docs/guides/policy.md '## Uninstall' 2
 }
 
 is_as_before() {
   inventory | diff "$WORK/before" -
-}
-
-@test "Kubewarden's CRDs accept the manifests of both platforms" {
-  [ -n "${KUBEWARDEN_CRDS:-}" ] || skip "KUBEWARDEN_CRDS does not name a folder of Kubewarden's CRDs"
-  for platform in kubernetes openshift; do
-    for mode in 0 1; do
-      manifests $platform ENFORCE=$mode >"$WORK/manifests.yaml"
-      kubectl apply --dry-run=server --validate=strict -f "$WORK/manifests.yaml"
-    done
-  done
 }
 
 @test "uninstalling removes all that was installed and nothing else, even if that was for the wrong platform" {
@@ -105,19 +93,6 @@ is_as_before() {
   kubectl create clusterrolebinding role-writer --clusterrole role-writer --user heidi
   refuses 'cannot get resource "apiservices"' "$ROOT/deploy/create-scc-roles.sh" --as heidi
   kubectl delete clusterrole,clusterrolebinding role-writer
-  is_as_before
-}
-
-@test "what was installed without the label is removed once it has been upgraded" {
-  install_all() {
-    manifests "$PLATFORM" | kubectl apply -f -
-    if [ "$PLATFORM" = kubernetes ]; then "$ROOT/deploy/create-scc-roles.sh"; fi
-  }
-  install_all
-  kubectl label clusteradmissionpolicies,policyservers,clusterroles,clusterrolebindings,serviceaccounts -A \
-    -l app.kubernetes.io/part-of=clusterfit app.kubernetes.io/part-of-
-  install_all
-  uninstall
   is_as_before
 }
 

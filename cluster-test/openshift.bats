@@ -1,31 +1,24 @@
 #!/usr/bin/env bats
-# deploy/openshift on OpenShift's own control plane and the real policy-server. The tests build on one another, in order.
+# The chart, enforcing, on OpenShift's own control plane and the real Kubewarden. The tests build on one another, in order.
 
 load servers
 load control-plane
 load openshift
 load helpers
+load kubewarden
 
 PLATFORM=openshift
 RELEASE=5.0
 
 setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
-  isolate_kubewarden
-  start_registry
-  push_module >"$WORK/module"
-  start_openshift
-  prepare_install
+  start_with_kubewarden
 }
 
 teardown_file() {
-  stop policy-server neighbours registry
+  stop neighbours
+  stop_kubewarden
   stop_control_plane
-}
-
-# pod_settings JSON: a filter for `install` that merges these settings into the pod policy's.
-pod_settings() {
-  echo "if .metadata.name == \"clusterfit-pods\" then .spec.settings *= $1 else . end"
 }
 
 # story_settings STORY: the settings in its story.yaml, as JSON.
@@ -112,8 +105,9 @@ YAML
   kubectl -n operators delete deployment manager --cascade=foreground
 }
 
-@test "the policy-server starts with the RBAC of deploy/ alone" {
-  install "$(pod_settings "$(story_settings stolen-pod | jq -c 'del(.pods.profiles)')")"
+@test "the policy-server starts with the RBAC of the chart alone" {
+  kubectl label namespaces operators connector unaided clusterfit/mode=enforce
+  install --set enforce=true --set-json "settings=$(story_settings stolen-pod | jq -c 'del(.pods.profiles)')"
   refuses no kubectl auth can-i --as system:serviceaccount:kubewarden:clusterfit get pods -A
 }
 
@@ -197,23 +191,19 @@ YAML
   kubectl apply -f "$ROOT/examples/wrong-profile/cluster.yaml"
   kubectl -n sites create serviceaccount nginx
   eventually first_uid sites
-  jq "map($(pod_settings "$(story_settings wrong-profile)"))" "$WORK/deploy.json" |
-    jq -f "$ROOT/cluster-test/policies.jq" >"$WORK/policies.yml"
-  restart_policy_server
-  # The webhook fails open, so a quiet answer alone would not show that the policy was asked.
-  before=$(failed_calls)
+  install --set enforce=true --set-json "settings=$(story_settings wrong-profile)"
   kubectl apply -f "$ROOT/examples/wrong-profile/manifests.yaml"
-  [ "$(failed_calls)" = "$before" ]
   holds '.spec.template.metadata.annotations["openshift.io/required-scc"] == null' -n sites deployment nginx
   has_pod sites nginx '.metadata.annotations["openshift.io/scc"] == "restricted-v2"'
 }
 
-@test "with the policy-server stopped, OpenShift goes on admitting and refusing by itself" {
-  stop policy-server
-  new_namespace alone
-  kubectl -n alone create deployment plain --image example.com/app:1
-  has_pod alone plain '.metadata.annotations["openshift.io/scc"] == "restricted-v2"'
+@test "with the policy-server stopped, Pods still come, and no repair can be undone" {
+  stop clusterfit-server
+  kubectl -n shop delete pods --all
+  has_pod shop web '.metadata.annotations["openshift.io/scc"] == "restricted-v2"'
   [ "$(failed_calls)" -gt 0 ]
+  fixed_uid shop | refuses 'failed calling webhook' kubectl apply -f -
+  new_namespace alone
   fixed_uid alone | kubectl apply -f -
   stuck alone
 }

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Names everything that is missing: require.sh [--node] kubernetes|openshift [PROGRAM...]
-# The programs are those that the caller needs besides the control plane's own, and with --node the node's.
+# Names everything that is missing: require.sh [--node] [--kubewarden] kubernetes|openshift [PROGRAM...]
+# The programs are those that the caller needs besides the control plane's own, and the node's or Kubewarden's.
 set -u
-has_node=false
+has_node=false has_kubewarden=false
 if [ "$1" = --node ]; then has_node=true && shift; fi
+if [ "$1" = --kubewarden ]; then has_kubewarden=true && shift; fi
 platform=$1
 shift
 problems=()
@@ -11,6 +12,7 @@ problems=()
 programs=(etcd kubectl jq openssl "$@")
 if [ "$platform" = kubernetes ]; then programs+=(kube-apiserver kube-controller-manager); fi
 if $has_node; then programs+=(kubelet kube-scheduler mke2fs mmdebstrap podman python3 qemu-system-x86_64); fi
+if $has_kubewarden; then programs+=(curl docker-registry helm ip kwctl policy-server python3 unshare); fi
 for program in "${programs[@]}"; do
   command -v "$program" >/dev/null || problems+=("The program $program is not on PATH.")
 done
@@ -30,6 +32,12 @@ if [ "$platform" = openshift ]; then
     [ -d "$folder" ] || problems+=("Set OPENSHIFT_SOURCES to a folder that holds ${folder#"${OPENSHIFT_SOURCES:-}/"}.")
   done
   [[ $POD_SECURITY =~ ^(privileged|restricted)$ ]] || problems+=("Set POD_SECURITY to privileged or restricted.")
+fi
+
+if $has_kubewarden; then
+  require_program KUBEWARDEN_CONTROLLER "Kubewarden's controller"
+  require_program KUBEWARDEN_AUDIT_SCANNER "Kubewarden's audit-scanner"
+  [ -d "${KUBEWARDEN_CHARTS:-}/kubewarden-controller" ] || problems+=("Set KUBEWARDEN_CHARTS to the folder charts of Kubewarden's repository.")
 fi
 
 if $has_node; then
