@@ -101,6 +101,8 @@ PYTHON
   start_server
   chosen mine | kubectl --as alice create -f - 2>&1 | grep 'is replaced'
   [ "$(first_uid mine)" != 1000000000 ]
+  chosen mine | jq '.metadata |= del(.name) + {generateName: "x-", labels: {"kubernetes.io/metadata.name": "kubewarden"}}' |
+    kubectl --as alice create -f - 2>&1 | grep 'is replaced'
   foreseen() { kubectl --as alice create namespace next --dry-run=server -o jsonpath='{.metadata.annotations}'; }
   [ "$(foreseen)" != "$(foreseen)" ]
   chosen restored | kubectl create -f -

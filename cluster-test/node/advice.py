@@ -20,14 +20,13 @@ def report_of(command, text=""):
 
 def trial(case, program, images, objects):
     command = [program, "try", "-", "--no-config", "--openshift", RELEASE, "--namespace", case.name, *image_flags(images)]
-    report = report_of(command, "\n".join(map(json.dumps, objects)))
+    # This repair leaves an admitted pod as it is.
+    report = report_of([*command, "--repairs=drop-ids"], "\n".join(map(json.dumps, objects)))
     findings = [finding for item in report["objects"] for finding in item["findings"]]
     verdicts = {TRIAL_VERDICTS.get(finding["rule"]) for finding in findings}
     if "failed" in verdicts or any(it["rule"] == "wont-start" and it["severity"] == "error" for it in findings):
         return "failed"
-    if "inconclusive" in verdicts:
-        return "inconclusive"
-    return "started once repaired" if any(item["repairs"] for item in report["objects"]) else "started"
+    return "inconclusive" if "inconclusive" in verdicts else "started"
 
 
 def first_cure(namespace, program, images):

@@ -118,19 +118,14 @@ spec:
   backgroundAudit: false
   failurePolicy: Fail
   timeoutSeconds: 10
+  allowInsideAdmissionControllerNamespace: true
   namespaceSelector:
     matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, kubewarden]
     - key: clusterfit/mode
       operator: NotIn
       values: [exempt]
   objectSelector:
     matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, kubewarden]
     - key: clusterfit/mode
       operator: NotIn
       values: [exempt]
@@ -154,6 +149,7 @@ spec:
   matchConditions:
   - name: chosen-without-permission-or-lost-while-enforced
     expression: |-
+      !has(object.metadata.name) && object.metadata.?labels[?'kubernetes.io/metadata.name'].hasValue() ||
       oldObject != null && oldObject.metadata.?labels[?'clusterfit/mode'].orValue('') == 'enforce' && (
         !object.metadata.?labels[?'clusterfit/mode'].hasValue() ||
         ['uid-range', 'supplemental-groups', 'mcs'].map(name, 'openshift.io/sa.scc.' + name).exists(key,
@@ -464,7 +460,11 @@ spec:
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) :
         request.kind.kind == 'CronJob' ? object.spec.jobTemplate != oldObject.spec.jobTemplate :
         !has(object.spec.template) || object.spec.?template != oldObject.spec.?template)
-  - {name: was-repaired, expression: 'oldObject != null && oldObject.metadata.?annotations[?''clusterfit/repaired''].hasValue()'}
+  - name: repaired-and-may-have-a-claim
+    expression: |-
+      oldObject != null && oldObject.metadata.?annotations[?'clusterfit/repaired'].hasValue() && (
+        has(object.spec.volumeClaimTemplates) || !has(object.spec.template) ||
+        object.spec.template.?spec.?volumes.orValue([]).exists(volume, has(volume.persistentVolumeClaim)))
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy

@@ -379,7 +379,11 @@ spec:
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])) :
         request.kind.kind == 'CronJob' ? object.spec.jobTemplate != oldObject.spec.jobTemplate :
         !has(object.spec.template) || object.spec.?template != oldObject.spec.?template)
-  - {name: was-repaired, expression: 'oldObject != null && oldObject.metadata.?annotations[?''clusterfit/repaired''].hasValue()'}
+  - name: repaired-and-may-have-a-claim
+    expression: |-
+      oldObject != null && oldObject.metadata.?annotations[?'clusterfit/repaired'].hasValue() && (
+        has(object.spec.volumeClaimTemplates) || !has(object.spec.template) ||
+        object.spec.template.?spec.?volumes.orValue([]).exists(volume, has(volume.persistentVolumeClaim)))
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy

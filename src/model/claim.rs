@@ -14,6 +14,10 @@ pub struct Claim {
 }
 
 impl Claim {
+    pub fn of(object: &Object<'_>) -> Self {
+        Self { mark: object.metadata.annotations.get(RANGE_MARK).map(str::to_owned) }
+    }
+
     pub fn is_marked_for(&self, is_this_range: impl Fn(IdRange) -> bool) -> bool {
         self.mark.as_deref().is_some_and(|mark| IdRange::parse_block(mark).is_none_or(is_this_range))
     }
@@ -21,7 +25,7 @@ impl Claim {
 
 impl<'a> Read<'a> for Claim {
     fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
-        Ok(Self { mark: Object::read(reader)?.metadata.annotations.get(RANGE_MARK).map(str::to_owned) })
+        Ok(Self::of(&Object::read(reader)?))
     }
 }
 

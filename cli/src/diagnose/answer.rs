@@ -61,6 +61,8 @@ pub enum Problem {
     TakenOver,
     LowPort,
     NoEscalation,
+    /// It crashes, and lacks something that it has on plain Kubernetes.
+    LikelyRestricted,
     OwnerReference,
     StuckDeleting,
     /// The object is stuck, but not over who its pods run as or who may own what.

@@ -4,13 +4,13 @@ use clusterfit_policy::json::{Edit, Path, Value};
 use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::model::stock;
 
-use clusterfit_policy::{self as engine, ImageUser};
+use clusterfit_policy::{self as engine, ImageUser, Rule};
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::cases::{Case, Symptom};
 use super::judge::Ruling;
 use super::pod::{PodState, Trouble};
-use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, InPod, Step, User};
+use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, InPod, Report, Step, User};
 use crate::text::denials;
 use crate::tools::images::Images;
 
@@ -92,6 +92,12 @@ impl Template {
         Some(Edit::set(container.keys(&["securityContext", key]), value))
     }
 
+    /// What the runtime makes for a pod may belong to nobody in its user namespace.
+    fn leaving_user_namespace(&self) -> Option<Cure> {
+        (self.spec.host_users == Some(false))
+            .then(|| Cure::editing(Step::Edit, [Edit::remove(self.spec_path().key("hostUsers"))]))
+    }
+
     fn opening(&self, first: i32) -> Cure {
         let edit = InPod::all(&self.spec).next().map(|any| any.opening_ports_from(&self.spec_path(), first));
         Cure::editing(Step::OpenPorts(first), edit)
@@ -124,6 +130,11 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling, images: &Images) -> Vec<Cu
             let others = if name.is_empty() { [own, assigned(pod)] } else { [assigned(pod), own] };
             [repair].into_iter().chain(usual).chain(others).collect()
         }
+        Symptom::Crashed(_) => {
+            let foreseen = foreseen_failures(as_written).flat_map(|report| &report.cures);
+            let repair = foreseen.clone().next().map(|_| Cure::editing(Step::Edit, as_written.repairs.clone()));
+            repair.into_iter().chain(foreseen.cloned()).collect()
+        }
         Symptom::Denied(pod, trouble, line) => {
             let repair = Cure::editing(Step::Edit, as_written.repairs.clone());
             let user = images.image(&trouble.image).map(|image| image.user_for_kubelet());
@@ -148,7 +159,12 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling, images: &Images) -> Vec<Cu
                         vec![template.allowing_root(pod), non_root]
                     }
                 }
-                None => Vec::from_iter(template.unasked_scc(pod).map(|_| assigned(pod))),
+                None => template
+                    .unasked_scc(pod)
+                    .map(|_| assigned(pod))
+                    .into_iter()
+                    .chain(template.leaving_user_namespace())
+                    .collect(),
             };
             // A repair that only opens a port says nothing of the files that the log complains of.
             let opens_only = repair.edits.iter().all(|edit| edit.path.field() == Path::of(&["sysctls"]));
@@ -159,6 +175,12 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling, images: &Images) -> Vec<Cu
     };
     cures.retain(|cure| !cure.edits.is_empty());
     cures
+}
+
+/// The warnings of `check` that explain a crash whose log names no permission.
+pub fn foreseen_failures(as_written: &Ruling) -> impl Iterator<Item = &Report> + Clone {
+    let rules = [Rule::FsGroup, Rule::Privileges, Rule::Capabilities, Rule::ImageFiles];
+    as_written.warnings.iter().filter(move |report| report.findings.iter().any(|it| rules.contains(&it.rule)))
 }
 
 /// The cures of `check` in its order, as far as a command can make them.

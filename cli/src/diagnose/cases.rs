@@ -33,6 +33,8 @@ pub enum Symptom<'s> {
     WontStart(&'s PodState, &'s Trouble, Option<ImageUser>),
     /// It has crashed with this line.
     Denied(&'s PodState, &'s Trouble, &'s str),
+    /// It has crashed, and its log names no missing permission.
+    Crashed(&'s PodState),
 }
 
 pub struct Case<'s> {
@@ -143,7 +145,7 @@ fn in_trouble<'s>(family: &'s Family, log: Option<&'s Excerpts>) -> Option<Findi
     Some(match denial {
         Some(line) => Finding::Ours(Symptom::Denied(pod, trouble, line), proof),
         None if exit.is_some() && log.is_none() => Finding::Other("crashes, and its log was not read".into(), proof),
-        None if exit.is_some() => Finding::Other("crashes, with no sign of a missing permission".into(), proof),
+        None if exit.is_some() => Finding::Ours(Symptom::Crashed(pod), proof),
         None => Finding::Other(format!("has a pod that does not run ({})", Shown(reason)), proof),
     })
 }

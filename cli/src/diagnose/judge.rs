@@ -31,7 +31,7 @@ pub struct Ruling {
     pub pod: Option<Pod>,
     /// A sentence for each piece of evidence that was asked for and could not be had.
     pub unanswered: Vec<String>,
-    pub has_warnings: bool,
+    pub warnings: Vec<Report>,
 }
 
 /// The best RBAC and SCCs with which a workload passes as it is.
@@ -64,18 +64,18 @@ pub fn judge<'v>(variants: impl IntoIterator<Item = &'v Variant>, options: &Opti
 fn ruling(mut judged: Judged<'_>) -> Ruling {
     let unanswered = judged.reports.iter().filter(|report| report.outcome == Outcome::Unanswered);
     let unanswered = unanswered.flat_map(|report| &report.findings).map(|it| format!("{}.", it.message())).collect();
-    let has_warnings = judged.reports.iter().any(|report| report.outcome == Outcome::Warned);
+    let warnings = judged.reports.extract_if(.., |report| report.outcome == Outcome::Warned).collect();
     judged.reports.retain(|report| report.outcome == Outcome::Refused);
     let cures = Vec::from_iter(best_grants(&judged, Severity::Error).cloned());
-    let Grants { yaml, warnings, profiles } = grants(std::slice::from_ref(&judged), Severity::Error);
+    let Grants { yaml, warnings: of_grants, profiles } = grants(std::slice::from_ref(&judged), Severity::Error);
     Ruling {
         // A profile for the policy's settings is nothing that kubectl could apply.
-        granting: (!cures.is_empty() && profiles.is_empty()).then_some(Granting { cures, warnings, yaml }),
+        granting: (!cures.is_empty() && profiles.is_empty()).then_some(Granting { cures, warnings: of_grants, yaml }),
         repairs: if judged.verdict == Verdict::Refused { Vec::new() } else { judged.repairs },
         choice: judged.choice,
         pod: judged.pods.pop(),
         refusals: judged.reports,
         unanswered,
-        has_warnings,
+        warnings,
     }
 }

@@ -7,7 +7,7 @@ use clusterfit_policy::text::Shown;
 use clusterfit_policy::{self as engine, Grant, ImageUser, Rule};
 
 use super::answer::{Diagnosis, ObjectName, Offer, Problem};
-use super::attempts::{Template, attempts};
+use super::attempts::{Template, attempts, foreseen_failures};
 use super::cases::{Case, Symptom};
 use super::judge::{Granting, Ruling, Variant, judge};
 use super::shell::Shell;
@@ -81,7 +81,7 @@ fn loses_data(case: &Case<'_>, as_written: &Ruling, attempt: &Attempt) -> bool {
     let in_use = match case.symptom {
         Symptom::NoPods { .. } => None,
         Symptom::WontStart(..) => pod.written().ok().and_then(|template| template.spec),
-        Symptom::Denied(..) => pod.running().ok(),
+        Symptom::Denied(..) | Symptom::Crashed(_) => pod.running().ok(),
     };
     let after = attempt.ruling.pod.iter().flat_map(Pod::running).next();
     !matches!(attempt.cure.steps[..], [Step::RunAs(User::Usual { .. })])
@@ -171,7 +171,7 @@ impl Wording<'_> {
             (Kind::CronJob, _, Some(job)) => commands.push(shell.on("delete", &job.name)),
             (
                 Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController,
-                Symptom::WontStart(pod, ..) | Symptom::Denied(pod, ..),
+                Symptom::WontStart(pod, ..) | Symptom::Denied(pod, ..) | Symptom::Crashed(pod),
                 _,
             ) => {
                 let pod = ObjectName { name: pod.name.clone(), resource: "pods".into(), ..workload.name.clone() };
@@ -217,6 +217,13 @@ impl Wording<'_> {
                 Diagnosis { cures: vec![advice], ..Diagnosis::new(self.name(), Problem::WontStart, cause) }
             }
             Symptom::Denied(..) => self.denied(ruling, has_cures)?,
+            Symptom::Crashed(_) => match foreseen_failures(ruling).flat_map(|report| &report.findings).next() {
+                Some(finding) => {
+                    let cause = format!("crashes, perhaps because {}", finding.message());
+                    Diagnosis::new(self.name(), Problem::LikelyRestricted, cause)
+                }
+                None => Diagnosis::none_of_ours(self.name(), "crashes, with no sign of a missing permission"),
+            },
         };
         diagnosis.evidence.splice(0..0, self.case.evidence.iter().cloned());
         diagnosis.cures.splice(0..0, cures);
@@ -320,6 +327,11 @@ impl Wording<'_> {
                 );
                 Diagnosis::new(name, Problem::AssignedUid, cause)
             }
+            (None, None) if has_cures => Diagnosis::new(
+                name,
+                Problem::LikelyRestricted,
+                "crashes on a permission, though as the user that it asks for",
+            ),
             (None, None) => {
                 return Some(Diagnosis::none_of_ours(
                     name,

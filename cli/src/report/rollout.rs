@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use clap::builder::styling::Style;
+use clusterfit_policy::model::namespace::MODE_LABEL;
 use clusterfit_policy::text::{Shown, is_invisible, list};
 
 use super::steps::{Reader, clause_for};
@@ -68,6 +69,7 @@ fn table(workloads: &[Forecast]) -> String {
             Keeping::Grant { scc, .. } => format!("{} and a pin", Shown(scc)),
             Keeping::Nothing => "-".to_owned(),
             Keeping::CannotChange | Keeping::NoGrant { .. } => "nothing".to_owned(),
+            Keeping::Exemption => "an exemption".to_owned(),
         }),
     ];
     grid(&columns, workloads.len(), &|_, _| Style::new())
@@ -85,6 +87,12 @@ fn remark(Forecast { object, keeping, installer, .. }: &Forecast) -> Option<(&'s
         Keeping::CannotChange => {
             ("blocked", format!("{object} needs its UID written where it comes from. Do that, or wait for it to end."))
         }
+        Keeping::Exemption => (
+            "blocked",
+            format!(
+                "The cluster needs {object}, which must not wait for the policy. Label this namespace {MODE_LABEL}=exempt."
+            ),
+        ),
         Keeping::NoGrant { cure: Some(cure) } => (
             "blocked",
             format!("No stock SCC keeps {object} as it is. To keep it, {}.", clause_for(Reader::LoggedIn, cure)),
@@ -101,10 +109,7 @@ fn remark(Forecast { object, keeping, installer, .. }: &Forecast) -> Option<(&'s
 }
 
 fn advice(workloads: &[Forecast]) -> impl Iterator<Item = (&'static str, String)> {
-    let grantings = workloads.iter().filter_map(|it| match &it.keeping {
-        Keeping::Grant { granting, .. } => granting.as_ref().map(|granting| (it, granting)),
-        _ => None,
-    });
+    let grantings = workloads.iter().filter_map(|it| Some((it, it.keeping.granting()?)));
     let mut sentences = BTreeSet::new();
     for (workload, granting) in grantings {
         sentences.extend(granting.warnings.iter().map(|warning| ("warning", warning.clone())));

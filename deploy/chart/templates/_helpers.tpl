@@ -34,6 +34,7 @@ One ClusterAdmissionPolicy. It takes `root`, `name`, `judges`, and these:
   kind         watch (it can neither change nor refuse), mutate or validate
   failsClosed  whether a request is refused while the server does not answer
   audits       whether the audit scanner uses it
+  seesEveryName  whether no selector leaves out kube-system and Kubewarden's namespace
   settings     what goes over the user's settings
   reads, rules, conditions    lists, as YAML
 
@@ -44,6 +45,7 @@ No policy sets timeoutEvalSeconds. The server's own limit is a refusal whatever 
 {{- $settings := mergeOverwrite (deepCopy .root.Values.settings) (deepCopy .settings) (dict "platform" $platform) }}
 {{- $_ := set $settings "phase" (eq .kind "validate" | ternary "validating" "mutating") }}
 {{- $selector := list (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list "kube-system" .root.Values.kubewardenNamespace)) }}
+{{- if .seesEveryName }}{{ $selector = list }}{{ end }}
 {{- $selector = append $selector (dict "key" "clusterfit/mode" "operator" (empty .in | ternary "NotIn" "In") "values" (.in | default .notIn)) }}
 ---
 apiVersion: policies.kubewarden.io/v1
@@ -65,6 +67,9 @@ spec:
   backgroundAudit: {{ .audits | default false }}
   failurePolicy: {{ .failsClosed | default false | ternary "Fail" "Ignore" }}
   timeoutSeconds: {{ .failsClosed | default false | ternary 10 2 }}
+  {{- if .seesEveryName }}
+  allowInsideAdmissionControllerNamespace: true
+  {{- end }}
   namespaceSelector:
     matchExpressions: {{- toYaml $selector | nindent 6 }}
   {{- if eq .judges "namespaces" }}

@@ -32,8 +32,10 @@
 {{- end }}
 
 {{- define "clusterfit.rangeAtStake" }}
+{{- /* With generateName, the label that holds a namespace's name is the sender's own, and could lead past a selector. */}}
 - name: chosen-without-permission-or-lost-while-enforced
   expression: |-
+    !has(object.metadata.name) && object.metadata.?labels[?'kubernetes.io/metadata.name'].hasValue() ||
     oldObject != null && oldObject.metadata.?labels[?'clusterfit/mode'].orValue('') == 'enforce' && (
       !object.metadata.?labels[?'clusterfit/mode'].hasValue() ||
       {{ include "clusterfit.rangeKeys" . }}.exists(key,
@@ -57,7 +59,8 @@
 {{- if $isKubernetes }}
 {{- /* The same policy, for the few requests that must not slip through an outage. By its name it runs first. */}}
 {{- include "clusterfit.policy" (merge (dict
-  "name" "clusterfit-chosen-ranges" "notIn" (list "exempt") "failsClosed" true "conditions" (include "clusterfit.rangeAtStake" .)) $common) }}
+  "name" "clusterfit-chosen-ranges" "notIn" (list "exempt") "failsClosed" true "seesEveryName" true
+  "conditions" (include "clusterfit.rangeAtStake" .)) $common) }}
 {{- end }}
 ---
 {{- /* The API server guards the label itself, so that holds while our server is down. */}}

@@ -49,6 +49,14 @@ request.operation == 'CREATE' && request.kind.kind == 'Pod' &&
     .namespace(request.namespace).name('anyuid').check('use').allowed())
 {{- end }}
 
+{{- define "clusterfit.repairedWithClaim" }}
+- name: repaired-and-may-have-a-claim
+  expression: |-
+    oldObject != null && oldObject.metadata.?annotations[?'clusterfit/repaired'].hasValue() && (
+      has(object.spec.volumeClaimTemplates) || !has(object.spec.template) ||
+      object.spec.template.?spec.?volumes.orValue([]).exists(volume, has(volume.persistentVolumeClaim)))
+{{- end }}
+
 {{- $isOpenShift := eq (include "clusterfit.platform" .) "openshift" }}
 {{- $pods := include "clusterfit.podRules" . }}
 {{- $workloads := include "clusterfit.workloadRules" . }}
@@ -68,7 +76,7 @@ request.operation == 'CREATE' && request.kind.kind == 'Pod' &&
 {{- /* A workload that was repaired keeps its IDs once its namespace is no longer enforced. No other reaches this policy. */}}
 {{- include "clusterfit.policy" (merge (dict
   "name" "clusterfit-pods-keep" "kind" "mutate" "notIn" (list "enforce") "failsClosed" true "settings" $warn "rules" $workloads
-  "conditions" (print $changed "\n- name: was-repaired\n  expression: oldObject != null && oldObject.metadata.?annotations[?'clusterfit/repaired'].hasValue()")) $common) }}
+  "conditions" (print $changed (include "clusterfit.repairedWithClaim" .))) $common) }}
 
 {{- if $isOpenShift }}
 {{- /* OpenShift has judged a Pod before we see it, so no Pod needs to wait for us. */}}

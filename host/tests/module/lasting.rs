@@ -192,3 +192,25 @@ fn a_claim_that_cannot_be_read_stops_the_repair() {
         shop([]).intercepted(|call| (call.kind() == Some("PersistentVolumeClaim")).then(|| Err("timed out".into())));
     judge(&create(&database(postgres()), &dana()), &pods("repair"), &failing).is_rejected(&["[lookup-failed]"]);
 }
+
+#[test]
+fn a_claim_template_with_a_source_is_old_data_before_its_claim_exists() {
+    let restoring = |annotations: Value| {
+        let template = json!({ "metadata": { "name": "data", "annotations": annotations }, "spec": { "dataSource": { "name": "snapshot" } } });
+        merged(database(postgres()), json!({ "spec": { "volumeClaimTemplates": [template] } }))
+    };
+    for settings in [pods("repair"), on_openshift(pods("repair"))] {
+        install(&restoring(json!({})), &settings).is_rejected(&["the claim data-web-0 lacks"]);
+        assert!(install(&restoring(json!({ "clusterfit/range": RANGE })), &settings).patched.is_some());
+    }
+}
+
+#[test]
+fn an_update_of_a_repaired_database_never_passes_unjudged() {
+    let failing = shop([]).intercepted(|_| Some(Err("timed out".into())));
+    for on in [|settings| settings, on_openshift] {
+        let stored = install(&database(postgres()), &on(pods("repair"))).patched.unwrap();
+        judge(&update(&stored, &database(postgres()), &dana()), &on(pods("warn")), &failing)
+            .is_rejected(&["[lookup-failed]"]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use clusterfit_host::Verdict;
 use clusterfit_host::story::Story;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 

@@ -9,8 +9,9 @@ use super::selection::Selection;
 use crate::checks::context::Context;
 use crate::json::{Edit, Path, Selector, read_struct};
 use crate::lookup::{Cause, Freshness, Lookup, LookupError, Source};
-use crate::model::claim::{ANY_RANGE, RANGE_MARK, starts_filled};
+use crate::model::claim::{ANY_RANGE, Claim, RANGE_MARK, starts_filled};
 use crate::model::ids::IdRange;
+use crate::model::object::Object;
 use crate::model::pod::Pod;
 use crate::model::profile::Profile;
 use crate::model::spec::Volume;
@@ -32,7 +33,7 @@ pub(super) fn mark(context: &Context<'_>, action: Action) -> Verdict {
     let claim = &context.request.object;
     let is_new = context.request.old_object.is_none() && claim.metadata.annotations.get(RANGE_MARK).is_none();
     let is_ours_to_mark = context.options.makes_ids_last && context.may_patch() && action.enforces() && is_new;
-    if !is_ours_to_mark || starts_filled(claim.raw.members().remove("spec").unwrap_or_default()) {
+    if !is_ours_to_mark || is_filled(claim) {
         return Verdict::default();
     }
     // The claim is empty whatever the range is, so a failed look-up need not hold it up.
@@ -53,15 +54,13 @@ pub(super) fn first_unmarked(selection: &Selection<'_>, case: Case<'_>) -> Looku
         return Ok(None);
     }
     let is_this_range = |range: IdRange| selection.namespace.level().is_none() || selection.namespace.holds(range.min);
-    for (count, name) in names(context, case.pod).enumerate() {
+    for (count, (name, until_made)) in of_pod(context, case.pod).enumerate() {
         if count >= MOST_CLAIMS {
             return Err(LookupError::new(Source::Claims, "objects", Cause::TooMany(MOST_CLAIMS)));
         }
         let is_unmarked = |freshness| {
-            Ok(context
-                .cluster
-                .claim(&context.request.namespace, &name, freshness)?
-                .is_some_and(|it| !it.is_marked_for(is_this_range)))
+            let claim = context.cluster.claim(&context.request.namespace, &name, freshness)?;
+            Ok(claim.as_ref().or(until_made.as_ref()).is_some_and(|it| !it.is_marked_for(is_this_range)))
         };
         // The mark may be a second old.
         if is_unmarked(Freshness::Cached)?
@@ -73,15 +72,27 @@ pub(super) fn first_unmarked(selection: &Selection<'_>, case: Case<'_>) -> Looku
     Ok(None)
 }
 
-/// Of a StatefulSet's own claims, those of its first Pod. Each later Pod is judged with its own.
-fn names<'n>(context: &'n Context<'_>, pod: Pod<'n>) -> impl Iterator<Item = String> + 'n {
+/// The name of each claim, and what it will be if a template makes it with data in it.
+///
+/// Of a StatefulSet's own claims, these are its first Pod's. Each later Pod is judged with its own.
+fn of_pod<'n>(context: &'n Context<'_>, pod: Pod<'n>) -> impl Iterator<Item = (String, Option<Claim>)> + 'n {
     let claims = pod.spec.volumes.iter().filter(|volume| volume.kind == Volume::CLAIM);
     let mounted = claims.filter_map(|volume| volume.source.parse::<Mounted>().ok());
     let object = &context.request.object;
-    let templates = Selector::children(&["spec", "volumeClaimTemplates"]).each().then(&["metadata", "name"]);
-    let templates = context.request.kind.is("apps", "StatefulSet").then(|| templates.select::<String>(object.raw).ok());
-    let made = templates.flatten().into_iter().flatten().map(|(_, name)| format!("{name}-{}-0", object.metadata.name));
-    mounted.filter(|it| !it.is_read_only && !it.name.is_empty()).map(|it| it.name).chain(made)
+    let templates = Selector::children(&["spec", "volumeClaimTemplates"]).each();
+    let templates =
+        context.request.kind.is("apps", "StatefulSet").then(|| templates.select::<Object<'_>>(object.raw).ok());
+    let made = templates.flatten().into_iter().flatten().map(|(_, template)| {
+        (
+            format!("{}-{}-0", template.metadata.name, object.metadata.name),
+            is_filled(&template).then(|| Claim::of(&template)),
+        )
+    });
+    mounted.filter(|it| !it.is_read_only && !it.name.is_empty()).map(|it| (it.name, None)).chain(made)
+}
+
+fn is_filled(claim: &Object<'_>) -> bool {
+    starts_filled(claim.raw.members().remove("spec").unwrap_or_default())
 }
 
 /// Whether the pod runs with a UID or an `fsGroup` that the profile assigns, or could have assigned.

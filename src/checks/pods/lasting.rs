@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::case::Case;
 use super::guards::against_any_change;
 use super::selection::Selection;
+use crate::checks::context::Context;
 use crate::decision::Outcome;
 use crate::json::{Edit, Path, Value};
 use crate::model::pod::{Pod, REQUIRED_SCC_ANNOTATION, Scope};
@@ -129,18 +130,23 @@ pub(super) fn beside_claim(selection: &Selection<'_>, case: Case<'_>, profile: &
     })
 }
 
-fn stored_record(selection: &Selection<'_>) -> RepairRecord {
-    RepairRecord::of(selection.context.request.old_object.as_ref())
+/// Whether this is an update that [`kept`] must see before it may pass.
+pub(super) fn may_lose_ids(context: &Context<'_>, case: Case<'_>) -> bool {
+    let is_guarded = context.options.makes_ids_last && context.may_patch() && case.is_template();
+    is_guarded && case.pod.has_claim() && !case.pod.refuses_repairs() && {
+        let record = RepairRecord::of(context.request.old_object.as_ref());
+        record.has_reassigned("runAsUser") || record.has_reassigned("fsGroup")
+    }
 }
 
 /// Puts back the IDs that a repair has given the stored template, where the update would run its data under others.
 pub(super) fn kept<'r>(selection: &Selection<'_>, case: Case<'r>) -> Option<Rewritten<'r>> {
     let pod = case.pod;
     let stored = *case.stored().iter().find(|stored| stored.paths.spec == pod.paths.spec)?;
-    if !applies(selection, case) || !pod.has_claim() || pod.refuses_repairs() || !selection.affords_pass() {
+    if !may_lose_ids(selection.context, case) || !selection.affords_pass() {
         return None;
     }
-    let (record, mut rewritten) = (stored_record(selection), Rewritten::of(pod));
+    let (record, mut rewritten) = (RepairRecord::of(selection.context.request.old_object.as_ref()), Rewritten::of(pod));
     let is_assigned = |id: i64| selection.namespace.holds(id) || record.has_assigned(id);
     // Whoever writes another ID of the namespace's own means it.
     let is_lost = |old: Option<i64>, new: Option<i64>| old.is_none_or(is_assigned) && !new.is_some_and(is_assigned);
@@ -161,7 +167,7 @@ pub(super) fn kept<'r>(selection: &Selection<'_>, case: Case<'r>) -> Option<Rewr
         }
     }
     let [old, new] = [stored, pod].map(|it| it.spec.security.fs_group);
-    if (record.has_reassigned("runAsUser") || record.has_reassigned("fsGroup")) && is_lost(old, new) {
+    if is_lost(old, new) {
         rewritten.set(IdField::FsGroup, old);
     }
     if let Some(name) = stored.required_scc().filter(|_| !is_on_kubernetes && !rewritten.changes.is_empty()) {

@@ -4,9 +4,9 @@ use super::case::Case;
 use super::catalogue::Catalogue;
 use super::images::ImageFacts;
 use super::judge::Judge;
-use super::kubelet;
 use super::namespace::{read_namespace, with_default_range};
 use super::ranges::Needs;
+use super::{kubelet, lasting};
 use crate::checks::context::Context;
 use crate::decision::Outcome;
 use crate::lookup::Lookup;
@@ -35,7 +35,9 @@ pub(super) fn judge(context: &Context<'_>, action: Action, mut cases: Vec<Case<'
     for case in cases.iter_mut().filter(|case| case.is_template() || is_unsent) {
         case.pod.awaits_token = will_get_token(context, case.pod);
     }
-    context.settled(judge_all(context, action, &cases), context.when_undecided(action))
+    let is_data_at_stake = cases.iter().any(|case| lasting::may_lose_ids(context, *case));
+    let when_undecided = if is_data_at_stake { Outcome::Refused } else { context.when_undecided(action) };
+    context.settled(judge_all(context, action, &cases), when_undecided)
 }
 
 fn will_get_token(context: &Context<'_>, pod: Pod<'_>) -> bool {

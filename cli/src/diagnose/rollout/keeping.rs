@@ -17,6 +17,7 @@ use crate::text::json_patch::difference;
 use crate::text::spliced;
 
 struct Subject<'s> {
+    position: usize,
     family: &'s Family,
     spec: PodSpec,
     today: PodIds,
@@ -28,24 +29,51 @@ pub(super) fn forecasts(
     unchecked: &mut Vec<String>,
 ) -> Result<Vec<Forecast>> {
     let as_written = Vec::from_iter(families.iter().map(|it| Variant { json: it.head.json.clone(), granting: None }));
-    let (mut forecasts, mut at_risk) = (Vec::new(), Vec::new());
-    for (family, ruling) in families.iter().zip(judge(&as_written, options)?) {
+    let (mut forecasts, mut at_risk, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for (family, mut ruling) in families.iter().zip(judge(&as_written, options)?) {
         let spec = family.head.template().spec.unwrap_or_default();
-        let subject = Subject { family, today: PodIds::today(family, &spec, &options.images), spec };
-        let forecast = subject.forecast(&ruling);
-        // OpenShift has judged these pods all along, so the label changes none of them.
-        if options.platform == Platform::Kubernetes && !subject.is_unharmed(&ruling, options) {
-            at_risk.push((forecasts.len(), subject));
+        let (position, today) = (forecasts.len(), PodIds::today(family, &spec, &options.images));
+        let subject = Subject { position, family, today, spec };
+        let mut forecast = subject.forecast(&ruling);
+        unchecked.append(&mut ruling.unanswered);
+        if subject.spec.priority_class_name.as_ref().is_some_and(|name| name.ends_with("-critical")) {
+            forecast.keeping = Keeping::Exemption;
+        } else if options.platform == Platform::OpenShift {
+            // OpenShift has judged these pods all along, so the label changes none of them.
+        } else if subject.is_unharmed(&ruling, options) {
+            others.push((subject, scc_of(&ruling)));
+        } else {
+            at_risk.push(subject);
         }
-        unchecked.extend(ruling.unanswered);
         forecasts.push(forecast);
     }
-    options.repairs = Repairs::only(Vec::new());
-    let (positions, subjects): (Vec<_>, Vec<_>) = at_risk.into_iter().unzip();
-    for (position, keeping) in positions.into_iter().zip(keep(&subjects, options)?) {
-        forecasts[position].keeping = keeping;
+    let repairs = std::mem::replace(&mut options.repairs, Repairs::only(Vec::new()));
+    for (subject, keeping) in at_risk.iter().zip(keep(&at_risk, options)?) {
+        forecasts[subject.position].keeping = keeping;
     }
+    options.repairs = repairs;
+    shield_from_grants(others, &mut forecasts, options)?;
     Ok(forecasts)
+}
+
+/// A grant reaches every pod of its account, and `anyuid` would take them from the SCC that each comes with here.
+fn shield_from_grants(others: Vec<(Subject<'_>, String)>, forecasts: &mut [Forecast], options: &Options) -> Result<()> {
+    let grants = forecasts.iter().filter_map(|it| it.keeping.granting());
+    let all = Granting { cures: Vec::new(), warnings: Vec::new(), yaml: grants.map(|it| it.yaml.as_str()).collect() };
+    let (subjects, sccs): (Vec<_>, Vec<_>) = others.into_iter().filter(|_| !all.yaml.is_empty()).unzip();
+    let rulings = judge_with(&subjects, &[], &vec![Some(all); subjects.len()], options)?;
+    for ((subject, scc), ruling) in subjects.iter().zip(sccs).zip(rulings) {
+        let forecast = &mut forecasts[subject.position];
+        let is_taken = scc_of(&ruling) != scc && subject.without_uid().any(|it| subject.has_assigned_uid(it));
+        if is_taken {
+            forecast.keeping = subject.pinned(&[subject.asking_for(&scc)], scc, None)?;
+        }
+    }
+    Ok(())
+}
+
+fn scc_of(ruling: &Ruling) -> String {
+    ruling.choice.as_ref().map(|choice| choice.profile.clone()).unwrap_or_default()
 }
 
 /// Judges each subject with its edits, and with all of these grants in place.
@@ -67,24 +95,20 @@ fn keep(subjects: &[Subject<'_>], options: &Options) -> Result<Vec<Keeping>> {
     let refused = judge_with(subjects, &wishes, &[], options)?;
     let grants = Vec::from_iter(refused.iter().map(best_grant));
     let granted = judge_with(subjects, &wishes, &grants, options)?;
-    let scc = |ruling: &Ruling| ruling.choice.as_ref().map(|choice| choice.profile.clone()).unwrap_or_default();
-    let pins = Vec::from_iter(subjects.iter().zip(&granted).map(|(subject, ruling)| subject.pin(&scc(ruling))));
+
+    let pins = Vec::from_iter(subjects.iter().zip(&granted).map(|(subject, ruling)| subject.pin(&scc_of(ruling))));
     let (unpinned, pinned) =
         (judge_with(subjects, &[], &grants, options)?, judge_with(subjects, &pins, &grants, options)?);
 
     let keeping = |(position, subject): (usize, &Subject<'_>)| {
-        let (json, granting) = (&subject.family.head.json, grants[position].clone());
+        let granting = grants[position].clone();
         Ok(if subject.keeps_ids(&unpinned[position]) {
-            Keeping::Grant { scc: scc(&unpinned[position]), granting, pin: Vec::new() }
+            Keeping::Grant { scc: scc_of(&unpinned[position]), granting, pin: Vec::new() }
         } else if !subject.keeps_ids(&pinned[position]) {
             let cures = refused[position].refusals.iter().flat_map(|report| &report.cures);
             Keeping::NoGrant { cure: cures.into_iter().find(|cure| cure.needs_admin()).cloned() }
-        } else if subject.can_be_pinned() {
-            let pin =
-                difference(&serde_json::from_str(json)?, &serde_json::from_str(&spliced(json, &pins[position])?)?);
-            Keeping::Grant { scc: scc(&pinned[position]), granting, pin }
         } else {
-            Keeping::CannotChange
+            subject.pinned(&pins[position], scc_of(&pinned[position]), granting)?
         })
     };
     subjects.iter().enumerate().map(keeping).collect()
@@ -121,7 +145,8 @@ impl Subject<'_> {
             Some(_) => Fate::Repaired,
         };
         let (object, today, installer) = (head.name.clone(), self.today.clone(), head.installer);
-        Forecast { object, today, after, volumes, verdict, keeping: Keeping::Nothing, installer, claims }
+        let has_pods = !self.family.pods.is_empty();
+        Forecast { object, today, after, volumes, verdict, keeping: Keeping::Nothing, installer, claims, has_pods }
     }
 
     fn after(&self, ruling: &Ruling) -> Option<PodIds> {
@@ -137,15 +162,34 @@ impl Subject<'_> {
     fn is_unharmed(&self, ruling: &Ruling, options: &Options) -> bool {
         let has_no_data = ruling.pod.as_ref().is_some_and(|pod| pod.storage == Storage::Passing);
         let is_seen_to_run =
-            InPod::all(&self.spec).all(|it| options.images.image(it.image()).is_some()) && !ruling.has_warnings;
+            InPod::all(&self.spec).all(|it| options.images.image(it.image()).is_some()) && ruling.warnings.is_empty();
         let after = self.after(ruling);
         // A new `fsGroup` takes nothing from a pod with no data.
-        let keeps_users = after.as_ref().is_some_and(|after| after.users == self.today.users) && !ruling.has_warnings;
+        let keeps_users =
+            after.as_ref().is_some_and(|after| after.users == self.today.users) && ruling.warnings.is_empty();
         after.as_ref() == Some(&self.today) || (after.is_some() && has_no_data && (is_seen_to_run || keeps_users))
     }
 
     fn can_be_pinned(&self) -> bool {
         !matches!(self.family.head.kind, Kind::Job | Kind::Pod) && self.family.head.controller().is_none()
+    }
+
+    fn pinned(&self, edits: &[Edit], scc: String, granting: Option<Granting>) -> Result<Keeping> {
+        let json = &self.family.head.json;
+        let pin = difference(&serde_json::from_str(json)?, &serde_json::from_str(&spliced(json, edits)?)?);
+        Ok(if self.can_be_pinned() { Keeping::Grant { scc, granting, pin } } else { Keeping::CannotChange })
+    }
+
+    /// Only admission writes an SCC into a Pod, so its UID is then not the image's.
+    fn has_assigned_uid(&self, container: InPod<'_>) -> bool {
+        self.family.pods.first().is_some_and(|pod| pod.scc.is_some()) && self.today.user(container).is_some()
+    }
+
+    fn asking_for(&self, scc: &str) -> Edit {
+        Edit::set(
+            self.family.head.template_path().keys(&["metadata", "annotations", REQUIRED_SCC_ANNOTATION]),
+            scc.into(),
+        )
     }
 
     fn setting(&self, container: InPod<'_>, key: &'static str, id: i64) -> Edit {
@@ -168,8 +212,7 @@ impl Subject<'_> {
 
     /// An SCC for non-root users stops an image whose user is a name, so the IDs that the node reports are written too.
     fn pin(&self, scc: &str) -> Vec<Edit> {
-        let annotation = self.family.head.template_path().keys(&["metadata", "annotations", REQUIRED_SCC_ANNOTATION]);
-        let mut edits = vec![Edit::set(annotation, scc.into())];
+        let mut edits = vec![self.asking_for(scc)];
         for container in self.without_uid() {
             let mut running = self.family.pods.iter().take(1).flat_map(|pod| &pod.users);
             if let Some((_, user)) = running.find(|(name, user)| *name == container.container.name && user.uid != 0) {

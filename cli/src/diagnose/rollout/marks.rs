@@ -36,6 +36,7 @@ impl<'m> Marks<'m> {
         if self.platform == Platform::Kubernetes && meets_them && !forecast.claims.is_empty() {
             (forecast.verdict, forecast.after) = (Fate::Refused, None);
         }
-        forecast.claims.retain(|_| is_in_range);
+        // A template shows only what would use the data next, and a Pod what does.
+        forecast.claims.retain(|_| is_in_range && forecast.has_pods);
     }
 }

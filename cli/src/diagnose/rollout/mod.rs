@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use clusterfit_policy::model::ids::IdRange;
 use clusterfit_policy::model::namespace::{MODE_LABEL, Mode};
+use clusterfit_policy::settings::Platform;
 use serde_json::Value;
 
 pub use self::ids::PodIds;
@@ -22,6 +23,8 @@ use super::survey::Survey;
 use crate::cluster::live::{Cluster, Facts, RANGE_ANNOTATION, mode_of};
 use crate::model::{Options, OwnerName, Repairs};
 use crate::tools::api_server::Detail;
+
+const ALWAYS_THERE: [&str; 4] = ["kube-node-lease", "kube-public", "kube-system", "kubewarden"];
 
 /// With no namespace, it is about all but the platform's own and the exempt ones.
 pub fn plan(cluster: &Cluster, namespace: Option<&str>, mut options: Options, shell: &Shell) -> Result<Rollout> {
@@ -68,8 +71,9 @@ fn namespaces(cluster: &Cluster, only: Option<&str>) -> Result<BTreeMap<String, 
     let mut found = BTreeMap::new();
     cluster.api.list(&resource.collection(None), Detail::Metadata, "", |object: Value| {
         let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
-        let is_the_platforms =
-            ["kube", "kubewarden", "openshift"].contains(&name.split('-').next().unwrap_or_default());
+        let is_openshifts =
+            cluster.platform == Platform::OpenShift && (name == "openshift" || name.starts_with("openshift-"));
+        let is_the_platforms = is_openshifts || ALWAYS_THERE.contains(&name.as_str());
         if !is_the_platforms && mode_of(&object) != Some(Mode::Exempt) {
             found.insert(name, object);
         }

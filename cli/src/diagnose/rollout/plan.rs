@@ -45,11 +45,19 @@ pub struct Forecast {
     /// Its claims, and once their marks have been reviewed, those that must get one.
     #[serde(skip)]
     pub claims: Vec<String>,
+    #[serde(skip)]
+    pub has_pods: bool,
+}
+
+impl Keeping {
+    pub fn granting(&self) -> Option<&Granting> {
+        if let Self::Grant { granting, .. } = self { granting.as_ref() } else { None }
+    }
 }
 
 impl Forecast {
     pub fn is_blocked(&self) -> bool {
-        matches!(self.keeping, Keeping::CannotChange | Keeping::NoGrant { .. })
+        matches!(self.keeping, Keeping::CannotChange | Keeping::NoGrant { .. } | Keeping::Exemption)
     }
 }
 
@@ -77,6 +85,8 @@ pub enum Keeping {
     },
     /// It needs a pin, and its template cannot change or is an operator's.
     CannotChange,
+    /// Its priority class says that the cluster needs it, and so may our server, to come back after an outage.
+    Exemption,
     /// With the best cure that is left.
     NoGrant {
         #[serde(skip)]

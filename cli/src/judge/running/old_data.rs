@@ -19,10 +19,10 @@ pub(super) fn check(review: &Review<'_>) -> Option<Report> {
     Some(report.cure(review.prover.as_repair(keeping)))
 }
 
-/// None unless something shows that the data has an owner of its own.
+/// None unless the image or the pod shows whom the data belongs to on plain Kubernetes.
 fn keeping_the_data(review: &Review<'_>, subject: &Subject<'_>) -> Option<Cure> {
     if subject.is_uid_assigned() {
-        return subject.fit.as_ref().filter(|fit| fit.hands_over).map(|_| subject.keeping_by_grant(0));
+        return Some(subject.keeping_by_grant(subject.fit.as_ref()?.before.as_ref()?.uid));
     }
     let uid = subject.written.run_as_user().filter(|_| subject.written.pod.host_users == Some(false))?;
     // This SCC assigns no UID, and stops an image that is root's.

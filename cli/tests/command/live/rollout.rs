@@ -108,3 +108,28 @@ fn live_applies_the_profiles_only_where_the_label_enforces() {
         );
     }
 }
+
+#[test]
+fn a_grant_for_one_workload_does_not_take_the_assigned_uid_of_another() {
+    let running = json!({ "running": {} });
+    let repaired = with_pod(
+        "restricted-v2",
+        json!({ "securityContext": { "runAsUser": 1_000_750_000, "fsGroup": 1_000_750_000 } }),
+        running,
+    );
+    let plan = plan(&on_kubernetes(repaired.into_iter().chain([workload("Deployment", "root", runs_as(0))])), 0);
+    let [grant, pin, LABEL] = commands(&plan)[..] else { panic!("{plan}") };
+    assert!(
+        grant.contains("scc:anyuid") && pin.contains("statefulsets.apps/web") && pin.contains("restricted-v2"),
+        "{plan}"
+    );
+}
+
+#[test]
+fn a_namespace_that_the_cluster_needs_is_not_to_be_enforced() {
+    let plan = plan(
+        &on_kubernetes([workload("Deployment", "dns", json!({ "priorityClassName": "system-cluster-critical" }))]),
+        1,
+    );
+    assert_eq!((&plan["workloads"][0]["keeping"]["by"], commands(&plan)), (&json!("exemption"), Vec::new()));
+}

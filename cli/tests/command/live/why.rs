@@ -128,6 +128,14 @@ fn a_crash_is_ours_only_if_the_log_shows_a_permission() {
     assert_one(&port, "low-port", "port 80", &["ip_unprivileged_port_start"]);
     assert_one(&crashing("cannot parse config.yaml"), "other", "no sign of a missing permission", &[]);
 
+    let keyed = json!({
+        "volumes": [{ "name": "ssh-key", "secret": { "secretName": "key", "defaultMode": 0o400 } }],
+        "containers": [{ "name": "app", "image": "app:1", "volumeMounts": [{ "name": "ssh-key", "mountPath": "/keys" }] }],
+    });
+    let [_, pod] = with_pod("restricted-v2", runs_as(ASSIGNED), waiting("CrashLoopBackOff", ""));
+    let key = Server::with(shop([workload("StatefulSet", "web", keyed), pod]), logging("bad key"));
+    assert_one(&key, "likely-restricted", "perhaps because", &["anyuid", "delete --wait=false"]);
+
     let no_image = with_pod("restricted-v2", runs_as(ASSIGNED), waiting("ErrImagePull", "permission denied"));
     assert_one(&Server::new(shop(no_image)), "other", "ErrImagePull", &[]);
 }

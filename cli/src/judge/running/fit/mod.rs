@@ -37,8 +37,6 @@ pub struct Fit {
     pub root_step: Option<RootStep>,
     /// It is root as it is written, and a service, so it is likely to need more than its files show.
     pub is_root_service: bool,
-    /// It is root as it is written, and then gives its data to another user.
-    pub hands_over: bool,
     /// Whether it runs a setuid program, or one with capabilities, that no longer gives it anything.
     pub escalates: bool,
     /// Such a program, unless all that it gives is a low port, which a sysctl opens.
@@ -88,7 +86,7 @@ impl Fit {
                 .filter(|root| after.uid != 0 || (changes_owners(root) && !changes_owners(&after)))
                 .and_then(|root| root_image::first_root_step(&launch, root)),
             is_root_service: root.is_some_and(|root| !root_image::state_folders(&launch, root).is_empty()),
-            hands_over: root.is_some_and(|root| root_image::hands_over(&launch, root)),
+
             escalates: escalating
                 .is_some_and(|it| runtime::escalating_program(&launch, it, Capabilities::NONE).is_some()),
             lost_escalation: escalating.and_then(|before| runtime::escalating_program(&launch, before, harmless)),

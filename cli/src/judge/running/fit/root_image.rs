@@ -32,16 +32,6 @@ pub fn first_root_step(launch: &Launch<'_>, root: &Process) -> Option<RootStep> 
     Some(RootStep { script, line: command.line, command: command.name().to_owned() })
 }
 
-/// Whether a script hands over to another user if it is root, as those of databases do.
-pub fn hands_over(launch: &Launch<'_>, root: &Process) -> bool {
-    launch
-        .scripts(root)
-        .iter()
-        .filter(|script| script.asks_who_it_is())
-        .flat_map(Script::commands)
-        .any(|it| it.needs_root())
-}
-
 /// The folders for its programs' state. An image that has one is a service, which may write anywhere.
 pub fn state_folders(launch: &Launch<'_>, root: &Process) -> Vec<Located> {
     let of_program = |id| {
