@@ -10,7 +10,7 @@ setup_file() {
   export ROOT=$BATS_TEST_DIRNAME/.. WORK=$BATS_FILE_TMPDIR
   start_with_kubewarden
   prepare_owner_stories
-  neighbour istio-stand-in sidecar pods early-sidecar
+  neighbour before-stand-in sidecar pods early-sidecar
   neighbour vault-stand-in sidecar pods
 
   # Workloads that predate the policy, and that it would refuse.
@@ -147,8 +147,9 @@ teardown_file() {
 }
 
 @test "the audit fails a Pod that predates enforcing, and passes one that was admitted" {
-  audit | jq -e 'def of($namespace): map(select(.object | .kind == "Pod" and .namespace == $namespace) | .result) | unique;
-    of("old") == ["fail"] and of("shop") == ["pass"]'
+  audit >"$WORK/results.json"
+  jq -e 'def of($namespace): map(select(.object | .kind == "Pod" and .namespace == $namespace) | .result) | unique;
+    of("old") == ["fail"] and of("shop") == ["pass"]' "$WORK/results.json"
 }
 
 @test "the binding that a refusal prints cures it" {
@@ -195,7 +196,7 @@ teardown_file() {
   refuses 'runAsUser is 0' kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels sidecar=true
 }
 
-@test "a sidecar that is injected before us, as Istio's is, is judged by the mutating policy" {
+@test "a sidecar that is injected before us is judged by the mutating policy" {
   refuses 'clusterfit-pods-enforce-plain.kubewarden' \
     kubectl --as erin -n solar-production run meshed --image example.com/app:1 --labels early-sidecar=true
 }

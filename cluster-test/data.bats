@@ -132,7 +132,7 @@ gets_no_pod() {
   kubectl delete namespace new
   kubectl create namespace new
   jq '.items[1]' "$WORK/backup.json" | kubectl create -f -
-  jq '.items[2]' "$WORK/backup.json" | refuses 'lacks the annotation clusterfit/range' kubectl create -f -
+  jq '.items[2]' "$WORK/backup.json" | refuses 'give the namespace its old range back' kubectl create -f -
   kubectl delete namespace new
   volume_for new
   kubectl create -f "$WORK/backup.json"

@@ -60,7 +60,7 @@ refuses() {
 
 # holds JQ-CONDITION KUBECTL-GET-ARGUMENTS...
 holds() {
-  kubectl get -o json "${@:2}" | jq -e "$1"
+  kubectl get -o json "${@:2}" | jq -en "input | $1"
 }
 
 # The Tenant story: alice creates a namespace, and a webhook before ours adds the blocking reference.

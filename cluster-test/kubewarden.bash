@@ -15,12 +15,14 @@ start_kubewarden() {
   kubectl create namespace kubewarden
   helm template crds "$KUBEWARDEN_CHARTS/kubewarden-crds" | kubectl create -f -
   eventually kubectl get clusteradmissionpolicies,policyservers
-  helm template kubewarden-controller "$KUBEWARDEN_CHARTS/kubewarden-controller" --no-hooks | kubectl create -f -
+  # Nothing maps a Service's port here, and the policy-servers need 443.
+  helm template kubewarden-controller "$KUBEWARDEN_CHARTS/kubewarden-controller" --no-hooks | as_json | jq '.[]
+    | select(.kind == "Service").spec.ports[0].port = 9443 | .webhooks[]?.clientConfig.service.port = 9443' | kubectl create -f -
   python3 -B "$ROOT/cluster-test/pod_files.py" "$WORK/admin.kubeconfig" kubewarden-controller "$WORK/controller"
   log_in_as kubewarden-controller
   start kubewarden KUBECONFIG=kubewarden-controller.kubeconfig TMPDIR="$WORK/controller/tmp" "$KUBEWARDEN_CONTROLLER" \
     --deployments-namespace=kubewarden --webhook-service-name=kubewarden-controller-webhook-service \
-    --webhook-server-port=443 --health-probe-bind-address=0 --metrics-bind-address=0 \
+    --health-probe-bind-address=0 --metrics-bind-address=0 \
     --always-accept-admission-reviews-on-deployments-namespace
   await kubewarden grep -q 'Serving webhook server' "$WORK/kubewarden.log"
 } >"$WORK/kubewarden-objects.log"
@@ -60,7 +62,7 @@ policies_of() {
 
 is_configured() {
   kubectl -n kubewarden get "configmap/policy-server-$1" "deployment/policy-server-$1" -o json |
-    jq -e --argjson policies "$(policies_of "$1")" '.items as [$map, $deployment] | def gist: map([.["module"], .settings]) | sort;
+    jq -en --argjson policies "$(policies_of "$1")" 'input | .items as [$map, $deployment] | def gist: map([.["module"], .settings]) | sort;
       ($map.data["policies.yml"] | fromjson | gist) == ($policies | map(.spec) | gist)
       and $deployment.metadata.annotations["kubewarden/config-version"] == $map.metadata.resourceVersion'
 }
@@ -72,7 +74,8 @@ start_server() {
   mapfile -t variables < <(python3 -B "$ROOT/cluster-test/pod_files.py" "$WORK/admin.kubeconfig" "policy-server-$name" "$WORK/$name")
   address=$(address_of "$name")
   log_in_as clusterfit
-  start "$name-server" KUBECONFIG=clusterfit.kubeconfig "${variables[@]}" policy-server --addr "$address" --sigstore-trust-config trust.json
+  start "$name-server" KUBECONFIG=clusterfit.kubeconfig "${variables[@]}" policy-server --addr "$address" --port 443 \
+    --sigstore-trust-config trust.json
   await "$name-server" fetch "http://$address:8081/readiness"
 }
 
@@ -84,15 +87,15 @@ has_webhooks() {
       -p '{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}'
   done
   kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations -o json |
-    jq -e --arg service "policy-server-$1" --argjson policies "$(policies_of "$1")" 'def gist: map([.failurePolicy, .matchConditions]) | sort;
+    jq -en --arg service "policy-server-$1" --argjson policies "$(policies_of "$1")" 'input | def gist: map([.failurePolicy, .matchConditions]) | sort;
       ([.items[].webhooks[] | select(.clientConfig.service.name == $service)] | gist) == ($policies | map(.spec) | gist)'
 }
 
 # Runs the audit scanner, and prints each result with its object.
 audit() {
   log_in_as audit-scanner
-  KUBECONFIG=$WORK/audit-scanner.kubeconfig "$KUBEWARDEN_AUDIT_SCANNER" --report-kind openreports --insecure-ssl \
-    --policy-server-url "https://$(address_of clusterfit):8443" >"$WORK/audit-scanner.log" 2>&1
+  KUBECONFIG=$WORK/audit-scanner.kubeconfig "$KUBEWARDEN_AUDIT_SCANNER" --loglevel info --report-kind openreports --insecure-ssl \
+    --policy-server-url "https://$(address_of clusterfit)" >"$WORK/audit-scanner.log" 2>&1
   kubectl get reports,clusterreports -A -o json | jq '[.items[] | .scope as $object | .results[]? | . + {$object}]'
 }
 

@@ -12,6 +12,7 @@ def unavailable_plugins: [
 
 .[0] | del(.metadata)
 | .servingInfo.bindAddress = "127.0.0.1:\($port)"
+| .servicesSubnet = "10.96.0.0/16"
 | .serviceAccountPublicKeyFiles = ["\($work)/accounts.key"]
 | .admission.pluginConfig.PodSecurity.configuration.defaults.enforce = $enforce
 | .admission.pluginConfig["route.openshift.io/RouteHostAssignment"].configuration =
@@ -24,6 +25,7 @@ def unavailable_plugins: [
         "advertise-address": "127.0.0.1",
         "audit-log-path": "\($work)/audit.log",
         "audit-policy-file": "\($work)/audit.yaml",
+        "enable-aggregator-routing": "false",
         "endpoint-reconciler-type": "none",
         "etcd-servers": $etcd,
         "kubelet-certificate-authority": "\($work)/tls.crt",

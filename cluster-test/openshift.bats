@@ -66,7 +66,8 @@ compare() {
   clusterfit grant --openshift "$RELEASE" --namespace granted "$manifests" >"$WORK/grants.yaml"
   kubectl apply --validate=strict -f "$WORK/grants.yaml"
   kubectl -n granted apply -f "$manifests"
-  written=$(as_json <"$WORK/grants.yaml" | jq -c 'map(select(.kind == "SecurityContextConstraints").metadata.name)')
+  written=$(as_json <"$WORK/grants.yaml" |
+    jq -c 'map(select(.kind == "SecurityContextConstraints").metadata.name, (.roleRef.name // empty | split(":")[-1]))')
   for app in "${apps[@]}"; do
     has_pod granted "$app" ".metadata.annotations[\"openshift.io/scc\"] | IN($written[])"
   done

@@ -180,7 +180,11 @@ pub fn attempts(case: &Case<'_>, as_written: &Ruling, images: &Images) -> Vec<Cu
 /// The warnings of `check` that explain a crash whose log names no permission.
 pub fn foreseen_failures(as_written: &Ruling) -> impl Iterator<Item = &Report> + Clone {
     let rules = [Rule::FsGroup, Rule::Privileges, Rule::Capabilities, Rule::ImageFiles];
-    as_written.warnings.iter().filter(move |report| report.findings.iter().any(|it| rules.contains(&it.rule)))
+    let is_about_setuid = |report: &Report| report.cures.iter().any(|cure| cure.steps.contains(&Step::AllowEscalation));
+    as_written
+        .warnings
+        .iter()
+        .filter(move |report| report.findings.iter().any(|it| rules.contains(&it.rule)) || is_about_setuid(report))
 }
 
 /// The cures of `check` in its order, as far as a command can make them.

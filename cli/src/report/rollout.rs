@@ -53,10 +53,10 @@ impl Display for Plan {
 fn table(workloads: &[Forecast]) -> String {
     let column =
         |title, cell: &dyn Fn(&Forecast) -> String| Column { title, cells: workloads.iter().map(cell).collect() };
-    let or_dash = |text: String| if text.is_empty() { "-".to_owned() } else { text.replace(is_invisible, " ") };
+
     let columns = [
         column("WORKLOAD", &|it| it.object.to_string()),
-        column("VOLUMES", &|it| or_dash(list(&it.volumes))),
+        column("VOLUMES", &|it| list(&it.volumes).replace(is_invisible, " ")),
         column("UID TODAY", &|it| ids(&it.today)),
         column("WITH THE LABEL ALONE", &|it| match (it.verdict, &it.after) {
             (Fate::Repaired, Some(after)) => format!("repaired: {}", ids(after)),
