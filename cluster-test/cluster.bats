@@ -149,7 +149,8 @@ teardown_file() {
 @test "the audit fails a Pod that predates enforcing, and passes one that was admitted" {
   audit >"$WORK/results.json"
   jq -e 'def of($namespace): map(select(.object | .kind == "Pod" and .namespace == $namespace) | .result) | unique;
-    of("old") == ["fail"] and of("shop") == ["pass"]' "$WORK/results.json"
+    of("old") == ["fail"] and of("shop") == ["pass"] and any(.severity == "high")
+    and all(.object.kind != "Namespace" or .result == "pass")'  "$WORK/results.json"
 }
 
 @test "the binding that a refusal prints cures it" {

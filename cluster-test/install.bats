@@ -98,7 +98,7 @@ is_as_before() {
 
 @test "no rule for OpenShift matches a resource that is never stored, unless every-kind is asked for" {
   matches_virtual() {
-    as_json | jq -e '[.[].spec.rules // empty | .[] | select(.apiVersions | any(IN("*", "v1")))
+    as_json | jq -e '[.[] | select(.kind == "ClusterAdmissionPolicy").spec.rules[] | select(.apiVersions | any(IN("*", "v1")))
       | "\(.apiGroups[])/\(.resources[] | split("/")[0])"]
       | any(test("^(\\*|authorization\\.(k8s|openshift)\\.io)/|^/(\\*|bindings)$"))'
   }

@@ -133,7 +133,7 @@ PYTHON
   audit >"$WORK/results.json"
   jq -c '.[] | select(.result != "pass") | [.result, .object.namespace, .object.kind, .object.name, .message]' "$WORK/results.json"
   jq -e 'map(select(.result != "pass")) | length > 0
-    and all(.result == "fail" and .severity == "medium" and .category == "Pod security" and (.object.name | startswith("web")))' "$WORK/results.json"
+    and all(.result == "fail" and .severity == "info" and .category == "Pod security" and (.object.name | startswith("web")))' "$WORK/results.json"
   jq -e 'any(.result == "pass" and .object.name == "during-kill" and .object.kind == "Pod")' "$WORK/results.json"
 }
 

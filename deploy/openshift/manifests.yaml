@@ -108,7 +108,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: clusterfit-owners-warn
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: owners}
-  annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: medium}
+  annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: info}
 spec:
   module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
@@ -253,7 +253,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: clusterfit-pods-warn
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
-  annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: medium}
+  annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: info}
 spec:
   module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit
@@ -454,7 +454,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: clusterfit-pods-explain
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
-  annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: medium}
+  annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: info}
 spec:
   module: registry://registry.example.com/policies/clusterfit:v0.2.0
   policyServer: clusterfit

@@ -57,7 +57,7 @@ metadata:
     clusterfit/judges: {{ .judges }}
   annotations:
     io.kubewarden.policy.category: {{ get (dict "pods" "Pod security" "owners" "Owner references" "namespaces" "UID ranges") .judges }}
-    io.kubewarden.policy.severity: {{ eq .kind "watch" | ternary "medium" "high" }}
+    io.kubewarden.policy.severity: {{ eq .kind "watch" | ternary "info" "high" }}
 spec:
   module: {{ .root.Values.module | quote }}
   policyServer: clusterfit
