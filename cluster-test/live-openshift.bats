@@ -34,7 +34,7 @@ allow() {
   eventually as dana finds pods-refused "runAsUser is 65534; allowed: $(first_uid shop)" -n shop
   jq -e '.cures[-1].needsAdmin' "$WORK/found.json"
   as dana paste_cure
-  pod_of shop web "$(under restricted-v2)"
+  pod_of shop web "$(under restricted-v3)"
   as dana clusterfit why -n shop
 
   project kept
@@ -73,12 +73,12 @@ allow() {
   as dana clusterfit why -n operators
 }
 
-@test "Operator: its UID is dropped, and its pods on the host's network get the smallest SCC" {
+@test "Operator: its UID is kept in a user namespace, and its pods on the host's network get the smallest SCC" {
   project connector webhook recorder
   story operator connector | sed '1,/^---/d' | kubectl apply -f -
   eventually as dana finds pods-refused 'Deployment webhook' -n connector
   as dana paste_cure
-  pod_of connector webhook "$(under restricted-v2)"
+  pod_of connector webhook "$(under restricted-v3)"
   eventually as dana finds pods-refused 'DaemonSet recorder' -n connector
   jq -e '.cures[0].needsAdmin' "$WORK/found.json"
   finds pods-refused 'DaemonSet recorder' -n connector
@@ -110,15 +110,15 @@ allow() {
   paste_cure
   # No kubelet confirms that the old pod has stopped.
   kubectl -n data delete pod db-0 --force --ignore-not-found
-  pod_of data db "$(under nonroot-v2)"
+  pod_of data db "$(under anyuid)"
 }
 
-@test "a Job with a fixed UID is replaced by one without it" {
+@test "a Job with a fixed UID is replaced by one in a user namespace" {
   project batch load
   app Job batch load 'securityContext: {runAsUser: 1001},' | kubectl apply -f -
   eventually as dana finds pods-refused 'Job load gets no pods' -n batch
   as dana paste_cure
-  pod_of batch load "$(under restricted-v2)"
+  pod_of batch load "$(under restricted-v3)"
 }
 
 @test "the audit log shows that the command has only read" {

@@ -11,7 +11,7 @@ use crate::images::made_up::{Desk, Layer, MadeUp, checked};
 use crate::support::in_repository;
 
 /// The pods that fail with no warning or error from `check --pull`, by their case and the first cure that gave them.
-const MISSED: &[&str] = &["new-volume: fix --pull"];
+const MISSED: &[&str] = &["new-volume: fix"];
 
 #[derive(Deserialize)]
 struct Case {

@@ -106,7 +106,7 @@ mod with_a_script_as_the_engine {
         let pod = workload(NAME, secured(json!({ "runAsNonRoot": true })), json!({}));
         let cases = r#"run*--user=0:*) ;; run*) echo denied >&2; exit 126 ;;"#;
         let run = run_command(&mut trial(&MadeUp::new("", []).on_disk(), cases, &pod), "");
-        assert_says(&run.stdout, "It was not enough to keep UID 0");
+        assert_says(&run.stdout, "It was not enough to keep root");
     }
 
     #[test]
