@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::rbac::service_accounts_in;
 use crate::model::{File, Input, Manifest, Role, UNNAMED_NAMESPACE};
+use crate::text::SourceId;
 
 /// What `helm template` writes for the release's namespace when it is given none.
 pub(super) const HELM_PLACEHOLDER: &str = "default";
@@ -18,6 +19,8 @@ fn keys_of(manifest: &Manifest) -> impl Iterator<Item = Rendered<'_>> {
 
 pub(super) struct Homes<'m> {
     pub general: String,
+    /// Of the files that Flux or Argo CD install.
+    given: HashMap<SourceId, &'m str>,
     /// One release lives in one namespace.
     of_releases: HashMap<Rendered<'m>, String>,
     /// Whether Helm rendered the input without the namespace that it is checked for.
@@ -26,16 +29,19 @@ pub(super) struct Homes<'m> {
 
 impl<'m> Homes<'m> {
     pub fn new(input: &'m Input, chosen: Option<&str>) -> Self {
-        let rendered = Vec::from_iter(input.manifests().filter(|manifest| manifest.is_from_helm()));
+        let given = HashMap::from_iter(input.files.iter().filter_map(|it| Some((it.source.id, it.home.as_deref()?))));
+        let homeless = input.files.iter().filter(|file| file.home.is_none());
+        let manifests = homeless.clone().flat_map(|file| &file.manifests);
+        let rendered = Vec::from_iter(manifests.clone().filter(|manifest| manifest.is_from_helm()));
         if let Some(chosen) = chosen {
             let is_mentioned = |manifest: &&Manifest| {
                 manifest.identity.namespace.as_deref() == Some(chosen)
                     || service_accounts_in(manifest).any(|account| account.namespace == chosen)
             };
             let is_placeholder_replaced = !rendered.iter().any(is_mentioned);
-            return Self { general: chosen.to_owned(), of_releases: HashMap::new(), is_placeholder_replaced };
+            return Self { general: chosen.to_owned(), given, of_releases: HashMap::new(), is_placeholder_replaced };
         }
-        let general = expected_by_bindings(input.manifests()).or_else(|| of_release(&rendered));
+        let general = expected_by_bindings(manifests).or_else(|| of_release(&rendered));
         let mut releases: HashMap<Rendered<'m>, Vec<&Manifest>> = HashMap::new();
         for manifest in rendered {
             keys_of(manifest).for_each(|key| releases.entry(key).or_default().push(manifest));
@@ -46,21 +52,28 @@ impl<'m> Homes<'m> {
         let mut of_releases = HashMap::from_iter(releases.into_iter().filter_map(home));
         // What one chart or overlay hints at says nothing about another.
         let plain = input.files.iter().filter(|file| file.role == Role::Plain).flat_map(|file| &file.manifests);
-        for File { source, manifests, .. } in input.files.iter().filter(|file| matches!(file.role, Role::Rendered(_))) {
+        for File { source, manifests, .. } in homeless.filter(|file| matches!(file.role, Role::Rendered(_))) {
             let hinted = || expected_by_bindings(manifests.iter().chain(plain.clone()));
             of_releases.entry((&source.name, None)).or_insert_with(|| hinted().unwrap_or(UNNAMED_NAMESPACE.into()));
         }
-        Self { general: general.unwrap_or(UNNAMED_NAMESPACE.into()), of_releases, is_placeholder_replaced: false }
+        Self {
+            general: general.unwrap_or(UNNAMED_NAMESPACE.into()),
+            given,
+            of_releases,
+            is_placeholder_replaced: false,
+        }
     }
 
     /// Where the object goes if it names no namespace.
     pub fn of(&self, manifest: &'m Manifest) -> &str {
-        keys_of(manifest).find_map(|key| self.of_releases.get(&key)).unwrap_or(&self.general)
+        let hinted = || keys_of(manifest).find_map(|key| self.of_releases.get(&key)).unwrap_or(&self.general).as_str();
+        self.given.get(&manifest.source().id).copied().unwrap_or_else(hinted)
     }
 
     /// The namespace that Helm's placeholder stands for in this object, if it stands for another.
     pub fn behind_placeholder(&self, manifest: &Manifest) -> Option<&str> {
-        (self.is_placeholder_replaced && manifest.is_from_helm()).then_some(&self.general)
+        let is_homeless = || !self.given.contains_key(&manifest.source().id);
+        (self.is_placeholder_replaced && manifest.is_from_helm() && is_homeless()).then_some(&self.general)
     }
 }
 

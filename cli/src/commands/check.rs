@@ -6,8 +6,10 @@ use clap::Args;
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use crate::model::Judged;
+use crate::read::Reach;
 use crate::report::{self, Context, Detail, Format, Summary};
 use crate::text::{Failure, say};
+use crate::trace::without_repeats;
 
 #[derive(Args)]
 #[group(skip)]
@@ -26,11 +28,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
-        self.run_with(&self.load()?, |_| Ok(()))
+        self.run_with(&self.load(Reach::Tested)?, |_| Ok(()))
     }
 
-    pub fn load(&self) -> Result<Loaded> {
-        self.common.load().map_err(|error| self.with_report(error))
+    pub fn load(&self, reach: Reach) -> Result<Loaded> {
+        self.common.load(reach).map_err(|error| self.with_report(error))
     }
 
     /// A program that reads the report learns of the files that could not be read, even if they were all there is.
@@ -45,6 +47,7 @@ impl Arguments {
     /// `further` may add findings before they are reported.
     pub fn run_with(&self, loaded: &Loaded, further: impl FnOnce(&mut [Judged<'_>]) -> Result<()>) -> Result<Exit> {
         let mut objects = loaded.installation.judge(&loaded.options).map_err(|error| self.with_report(error))?;
+        without_repeats(&loaded.installation.sources, &mut objects);
         further(&mut objects)?;
         let (gate, failing) = (&self.common.gate, self.common.gate.failing());
         let context = Context {

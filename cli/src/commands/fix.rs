@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use clusterfit_policy::Outcome;
-use clusterfit_policy::text::list;
+
 use rayon::prelude::*;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
-use super::{grant, patches, values};
+use super::{chart_patch, grant, in_place, patches, values};
 use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
 use crate::judge::Applied;
-use crate::judge::running::{Caveats, repair_caveats};
+
 use crate::model::{File, Input, Judged, Options, Role, Verdict};
-use crate::read::{EmptyStream, kustomization_folder};
-use crate::report::cost;
+use crate::read::{EmptyStream, Reach, kustomization_folder};
+use crate::report::describe_repairs;
 use crate::text::{BATCH, print, say};
 use crate::tools::write;
 use crate::trace::judged_in_place;
@@ -26,8 +26,8 @@ use crate::trace::judged_in_place;
 pub struct Arguments {
     #[command(flatten)]
     common: Common,
-    /// Edit the files in place
-    #[arg(long, short, conflicts_with = "format")]
+    /// Edit the files in place: manifests, overlays and the values of releases, or with --format patch a chart
+    #[arg(long, short)]
     write: bool,
     /// Also print the grants for what is left; with --write, print only those
     #[arg(long, conflicts_with = "format")]
@@ -48,6 +48,8 @@ enum Format {
     Kustomize,
     /// The smallest values file with which a chart passes
     Values,
+    /// A diff of a chart's templates, with which its IDs apply everywhere but on OpenShift
+    Patch,
 }
 
 impl Arguments {
@@ -55,8 +57,14 @@ impl Arguments {
         let reads_stdin = self.common.paths.iter().any(|path| path.as_os_str() == "-");
         ensure!(!self.write || !reads_stdin, "--write needs files, not standard input");
         ensure!(self.into.is_none() || self.format == Format::Kustomize, "--into needs --format kustomize");
+        let reach = match self.format {
+            Format::Patch => Reach::Tested,
+            Format::Text if self.write => Reach::Installed,
+            _ => Reach::Paths,
+        };
+        ensure!(!self.write || reach != Reach::Paths, "--write cannot be used with this --format, which only prints");
         let into = self.into.as_deref().map(kustomization_folder).transpose()?;
-        let mut loaded = match self.common.load_from(&patches::input(&self.common.paths, into.as_deref())) {
+        let mut loaded = match self.common.load_from(&patches::input(&self.common.paths, into.as_deref()), reach) {
             Err(error) if self.format == Format::Text => return pass_if_empty(error),
             loaded => loaded?,
         };
@@ -64,6 +72,7 @@ impl Arguments {
         let exit = match self.format {
             Format::Text => self.repair(&mut loaded)?,
             Format::Kustomize => self.patch(&loaded, into.as_deref())?,
+            Format::Patch => chart_patch::run(&self.common, &loaded, self.write)?,
             Format::Values => values::run(&self.common, &loaded)?,
         };
         loaded.say_assumptions();
@@ -101,6 +110,7 @@ impl Arguments {
     }
 
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
+        let pending = if self.write { in_place::run(&self.common, loaded)? } else { Default::default() };
         let mut objects = self.plan(loaded)?;
         if self.write {
             ensure_writable(&loaded.installation.sources, &mut objects)?;
@@ -125,7 +135,8 @@ impl Arguments {
         if self.write {
             let before = &loaded.installation.sources.input.files;
             let pairs = before.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
-            write(&Vec::from_iter(pairs.filter(|(old, new)| old.text != new.text)))?;
+            write(&pending.followed_by(pairs.filter(|(old, new)| old.text != new.text)))?;
+            pending.messages.iter().for_each(say);
         } else if !self.grant {
             print(stream(input)?)?;
         }
@@ -156,17 +167,8 @@ fn describe_all(objects: &[Judged<'_>], options: &Options) -> Vec<Box<str>> {
     objects
         .par_iter()
         .filter(|object| !object.repairs.is_empty())
-        .map(|object| describe_repairs(object, options).as_str().into())
+        .map(|object| format!("repaired: {}", describe_repairs(object, options)).as_str().into())
         .collect()
-}
-
-fn describe_repairs(object @ Judged { manifest, repairs, .. }: &Judged<'_>, options: &Options) -> String {
-    let fields = list(repairs.iter().map(|edit| &edit.path));
-    let Caveats { notes, losses } = repair_caveats(object, options);
-    let caveats = String::from_iter(
-        notes.into_iter().chain(losses.iter().filter_map(cost)).map(|caveat| format!("\n  note: {caveat}")),
-    );
-    format!("repaired: {}: {}: {fields}{caveats}", manifest.source().name, manifest.identity.describe())
 }
 
 /// Helm sends its post-renderer an empty stream for a chart that renders nothing, and stops if that fails.

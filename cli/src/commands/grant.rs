@@ -8,6 +8,7 @@ use super::flags::{Common, Gate};
 use crate::cure::grant::{self, Grants};
 use crate::judge::Applied;
 use crate::model::{File, Input, Judged, Options, Role};
+use crate::read::Reach;
 use crate::text::{Source, print, say};
 use crate::trace::judged_in_place;
 
@@ -20,7 +21,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
-        let mut loaded = self.common.load()?;
+        let mut loaded = self.common.load(Reach::Installed)?;
         let objects = judged_in_place(&loaded.installation, &loaded.options)?;
         let grants = plan(objects, &loaded.installation.sources.input, &self.common.gate);
         print(&grants.yaml)?;

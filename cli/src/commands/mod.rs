@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand, and `flags` for what they share.
 
+mod chart_patch;
 mod check;
 pub mod config;
 mod exit;
@@ -8,6 +9,7 @@ mod flags;
 mod grant;
 mod helm_plugin;
 mod image;
+mod in_place;
 mod parse;
 mod patches;
 #[cfg(feature = "network")]

@@ -34,7 +34,7 @@ pub fn deliver(gate: &Gate, loaded: &Loaded, into: Option<&Path>, objects: &mut 
     let Some(overlay) = overlay else { return print(for_files(objects)?) };
     objects.iter_mut().filter(|object| !object.is_from(&overlay.file)).for_each(|other| other.repairs.clear());
     let is_needed = objects.iter().any(|object| !object.repairs.is_empty());
-    match (is_needed.then(|| includer_of(&overlay.kustomization, &sources.overlays)).flatten(), into) {
+    match (is_needed.then(|| includer_of(overlay.kustomization(), &sources.overlays)).flatten(), into) {
         (Some(includer), Some(_)) => bail!(
             "{includer} builds on {}, and a patch there could break it or take the IDs from its data, so nothing was \
              changed. Patch each overlay that is installed",

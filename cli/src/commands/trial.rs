@@ -8,6 +8,7 @@ use clap::{Args, value_parser};
 use super::check;
 use super::exit::Exit;
 use crate::judge::trial::TrialRunner;
+use crate::read::Reach;
 use crate::tools::Program;
 
 #[derive(Args)]
@@ -25,7 +26,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Result<Exit> {
-        let mut loaded = self.check.load()?;
+        let mut loaded = self.check.load(Reach::Installed)?;
         let runner = TrialRunner::new(self.engine, Duration::from_secs(self.seconds))?;
         runner.lend_store(&mut loaded.options.images);
         self.check.run_with(&loaded, |objects| runner.run(objects, &loaded.installation, &loaded.options))

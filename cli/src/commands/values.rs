@@ -13,7 +13,7 @@ use crate::cure::values::{Criteria, FoundValues};
 use crate::judge::Applied;
 use crate::model::{Judged, Report, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
-use crate::report::{advice, in_full, set_flag, values_warning};
+use crate::report::{UIDS_UNSEEN, advice, in_full, set_flag, values_warning};
 use crate::text::{print, say};
 use crate::trace::{by_chart, trace};
 
@@ -48,7 +48,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded) -> Result
     }
     warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     if found.drops_uids_unseen {
-        say("note: removing the UIDs was not checked against the files of the images; --pull or --image reads them");
+        say(format_args!("note: {UIDS_UNSEEN}"));
     }
     if let Some(api) = found.needed_api(chart, &criteria) {
         say(format_args!(

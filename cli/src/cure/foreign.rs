@@ -94,7 +94,7 @@ impl Display for Foreign {
                 "SOPS has signed all of it, and would not open it after any edit. Make the change with `sops edit`.",
             ),
             Self::Linked => {
-                f.write_str("a link leads to it, and it is outside what you named. Name its target to edit it.")
+                f.write_str("it is outside what you named, or a link leads there. Name its target to edit it.")
             }
             Self::Ignored => write!(f, "Git ignores it, so an edit could not be undone. {OR_NAME}"),
             Self::Vendored => write!(f, "it is a copy of someone else's file. Use --format kustomize. {OR_NAME}"),

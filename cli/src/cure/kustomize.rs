@@ -45,7 +45,7 @@ impl Patched {
         is_repaired: impl Fn(File) -> Result<bool>,
     ) -> Result<Self> {
         let prove = |patches: &[Patch]| {
-            let patched = Self::new(&overlay.kustomization.source, patches)?;
+            let patched = Self::new(overlay.source(), patches)?;
             let built = overlay.built_with(&patched.source)?;
             if let Some(other) = changed_in_passing(&overlay.file, &built, objects) {
                 bail!("a patch also reaches {}, since kustomize matches it too", other.identity.describe());
@@ -56,7 +56,7 @@ impl Patched {
         };
         let mut patches = Patch::all(objects);
         if patches.is_empty() {
-            return Self::new(&overlay.kustomization.source, &patches);
+            return Self::new(overlay.source(), &patches);
         }
         let proof = prove(&patches).or_else(|error| {
             patches.iter_mut().for_each(|patch| patch.spare_renamed_copies(&overlay.file));

@@ -83,7 +83,14 @@ impl<'i> RepairedTexts<'i> {
 
     pub fn parse(self) -> Result<Repaired> {
         let files = self.files.into_iter().map(|(file, new)| match new {
-            Some(source) => Ok(File { role: file.role.clone(), ..File::parse(source)? }),
+            Some(source) => {
+                let mut new = File { role: file.role.clone(), home: file.home.clone(), ..File::parse(source)? };
+                new.manifests
+                    .iter_mut()
+                    .zip(&file.manifests)
+                    .for_each(|(new, old)| new.following.clone_from(&old.following));
+                Ok(new)
+            }
             None => Ok(file.clone()),
         });
         Ok(Repaired { input: Input::new(files.collect::<Result<_>>()?), warnings: self.warnings })

@@ -2,11 +2,13 @@
 
 mod foreign;
 pub mod grant;
+pub mod in_place;
 pub mod kustomize;
 mod manifests;
 mod patch;
 mod stream;
 mod targets;
+pub mod templates;
 pub mod values;
 
 pub use self::foreign::Foreign;

@@ -36,15 +36,15 @@ impl Patch {
         }
         let patch = |(manifest, edits): (&Manifest, Vec<Edit>)| {
             let written = manifest.document.with_root(|root| Some(root.at(&manifest.resource_path())?.to_value()))?;
-            // `add` cannot create parents, so the operations come from the difference and not from the edits.
-            let operations = difference(&written, &edited(written.clone(), &edits));
-            (!operations.is_empty()).then(|| Self {
-                resource: manifest.resource().clone(),
-                spares_renamed: false,
-                operations,
-            })
+            Self::between(manifest, &written, &edited(written.clone(), &edits))
         };
         resources.into_iter().filter_map(patch).collect()
+    }
+
+    /// `add` cannot create parents, so the operations come from the difference and not from edits.
+    pub fn between(manifest: &Manifest, before: &Value, after: &Value) -> Option<Self> {
+        let (resource, operations) = (manifest.resource().clone(), difference(before, after));
+        (!operations.is_empty()).then_some(Self { resource, spares_renamed: false, operations })
     }
 
     /// kustomize also matches a name with the one that an object had at first, and so `web` with `web-canary`.

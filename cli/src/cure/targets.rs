@@ -1,5 +1,6 @@
 //! Which part of the input each form of `fix` can answer for.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -22,38 +23,34 @@ pub fn only_chart(sources: &Sources) -> Result<&Chart> {
     }
 }
 
-/// For `fix --write`, which changes all files or none, and cannot change what a tool has rendered.
+/// Withdraws the repairs of what a tool has rendered, which has no text to edit. Where charts are all that is installed,
+/// their user is told the way, and `fix --write` changes all files or none.
 pub fn ensure_writable(sources: &Sources, objects: &mut [Judged<'_>]) -> Result<()> {
-    let rendered = Vec::from_iter(sources.input.files.iter().filter(|file| matches!(file.role, Role::Rendered(_))));
+    let is_repository = sources.input.manifests().any(|manifest| manifest.following.is_some());
     // What only draws a warning must not keep the other files from being repaired.
-    for object in objects
-        .iter_mut()
-        .filter(|it| it.verdict != Verdict::Repairable && rendered.iter().any(|file| it.is_from(file)))
-    {
-        object.repairs.clear();
-    }
-    if let Some(Chart { name, .. }) = sources.charts.iter().find(|chart| needs_repair(chart.file(), objects)) {
+    let fails = |chart: &&Chart| {
+        chart.installer().is_none()
+            && objects
+                .iter()
+                .any(|it| it.verdict == Verdict::Repairable && !it.repairs.is_empty() && it.is_from(chart.file()))
+    };
+    if let Some(Chart { name, .. }) = sources.charts.iter().filter(|_| !is_repository).find(fails) {
         let path = shlex::try_quote(name)?;
         bail!(
             "--write cannot edit what Helm renders from {name}, so nothing was changed. \
-             Run `clusterfit fix --format values {path}` for the values that repair it"
+             Run `clusterfit fix --format values {path}` for the values that repair it, or --format patch to edit the chart"
         );
     }
-    if let Some(Overlay { name, .. }) = sources.overlays.iter().find(|overlay| needs_repair(&overlay.file, objects)) {
-        let path = shlex::try_quote(name)?;
-        bail!(
-            "--write cannot edit what kustomize builds from {name}, so nothing was changed. \
-             Run `clusterfit fix --format kustomize {path}` for patches, or name the files to edit. \
-             For a chart, use --format values"
-        );
-    }
+    let rendered = sources.input.files.iter().filter(|file| matches!(file.role, Role::Rendered(_)));
+    let rendered = HashSet::<_>::from_iter(rendered.map(|file| file.source.id));
+    objects.iter_mut().filter(|it| rendered.contains(&it.manifest.source().id)).for_each(|it| it.repairs.clear());
     Ok(())
 }
 
 /// The overlay in this folder, which has been named.
 pub fn overlay_in<'s>(sources: &'s Sources, folder: &Path) -> Result<&'s Overlay> {
     ensure_built(sources)?;
-    let overlay = sources.overlays.iter().find(|overlay| overlay.kustomization.real_folder == real_path(folder));
+    let overlay = sources.overlays.iter().find(|overlay| overlay.kustomization().real_folder == real_path(folder));
     overlay.ok_or_else(|| anyhow!("the file in {} is not a kustomization", shown_path(folder)))
 }
 

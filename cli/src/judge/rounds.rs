@@ -9,19 +9,6 @@ use super::check::check;
 use crate::model::{File, Input, Judged, Options, Role, Verdict};
 use crate::read::{Alternative, Choice, choices};
 
-/// The kinds that can change the verdict on an object of another unit.
-const KINDS_WITH_REACH: [&str; 9] = [
-    "Role",
-    "ClusterRole",
-    "RoleBinding",
-    "ClusterRoleBinding",
-    "SecurityContextConstraints",
-    "Namespace",
-    "CSIDriver",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-];
-
 pub struct Round {
     pub input: Input,
     /// For each of its files: the position in the whole input, if this round is meant for it.
@@ -69,8 +56,15 @@ pub fn rounds(files: &[File], options: &Options) -> Vec<Round> {
             |(position, choice): (usize, &Choice)| choice.0[*plan.selection.get(&position).unwrap_or(&0)].files.clone();
         let mut positions = BTreeSet::from_iter(choices.iter().enumerate().flat_map(chosen).chain(shared.clone()));
         positions.extend(strays.iter().filter(|_| plan.has_strays));
+        // Pods cost the most to judge, and those of other files matter only to roles and to a Rollout that borrows one.
+        let mut reported = plan.reported.iter().flat_map(|position| &files[*position].manifests);
+        let needs_pods = reported.any(|it| it.identity.kind.ends_with("Role") || it.identity.kind == "Rollout");
+        let file = |position: &usize| match &files[*position] {
+            file if needs_pods || plan.reported.contains(position) => file.clone(),
+            file => file.keeping(|it| it.identity.group() != "apps" && it.identity.group() != "batch"),
+        };
         Round {
-            input: Input::new(positions.iter().map(|position| files[*position].clone()).collect()),
+            input: Input::new(positions.iter().map(file).collect()),
             reported: positions.iter().map(|position| plan.reported.get(position).copied()).collect(),
         }
     };
@@ -81,9 +75,7 @@ pub fn rounds(files: &[File], options: &Options) -> Vec<Round> {
 fn has_reach(Choice(alternatives): &Choice, files: &[File]) -> bool {
     let reach = |alternative: &Alternative| {
         let manifests = alternative.files.iter().flat_map(|position| &files[*position].manifests);
-        BTreeSet::from_iter(
-            manifests.filter(|it| KINDS_WITH_REACH.contains(&it.identity.kind.as_str())).map(|it| &it.json),
-        )
+        BTreeSet::from_iter(manifests.filter(|it| it.identity.has_reach()).map(|it| &it.json))
     };
     alternatives.windows(2).any(|pair| reach(&pair[0]) != reach(&pair[1]))
 }

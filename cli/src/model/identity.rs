@@ -5,6 +5,19 @@ use clusterfit_policy::text::Shown;
 
 use crate::text::yaml::Node;
 
+/// The kinds that can change the verdict on an object of another unit.
+const KINDS_WITH_REACH: [&str; 9] = [
+    "Role",
+    "ClusterRole",
+    "RoleBinding",
+    "ClusterRoleBinding",
+    "SecurityContextConstraints",
+    "Namespace",
+    "CSIDriver",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
     pub api_version: String,
@@ -35,6 +48,10 @@ impl Identity {
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.kind == kind && self.group() == group
+    }
+
+    pub fn has_reach(&self) -> bool {
+        KINDS_WITH_REACH.contains(&self.kind.as_str())
     }
 
     pub fn describe(&self) -> String {

@@ -23,6 +23,12 @@ pub struct Remark {
     pub message: String,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct Following {
+    /// Why part of what it installs is not in the input, as sentences.
+    pub obstacles: Vec<String>,
+}
+
 /// Tells objects apart, since two may have one identity, or be written in one place. A clone has the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ManifestId(u64);
@@ -45,6 +51,8 @@ pub struct Manifest {
     pub remarks: Vec<Remark>,
     /// Whether its pods cannot be seen at all. Its remark says why, and `json` has nothing but its identity.
     pub is_sealed: bool,
+    /// For a Flux or Argo CD object that has been looked into.
+    pub following: Option<Box<Following>>,
     pub document: Arc<Document>,
     /// The byte where it starts.
     start: usize,
@@ -74,6 +82,7 @@ impl Manifest {
             provenance: Provenance { file: document.source.clone(), template },
             remarks: Vec::new(),
             is_sealed: false,
+            following: None,
             document,
             start: node.span.start,
             nesting,
@@ -153,6 +162,11 @@ impl Manifest {
     pub fn locate(&self, path: &Path) -> Range<usize> {
         let kind = Path::of(&["kind"]);
         self.with_node(|node| node.locate(if path.steps().is_empty() { &kind } else { path }))
+    }
+
+    /// Whether it stands for pods that are not in the input.
+    pub fn has_gaps(&self) -> bool {
+        self.is_sealed || self.following.as_ref().is_some_and(|it| !it.obstacles.is_empty())
     }
 
     pub fn is_from_helm(&self) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::text::Source;
+use crate::text::yaml::Spot;
 
 #[derive(Clone)]
 pub struct Place {
@@ -13,6 +14,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn of(spot: &Spot) -> Self {
+        Self { source: spot.source.clone(), span: spot.span() }
+    }
+
     /// The lines of a file without their indentation, each with its offset.
     pub fn lines(source: &Source) -> impl Iterator<Item = (usize, &str)> {
         Self::lines_in(source, 0..source.text.len())

@@ -6,7 +6,7 @@ use crate::text::Source;
 use crate::text::yaml::Node;
 
 /// Helm 4 puts the template's name here in what it sends to a post-renderer.
-const POST_RENDERER_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
+pub const POST_RENDERER_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
 const SOURCE_COMMENT: &str = "# Source: ";
 
 #[derive(Clone)]

@@ -14,9 +14,16 @@ pub struct Trace {
     pub span: Range<usize>,
     /// The key in a chart's values that produced it, as `--set` takes it.
     pub values_key: Option<String>,
-    /// Its line inside a packed subchart. The trace itself then leads to the line that asks for the subchart.
-    pub in_subchart: Option<Place>,
+    /// Its line inside a chart that is not the user's. The trace itself then leads to the line that asks for the chart.
+    pub in_dependency: Option<(Dependency, Place)>,
     pub advice: Option<Advice>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Dependency {
+    Subchart,
+    /// The chart of a release.
+    Chart,
 }
 
 #[derive(Clone)]
@@ -47,6 +54,6 @@ pub enum BeyondValues {
 
 impl Trace {
     pub fn at(Place { source, span }: Place, advice: Option<Advice>) -> Self {
-        Self { source, span, values_key: None, in_subchart: None, advice }
+        Self { source, span, values_key: None, in_dependency: None, advice }
     }
 }

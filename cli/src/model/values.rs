@@ -8,6 +8,8 @@ use serde_json::Value;
 pub struct ChartValues {
     /// As the user named it.
     pub chart: String,
+    /// What installs it and keeps its values, such as `HelmRelease web`.
+    pub installer: Option<String>,
     pub changes: Vec<ValueChange>,
     /// With them the chart grants itself an SCC.
     pub needs_admin: bool,

@@ -7,7 +7,7 @@ use super::charts::{ChartFolder, is_archive, is_in_registry};
 use super::kustomization::{self, Kustomization};
 use super::passed_over::{PassedOver, Reason};
 use super::walk::{Walk, Walked};
-use crate::text::{Failure, Patterns, real_path};
+use crate::text::{Drafts, Failure, Patterns, real_path};
 
 /// The real paths of what the user named.
 type Named = HashSet<PathBuf>;
@@ -28,6 +28,16 @@ pub enum Entry {
     Unbuilt(Kustomization, String),
 }
 
+impl Entry {
+    /// The file, the chart, or the kustomization's file.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Named(path) | Self::Met(path) | Self::Stray(path) | Self::Unpatched(path) | Self::Chart(path) => path,
+            Self::Overlay(kustomization) | Self::Unbuilt(kustomization, _) => kustomization.file(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Found {
     /// In the order of the paths.
@@ -37,14 +47,19 @@ pub struct Found {
 }
 
 /// `obstacle` tells what keeps a kustomization from being built.
-pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomization) -> Option<String>) -> Found {
+pub fn find(
+    paths: &[PathBuf],
+    excluded: &Patterns,
+    drafts: &Drafts,
+    obstacle: impl Fn(&Kustomization) -> Option<String>,
+) -> Found {
     let paths = &Vec::from_iter(paths.iter().map(|path| folder_meant(path, paths)));
     let named = HashSet::from_iter(paths.iter().map(|path| real_path(path)));
     let is_whole = |folder: &Path| ChartFolder::of(folder).is_some();
     let Walked { found: entries, passed_over, failures } =
         Walk { paths, excluded, follows_ignore_rules: true, is_whole }.run();
     let mut found = Found { units: Vec::new(), passed_over, failures };
-    let (kustomizations, broken) = found.read_kustomizations(&entries, &named);
+    let (kustomizations, broken) = found.read_kustomizations(&entries, &named, drafts);
     let (installed, idle) = overlays_among(kustomizations, &named);
     let (mut overlays, mut unbuilt) = (Vec::new(), Vec::new());
     for kustomization in installed {
@@ -88,11 +103,16 @@ pub fn find(paths: &[PathBuf], excluded: &Patterns, obstacle: impl Fn(&Kustomiza
 
 impl Found {
     /// Those among the entries that the user did not name, and the folders of those that cannot be read.
-    fn read_kustomizations(&mut self, entries: &[PathBuf], named: &Named) -> (Vec<Kustomization>, Vec<PathBuf>) {
+    fn read_kustomizations(
+        &mut self,
+        entries: &[PathBuf],
+        named: &Named,
+        drafts: &Drafts,
+    ) -> (Vec<Kustomization>, Vec<PathBuf>) {
         let is_wanted = |entry: &&PathBuf| kustomization::is_named_as_one(entry) && !named.contains(&real_path(entry));
         let (mut kustomizations, mut broken) = (Vec::new(), Vec::new());
         for file in entries.iter().filter(is_wanted) {
-            match Kustomization::read(file) {
+            match Kustomization::read(file, drafts) {
                 Ok(kustomization) => kustomizations.extend(kustomization),
                 Err(error) => {
                     self.failures.push(Failure::of(file, &error));

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
-use rayon::prelude::*;
+use clusterfit_policy::text::list;
 
-use super::charts::{Chart, HelmFlags};
+use super::charts::{Chart, Purpose, Shelf};
 use super::errors::{EmptyStream, no_manifests};
 use super::find::{Found, find};
-use super::load::{Loaded, Loader};
+use super::follow::{Followed, Follower};
+use super::load::{Loaded, Loader, Reach};
 use super::overlay::Overlay;
 use super::passed_over::PassedOver;
-use crate::model::{File, Input, Options};
+use crate::model::{File, Input};
+use crate::text::yaml::Spot;
 use crate::text::{Failure, Failures, Patterns};
 
 #[derive(Default)]
@@ -24,19 +26,31 @@ pub struct Sources {
     pub warnings: Vec<String>,
     pub charts: Vec<Chart>,
     pub overlays: Vec<Overlay>,
+    /// Where the values of releases are written that could not be rendered.
+    pub unjudged_values: Vec<Spot>,
 }
 
 impl Sources {
     /// Fails if the paths hold no object at all, which must never pass as a clean result.
-    pub fn gather(paths: &[PathBuf], excluded: &Patterns, flags: &HelmFlags, options: &Options) -> Result<Self> {
-        let loader = Loader::new(flags, options);
-        let Found { units, passed_over, failures } = find(paths, excluded, |overlay| loader.obstacle(overlay));
-        let mut sources = Self { passed_over, failures, ..Self::default() };
-        let loaded = Vec::from_par_iter(units.into_par_iter().map(|unit| loader.load(unit)));
-        let files = Vec::from_iter(loaded.into_iter().filter_map(|loaded| sources.keep(loaded)));
-        let has_values = !(flags.values.is_empty() && flags.assignments.is_empty());
-        if has_values && !loader.has_met_a_chart() && paths != [Path::new("-")] {
+    pub fn gather(paths: &[PathBuf], excluded: &Patterns, shelf: Shelf<'_>, reach: Reach) -> Result<Self> {
+        let loader = Loader::new(shelf, reach);
+        let Found { units, mut passed_over, failures } =
+            find(paths, excluded, loader.shelf.drafts, |it| loader.obstacle(it));
+        let (Followed { loaded, mut outcomes, unjudged_values }, forest) = Follower::new(&loader, units, paths).run();
+        passed_over.retain(|it| !forest.is_used(&it.path));
+        let mut sources = Self { passed_over, failures, unjudged_values, ..Self::default() };
+        let mut files = Vec::from_iter(loaded.into_iter().filter_map(|loaded| sources.keep(loaded)));
+        for manifest in files.iter_mut().flat_map(|file| &mut file.manifests) {
+            manifest.following = outcomes.remove(&manifest.id).map(Box::new);
+        }
+        if loader.shelf.flags.has_values() && !loader.has_met_a_chart() && paths != [Path::new("-")] {
             sources.warnings.push("--values and --set have no effect, because none of the paths is a chart".into());
+        }
+        let missed = loader.shelf.downloads.missed();
+        let has_gaps =
+            !sources.failures.is_empty() || files.iter().flat_map(|file| &file.manifests).any(|it| it.has_gaps());
+        if has_gaps && !missed.is_empty() {
+            sources.warnings.push(format!("--fetch would download {}", list(missed)));
         }
         sources.input = Input::new(files);
         if sources.input.manifests().next().is_none() {
@@ -50,13 +64,15 @@ impl Sources {
             Loaded::File(file) => return Some(file),
             Loaded::Chart(chart) => {
                 let (name, file) = (&chart.name, chart.file().clone());
-                if file.manifests.is_empty() {
+                let is_named = matches!(chart.release.purpose, Purpose::Named);
+                if file.manifests.is_empty() && is_named {
                     self.warnings.push(format!("the chart {name} renders no objects with these values"));
                 }
-                if chart.skips_schema() {
-                    self.warnings.push(format!(
-                        "the values of {name} are not checked against its schema, since Helm would load part of it from elsewhere"
-                    ));
+                let unchecked = format!(
+                    "the values of {name} are not checked against its schema, since Helm would load part of it from elsewhere"
+                );
+                if chart.skips_schema() && !self.warnings.contains(&unchecked) {
+                    self.warnings.push(unchecked);
                 }
                 self.charts.push(*chart);
                 return Some(file);

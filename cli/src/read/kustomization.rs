@@ -1,14 +1,14 @@
 //! What a kustomization says about the files and folders that it is made of.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clusterfit_policy::text::Shown;
 
 use crate::text::yaml::{self, Data, Node};
-use crate::text::{Repository, Source, real_path, shown_path};
+use crate::text::{Drafts, Repository, Source, real_path, shortened, shown_path};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// The keys that list files, folders and addresses to load.
@@ -30,7 +30,7 @@ pub struct Kustomization {
     outside: Option<String>,
 }
 
-pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
+pub fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
@@ -47,13 +47,14 @@ pub fn folder_of(path: &Path) -> Result<PathBuf> {
 
 impl Kustomization {
     /// None if the file holds something else, such as Flux's resource of the same name.
-    pub fn read(file: &Path) -> Result<Option<Self>> {
+    pub fn read(file: &Path, drafts: &Drafts) -> Result<Option<Self>> {
         // Bases usually lie beside an overlay, so its own folder is no bound.
-        Self::read_once(file, Repository::project_around(file).as_ref(), &mut HashSet::new(), 0)
+        Self::read_once(file, drafts, Repository::project_around(file).as_ref(), &mut HashSet::new(), 0)
     }
 
     fn read_once(
         file: &Path,
+        drafts: &Drafts,
         bounds: Option<&Repository>,
         seen: &mut HashSet<PathBuf>,
         nesting: usize,
@@ -63,7 +64,7 @@ impl Kustomization {
         if !seen.insert(real_folder.clone()) {
             return Ok(None);
         }
-        let source = Arc::new(Source::read(file)?);
+        let source = Arc::new(drafts.read(file)?);
         if nesting > MAX_NESTING {
             return Err(
                 source.error(0, format!("kustomizations are nested deeper than the limit of {MAX_NESTING} levels"))
@@ -88,7 +89,7 @@ impl Kustomization {
         for name in Vec::from_iter(kustomization.listed(&LISTS)) {
             match file_in(&kustomization.path_of(&name)) {
                 Some(file) if bounds.is_none_or(|repository| repository.holds(&file)) => {
-                    kustomization.included.extend(Self::read_once(&file, bounds, seen, nesting + 1)?);
+                    kustomization.included.extend(Self::read_once(&file, drafts, bounds, seen, nesting + 1)?);
                 }
                 Some(_) => kustomization.outside = Some(name),
                 None => {}
@@ -121,17 +122,8 @@ impl Kustomization {
         keys.iter().flat_map(|key| self.items(key)).filter_map(Node::text)
     }
 
-    /// Without `..` where that leads to the same file, so that reports name it as the repository does.
     pub fn path_of(&self, name: &str) -> PathBuf {
-        let (written, mut short) = (self.folder.join(name), PathBuf::new());
-        for part in written.components() {
-            if part == Component::ParentDir && short.file_name().is_some() {
-                short.pop();
-            } else {
-                short.push(part);
-            }
-        }
-        if real_path(&short) == real_path(&written) { short } else { written }
+        shortened(self.folder.join(name))
     }
 
     /// This kustomization and all that it includes. Of two, the earlier has the last word.
@@ -139,26 +131,52 @@ impl Kustomization {
         [self].into_iter().chain(self.included.iter().rev().flat_map(Self::layers)).collect()
     }
 
-    /// What building it would take from elsewhere, if anything, as a clause.
-    pub fn beyond_repository(&self) -> Option<String> {
-        let outside = self.layers().into_iter().find_map(|layer| layer.outside.as_deref());
-        let download = || self.download().map(|name| format!("that would download {}", Shown(&name)));
-        outside.map(|name| format!("{} is outside the repository", Shown(name))).or_else(download)
+    /// What building it would take from elsewhere that cannot be had, if anything, as a clause.
+    pub fn beyond_reach(&self) -> Option<String> {
+        self.layers().into_iter().find_map(|layer| {
+            let remote = Vec::from_iter(layer.remote_resources());
+            let download = layer.loaded().find(|name| layer.is_remote(name) && !remote.contains(name));
+            let is_legacy = !layer.items("helmChartInflationGenerator").is_empty();
+            let outside = layer.outside.as_ref().map(|name| format!("{} is outside the repository", Shown(name)));
+            let download = download.or(is_legacy.then(|| "a Helm chart".into()));
+            outside.or(download.map(|name| format!("that would download {}", Shown(&name))))
+        })
     }
 
-    fn download(&self) -> Option<String> {
+    pub fn remote_resources(&self) -> impl Iterator<Item = String> {
+        self.listed(&["resources", "bases"]).filter(|name| self.is_remote(name))
+    }
+
+    fn is_remote(&self, name: &str) -> bool {
+        is_address(name) && !self.path_of(name).exists()
+    }
+
+    /// The first file that it or a base loads from outside both its own folder and the repository.
+    pub fn file_outside(&self) -> Option<String> {
+        let repository = Repository::around(&self.folder);
         self.layers().into_iter().find_map(|layer| {
-            let is_chart = ["helmCharts", "helmChartInflationGenerator"].iter().any(|key| !layer.items(key).is_empty());
-            let is_loaded = |(key, _): &(&str, _)| {
-                key.starts_with("patches") || key.ends_with("Generator") || ["replacements", "openapi"].contains(key)
+            let is_inside = |path: &Path| {
+                repository.would_hold(path)
+                    || file_in(path).is_some()
+                    || real_path(path).starts_with(&layer.real_folder)
             };
-            let others =
-                layer.root.entries().into_iter().filter(is_loaded).flat_map(|(_, entry)| file_fields(&entry.value));
-            let mut names = layer.listed(&LISTS).chain(others);
-            names
-                .find(|name| is_address(name) && !layer.path_of(name).exists())
-                .or(is_chart.then(|| "a Helm chart".into()))
+            let name = layer.loaded().find(|name| !name.contains('\n') && !is_inside(&layer.folder.join(name)))?;
+            Some(Shown(&name).to_string())
         })
+    }
+
+    /// Whether it lists configurations, which may name further files.
+    pub fn has_plugins(&self) -> bool {
+        self.listed(&["generators", "transformers", "validators"]).next().is_some()
+    }
+
+    /// The names of the files, folders and addresses that kustomize loads for it.
+    fn loaded(&self) -> impl Iterator<Item = String> {
+        let is_loaded = |(key, _): &(&str, _)| {
+            key.starts_with("patches") || key.ends_with("Generator") || ["replacements", "openapi"].contains(key)
+        };
+        let others = self.root.entries().into_iter().filter(is_loaded).flat_map(|(_, entry)| file_fields(&entry.value));
+        self.listed(&LISTS).chain(others)
     }
 }
 

@@ -1,45 +1,49 @@
-//! A folder as it would be with one file changed, without touching it: links to all that is there, and the new file.
+//! Folders as they would be with some files changed, without touching them: links to all that is there, and the drafts.
 
-use std::ffi::OsStr;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::text::Drafts;
 use crate::tools::PrivateFolder;
 
 pub struct Mirror {
-    /// What stands for the folder of the changed file.
-    pub folder: PathBuf,
-    _root: PrivateFolder,
+    top: PathBuf,
+    root: PrivateFolder,
 }
 
 impl Mirror {
-    /// `file` is a real path. From its folder, `..` leads to the same things as before, for so many levels.
-    pub fn new(file: &Path, content: &[u8], levels: usize) -> Result<Self> {
-        let root = PrivateFolder::new()?;
-        let mut steps = Vec::from_iter(file.ancestors().filter_map(|path| path.parent().zip(path.file_name())));
-        steps.truncate(levels + 1);
-        let mut path = root.path().to_owned();
-        for (folder, next) in steps.into_iter().rev() {
-            std::fs::create_dir_all(&path)?;
-            link_all_but(next, folder, &path)?;
-            path.push(next);
-        }
-        std::fs::write(&path, content)?;
-        path.pop();
-        Ok(Self { folder: path, _root: root })
-    }
-}
+    /// Each of the `folders` is a real path, and comes with the number of levels for which `..` must lead from it to
+    /// the same things as before.
+    pub fn new(folders: &[(&Path, usize)], drafts: &Drafts) -> Result<Self> {
+        let highest = Vec::from_iter(folders.iter().filter_map(|(it, levels)| it.ancestors().take(levels + 1).last()));
+        let is_above_all = |folder: &&Path| highest.iter().all(|other| other.starts_with(folder));
+        let top = highest.first().and_then(|first| first.ancestors().find(is_above_all)).unwrap_or(Path::new("/"));
+        let mirror = Self { top: top.to_owned(), root: PrivateFolder::new()? };
 
-fn link_all_but(left_out: &OsStr, folder: &Path, into: &Path) -> io::Result<()> {
-    for entry in folder.read_dir()? {
-        let name = entry?.file_name();
-        if name != left_out {
-            link(&folder.join(&name), &into.join(&name))?;
+        let drafts = Vec::from_iter(drafts.iter().filter(|(file, _)| file.starts_with(top)));
+        let innermost = folders.iter().map(|(it, _)| *it).chain(drafts.iter().filter_map(|(file, _)| file.parent()));
+        let copied = BTreeSet::from_iter(innermost.flat_map(Path::ancestors).filter(|it| it.starts_with(top)));
+        copied.iter().try_for_each(|folder| std::fs::create_dir_all(mirror.path_of(folder)))?;
+        drafts.iter().try_for_each(|(file, source)| std::fs::write(mirror.path_of(file), source.bytes()))?;
+        for folder in copied {
+            for entry in folder.read_dir()? {
+                let target = entry?.path();
+                let name = mirror.path_of(&target);
+                if !name.exists() {
+                    link(&target, &name)?;
+                }
+            }
         }
+        Ok(mirror)
     }
-    Ok(())
+
+    /// What stands for this real path.
+    pub fn path_of(&self, real: &Path) -> PathBuf {
+        self.root.path().join("mirror").join(real.strip_prefix(&self.top).unwrap_or(Path::new("")))
+    }
 }
 
 #[cfg(unix)]

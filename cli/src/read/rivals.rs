@@ -27,7 +27,11 @@ pub(super) fn words(path: &str) -> BTreeSet<String> {
 
 /// Those in the file's path that name an environment, such as `prod`.
 pub(super) fn environments(file: &File) -> BTreeSet<String> {
-    words(&file.source.name).into_iter().filter(|word| ENVIRONMENTS.contains(&word.as_str())).collect()
+    environments_in(&file.source.name)
+}
+
+pub(super) fn environments_in(path: &str) -> BTreeSet<String> {
+    words(path).into_iter().filter(|word| ENVIRONMENTS.contains(&word.as_str())).collect()
 }
 
 /// Each set of such files, by their positions. `home` is the namespace of the objects that name none.
@@ -35,7 +39,7 @@ pub fn rivals(files: &[File], home: Option<&str>) -> BTreeSet<Vec<usize>> {
     let mut definitions = HashMap::<_, Vec<(usize, &Manifest)>>::new();
     for (position, file) in files.iter().enumerate().filter(|(_, file)| files.len() > 1 && file.is_installed()) {
         for manifest @ Manifest { identity: it, .. } in &file.manifests {
-            let name = (it.group(), &it.kind, it.namespace.as_deref().or(home), &it.name);
+            let name = (it.group(), &it.kind, it.namespace.as_deref().or(file.home.as_deref()).or(home), &it.name);
             definitions.entry(name).or_default().push((position, manifest));
         }
     }

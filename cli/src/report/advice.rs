@@ -4,14 +4,17 @@ use clusterfit_policy::json::{Change, Edit};
 use clusterfit_policy::text::list;
 
 use super::values::fix_command;
-use crate::model::{Advice, BeyondValues, Trace};
+use crate::model::{Advice, BeyondValues, Dependency, Trace};
 use crate::read::charts::last_name;
 
 const PIN: &str = "With --live or --cluster, the values can hold an ID from the namespace's range";
 
 /// Whole sentences.
 pub fn advice(trace: &Trace) -> Option<String> {
-    let subchart = trace.in_subchart.as_ref().map(|place| format!("It comes from this subchart, at {place}."));
+    let subchart = trace.in_dependency.as_ref().map(|(dependency, place)| match dependency {
+        Dependency::Subchart => format!("It comes from this subchart, at {place}."),
+        Dependency::Chart => format!("It comes from the chart, at {place}."),
+    });
     subchart.into_iter().chain(trace.advice.as_ref().map(sentences)).reduce(|first, rest| format!("{first} {rest}"))
 }
 
@@ -28,14 +31,17 @@ fn sentences(advice: &Advice) -> String {
             format!("This is written into the template, under a condition on {key}.")
         }
         Advice::BeyondValues { cause, added, is_hook } => format!(
-            "{}. Edit the template, or install the chart with `clusterfit fix -` as Helm's post-renderer{}.{}",
+            "{}. Edit the template, as `clusterfit fix --format patch` can, or install the chart with `clusterfit fix -` as Helm's post-renderer{}.{}",
             beyond_values(*cause, added),
             // Without them, it would drop the UID that this repair keeps.
             if added.is_empty() { "" } else { ", with the same --repairs and image flags" },
             if *is_hook { " Only Helm 4 shows it a hook such as this." } else { "" }
         ),
         Advice::Patch(overlay) => {
-            format!("Edit it here, or run {} for patches that repair the overlay.", fix_command("kustomize", overlay))
+            format!(
+                "Edit it here, as `clusterfit fix --write` does, or run {} for patches that repair the overlay.",
+                fix_command("kustomize", overlay)
+            )
         }
     }
 }

@@ -14,6 +14,7 @@ mod hosted;
 mod json;
 mod json_cure;
 mod junit;
+mod repairs;
 #[cfg(feature = "network")]
 mod rollout;
 mod sarif;
@@ -36,6 +37,7 @@ use serde::Serialize;
 pub use self::advice::advice;
 pub use self::context::{Context, Detail};
 pub use self::diagnostic::Diagnostic;
+pub use self::repairs::{UIDS_UNSEEN, describe_repairs, describe_values};
 pub use self::steps::{clause, cost, in_full};
 pub use self::summary::Summary;
 pub use self::values::{set_flag, values_warning};

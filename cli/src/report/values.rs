@@ -4,12 +4,17 @@ use clusterfit_policy::text::{Shown, is_invisible, is_shell_word, list};
 
 use crate::model::{ChartValues, Chore, Hardening, Lost, ValueChange, ValuesLoss};
 use crate::read::charts::{assignment, spelled};
+use crate::text::yaml::print;
 
 pub(super) fn fix_command(format: &str, path: &str) -> String {
     format!("`clusterfit fix --format {format} {}`", shlex::try_quote(path).unwrap_or_default())
 }
 
-pub(super) fn clause(ChartValues { chart, changes, .. }: &ChartValues) -> String {
+pub(super) fn clause(ChartValues { chart, installer, changes, .. }: &ChartValues) -> String {
+    if let Some(installer) = installer {
+        let keys = list(changes.iter().map(setting));
+        return format!("change {keys} in the values of {installer}, as `clusterfit fix --write` does");
+    }
     match Option::<Vec<_>>::from_iter(changes.iter().map(set_flag)) {
         Some(flags) if changes.iter().all(|change| change.is_switch) => {
             format!("use the chart's own OpenShift switch: {}", flags.join(" "))
@@ -21,6 +26,10 @@ pub(super) fn clause(ChartValues { chart, changes, .. }: &ChartValues) -> String
             fix_command("values", chart)
         ),
     }
+}
+
+pub fn setting(ValueChange { key, value, .. }: &ValueChange) -> String {
+    value.as_ref().map_or(spelled(key), |value| format!("{} to {}", spelled(key), print::flow(value)))
 }
 
 /// As it is typed into a shell. None if it cannot be shown.

@@ -2,6 +2,7 @@
 
 mod batches;
 pub mod denials;
+mod drafts;
 mod edits;
 mod failure;
 mod file_name;
@@ -15,10 +16,11 @@ pub mod yaml;
 
 pub use self::batches::BATCH;
 pub(crate) use self::batches::map_in_batches;
+pub use self::drafts::Drafts;
 pub(crate) use self::edits::{add_edit, edited, make_place, spliced, to_json};
 pub use self::failure::{Failure, Failures};
 pub use self::file_name::shown_path;
 pub use self::patterns::Patterns;
-pub use self::repository::{Repository, real_path};
+pub use self::repository::{Repository, real_path, shortened};
 pub use self::source::{Source, SourceId};
 pub use self::terminal::{print, print_styled, say};

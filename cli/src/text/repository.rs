@@ -1,12 +1,25 @@
 //! The repository that a file comes with, which its files must not lead out of.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// With every link resolved. A path that does not exist is returned as it is.
 pub fn real_path(path: &Path) -> PathBuf {
     // The folder of a bare file name is the empty path.
     let named = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     named.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Without `..` where that leads to the same file, so that reports name it as the repository does.
+pub fn shortened(written: PathBuf) -> PathBuf {
+    let mut short = PathBuf::new();
+    for part in written.components() {
+        if part == Component::ParentDir && short.file_name().is_some() {
+            short.pop();
+        } else {
+            short.push(part);
+        }
+    }
+    if !short.as_os_str().is_empty() && real_path(&short) == real_path(&written) { short } else { written }
 }
 
 #[derive(Clone, Debug)]

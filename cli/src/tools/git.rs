@@ -1,9 +1,10 @@
-//! What Git ignores.
+//! What Git ignores, where a repository comes from, and copies of other repositories.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use ignore::{IncrementalIgnore, WalkBuilder};
 
 use super::process::Process;
@@ -42,4 +43,29 @@ fn tracked_in(folder: &Path) -> HashSet<PathBuf> {
     git.command.current_dir(folder);
     let listed = git.output().unwrap_or_default();
     listed.split_terminator('\0').flat_map(|file| Path::new(file).ancestors()).map(Path::to_owned).collect()
+}
+
+/// The addresses of a work tree's remotes. Empty where `git` cannot tell.
+pub fn remotes(root: &Path) -> Vec<String> {
+    let mut git = Process::new("git", ["config", "--local", "--get-regexp", r"^remote\..*\.url$"]);
+    git.command.current_dir(root);
+    git.output().unwrap_or_default().lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
+}
+
+/// An address in a repository must not make Git read a local folder, run a helper or wait for a password.
+pub fn only_over_the_network(mut process: Process) -> Process {
+    process.command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git").env("GIT_TERMINAL_PROMPT", "0");
+    process
+}
+
+/// Fills an empty folder with one branch, tag or commit.
+pub fn check_out(address: &str, revision: &str, into: &Path) -> Result<()> {
+    let fetch = ["fetch", "--quiet", "--depth=1", "--", address, revision];
+    for arguments in [&["init", "--quiet"][..], &fetch, &["checkout", "--quiet", "FETCH_HEAD"]] {
+        let mut git = only_over_the_network(Process::new("git", arguments));
+        // In a hook of Git's, these name the user's own repository.
+        git.command.current_dir(into).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git.output()?;
+    }
+    Ok(())
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::process::{Process, text_of};
-use super::temporary::PrivateFolder;
+
 use crate::text::secrets::Secrets;
 
 const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -37,6 +37,24 @@ pub struct Template<'t> {
 pub struct Assignment {
     pub flag: &'static str,
     pub text: String,
+}
+
+/// A chart in a Helm repository or a registry.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remote {
+    pub repository: String,
+    pub name: String,
+    /// A version, a range of them or a digest. None for the latest.
+    pub version: Option<String>,
+    pub is_plain_http: bool,
+}
+
+impl Remote {
+    /// `address` ends with the chart's name.
+    pub fn at(address: &str, version: Option<String>, is_plain_http: bool) -> Self {
+        let (repository, name) = address.trim_end_matches('/').rsplit_once('/').unwrap_or(("", address));
+        Self { repository: repository.into(), name: name.into(), version, is_plain_http }
+    }
 }
 
 pub struct Helm {
@@ -89,13 +107,20 @@ impl Helm {
         text_of(process.run()?.successful(secrets)?)
     }
 
-    /// Downloads a chart into an empty folder, and returns the path of its archive.
-    pub fn pull(&self, chart: &Path, version: Option<&str>, plain_http: bool, into: &PrivateFolder) -> Result<PathBuf> {
+    /// Downloads a chart's archive into an empty folder.
+    pub fn pull(&self, Remote { repository, name, version, is_plain_http }: &Remote, into: &Path) -> Result<()> {
         let mut process = self.process("pull");
-        process.command.args(version.map(|version| format!("--version={version}")));
-        process.command.args(plain_http.then_some("--plain-http")).arg("--destination").arg(into.path()).arg(chart);
-        process.output()?;
-        Ok(into.path().read_dir()?.next().context("helm downloaded nothing")??.path())
+        let command = process.command.args(is_plain_http.then_some("--plain-http")).arg("--destination").arg(into);
+        let digest = version.as_ref().filter(|it| it.starts_with("sha256:"));
+        command.args(version.iter().filter(|_| digest.is_none()).map(|version| format!("--version={version}")));
+        let alias = repository.strip_prefix('@').or(repository.strip_prefix("alias:"));
+        match alias.or(repository.starts_with("oci://").then(|| repository.trim_end_matches('/'))) {
+            Some(prefix) => command
+                .arg("--")
+                .arg(format!("{prefix}/{name}{}", digest.map(|it| format!("@{it}")).unwrap_or_default())),
+            None => command.arg(format!("--repo={repository}")).arg("--").arg(name),
+        };
+        process.output().map(drop)
     }
 }
 
@@ -109,7 +134,7 @@ pub fn next_step(cause: &str, chart: &str) -> Option<String> {
     let says = |parts: &[&str]| parts.iter().any(|part| cause.contains(part));
     let chart = shlex::try_quote(chart).ok()?;
     Some(if says(&["missing in charts/ directory"]) {
-        format!("Run `helm dependency build {chart}` first: clusterfit never changes a chart's folder.")
+        format!("Or run `helm dependency build {chart}` first: clusterfit never changes a chart's folder.")
     } else if says(&["requires kubeVersion"]) {
         "Choose a release with that version of Kubernetes, with --openshift.".into()
     } else if says(&["execution error at", SCHEMA_REFUSAL, "nil pointer evaluating"]) {

@@ -2,17 +2,22 @@
 
 #[cfg(feature = "network")]
 pub mod api_server;
+mod cache_folder;
 mod container_tool;
-mod git;
+mod downloads;
+pub mod git;
 pub mod helm;
 pub mod images;
 mod interrupt;
 mod process;
+mod progress;
 mod replace;
 mod temporary;
 
 pub use self::container_tool::{ContainerTool, Kind, MAPPED_IDS, Made, PROXY_VARIABLES, Program};
+pub use self::downloads::{Downloads, Wanted};
 pub use self::git::IgnoreRules;
 pub use self::process::{Process, text_of};
+pub use self::progress::Progress;
 pub use self::replace::write;
 pub use self::temporary::PrivateFolder;

@@ -1,5 +1,7 @@
 //! Leads each finding in rendered output back to the user's own files.
 
+use std::collections::{BTreeSet, HashMap};
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -8,7 +10,7 @@ use super::overlay;
 use crate::judge::Installation;
 use crate::model::{Judged, Options};
 use crate::read::Sources;
-use crate::read::charts::Chart;
+use crate::read::charts::{Chart, Purpose};
 
 pub fn trace(sources: &Sources, objects: &mut [Judged<'_>]) {
     trace_overlays(sources, objects);
@@ -28,18 +30,38 @@ pub fn by_chart<'s, 'o, 'm>(
     objects: &'o mut [Judged<'m>],
 ) -> Vec<(&'s Chart, Vec<&'o mut Judged<'m>>)> {
     let mut charts = Vec::from_iter(sources.charts.iter().map(|chart| (chart, Vec::new())));
+    let positions =
+        HashMap::<_, _>::from_iter(sources.charts.iter().enumerate().map(|(at, it)| (it.file().source.id, at)));
     for object in objects {
-        if let Some((_, own)) = charts.iter_mut().find(|(chart, _)| object.is_from(chart.file())) {
-            own.push(object);
+        if let Some(position) = positions.get(&object.manifest.source().id) {
+            charts[*position].1.push(object);
         }
     }
     charts.retain(|(_, own)| !own.is_empty());
     charts
 }
 
+/// Takes out what a chart's test values give with the same findings as its defaults, or as earlier test values.
+pub fn without_repeats(sources: &Sources, objects: &mut Vec<Judged<'_>>) {
+    let charts = HashMap::<_, _>::from_iter(sources.charts.iter().map(|chart| (chart.file().source.id, chart)));
+    let mut seen = BTreeSet::new();
+    objects.retain(|object| {
+        let Some(chart) = charts.get(&object.manifest.source().id) else { return true };
+        let findings = object.reports.iter().flat_map(|report| &report.findings);
+        let findings = Vec::from_iter(findings.map(|found| (found.rule.id(), found.path.clone())));
+        seen.insert((&chart.name, chart.rendering.key_of(object.manifest), findings))
+            || !matches!(chart.release.purpose, Purpose::Test(_))
+    });
+}
+
 fn trace_overlays(sources: &Sources, objects: &mut [Judged<'_>]) {
-    for overlay in &sources.overlays {
-        let own = objects.iter_mut().filter(|object| object.is_from(&overlay.file));
-        overlay::trace(overlay, &mut Vec::from_iter(own));
+    let mut own = HashMap::<_, _>::from_iter(sources.overlays.iter().map(|it| (it.file.source.id, (it, Vec::new()))));
+    for object in objects {
+        if let Some((_, own)) = own.get_mut(&object.manifest.source().id) {
+            own.push(object);
+        }
     }
+    own.into_par_iter()
+        .filter(|(_, (_, own))| !own.is_empty())
+        .for_each(|(_, (it, mut own))| overlay::trace(it, &mut own));
 }

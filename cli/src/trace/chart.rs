@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::probe::{Probe, ValueOrigin};
 use super::templates::Author;
-use crate::model::{Advice, BeyondValues, Judged, Place, Stage, Trace, Verdict};
-use crate::read::charts::{Chart, Field, ObjectKey, Package, names, spelled};
+use crate::model::{Advice, BeyondValues, Dependency, Judged, Place, Stage, Trace, Verdict};
+use crate::read::charts::{Chart, Field, Installer, ObjectKey, Package, names, spelled};
 
 /// `objects` are the chart's own. The advice is what holds if the search finds no values for them.
 pub fn trace_chart(chart: &Chart, objects: &mut [&mut Judged<'_>]) {
@@ -42,6 +42,24 @@ pub fn trace_chart(chart: &Chart, objects: &mut [&mut Judged<'_>]) {
         }
         let place = author.package.required_at.clone().unwrap_or_else(|| author.object_place());
         object.traces.insert(Path::default(), Trace::at(place, None));
+        chart.installer().into_iter().for_each(|installer| lead_to(installer, chart, object));
+    }
+}
+
+/// The object belongs to its release, and so does any line of a chart that is not the user's.
+fn lead_to(installer: &Installer, chart: &Chart, object: &mut Judged<'_>) {
+    let family = chart.package.family();
+    let members = || family.iter().map(|(_, member)| member);
+    let files = || members().flat_map(|it| it.templates.values().chain(&it.values).chain([&it.metadata]));
+    for (path, trace) in &mut object.traces {
+        let is_foreign = chart.prepared.own_folder.is_none() && files().any(|file| file.id == trace.source.id);
+        if is_foreign {
+            let own = Place { source: trace.source.clone(), span: trace.span.clone() };
+            trace.in_dependency = Some((Dependency::Chart, trace.in_dependency.take().map_or(own, |(_, place)| place)));
+        }
+        if is_foreign || path.steps().is_empty() {
+            (trace.source, trace.span) = (installer.place.source.clone(), installer.place.span.clone());
+        }
     }
 }
 
@@ -129,7 +147,9 @@ fn in_template(author: &Author<'_>, path: &Path, object: &Judged<'_>) -> Trace {
 /// A line inside a packed subchart is not the user's, so the trace leads to the line that asks for the subchart.
 fn in_repository(place: Place, required_at: Option<&Place>, advice: Option<Advice>) -> Trace {
     match required_at {
-        Some(required_at) => Trace { in_subchart: Some(place), ..Trace::at(required_at.clone(), advice) },
+        Some(required_at) => {
+            Trace { in_dependency: Some((Dependency::Subchart, place)), ..Trace::at(required_at.clone(), advice) }
+        }
         None => Trace::at(place, advice),
     }
 }

@@ -18,8 +18,8 @@ pub const CONFIG_FLAG: &str = "config";
 
 /// The file comes with a repository, which may be someone else's. So it cannot write files, add grants, use
 /// the user's credentials or reach the network.
-const ONLY_ON_THE_COMMAND_LINE: [&str; 10] =
-    ["write", "into", "grant", "live", "context", "kubeconfig", "pull", "plain-http", "config", "no-config"];
+const ONLY_ON_THE_COMMAND_LINE: [&str; 11] =
+    ["write", "into", "grant", "live", "context", "kubeconfig", "pull", "fetch", "plain-http", "config", "no-config"];
 
 /// The key of a flag is its long name, and that of the paths is `paths`.
 fn key_of(argument: &Arg) -> &str {

@@ -19,6 +19,10 @@ pub(super) fn resolved(argument: &Arg, value: &str, folder: &Path) -> Result<Vec
         _ if argument.get_value_parser().type_id() == TypeId::of::<PathBuf>() => {
             value.split(|c| Some(c) == argument.get_value_delimiter()).map(|path| with_path("", path)).collect()
         }
+        Some("chart") => {
+            let (name, path) = value.split_once('=').with_context(|| format!("{} is not NAME=PATH", Shown(value)))?;
+            Ok(vec![with_path(&format!("{name}="), path)?])
+        }
         Some("set-file") => {
             let pair = |pair: &str| {
                 // Helm would find other files in a list, or behind an escape, than we do.

@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::model::Options;
-use crate::read::Sources;
 use crate::read::charts::HelmFlags;
-use crate::text::{Patterns, say};
 use crate::tools::helm::Assignment;
 
 #[derive(Args)]
@@ -42,6 +39,12 @@ pub struct ChartFlags {
     /// Pull an oci:// chart without TLS
     #[arg(long)]
     plain_http: bool,
+    /// Use this folder or archive for the chart of this name, wherever a release or a dependency names it; may be repeated
+    #[arg(long, value_name = "NAME=PATH", value_parser = copy_of_chart)]
+    chart: Vec<(String, PathBuf)>,
+    /// Download the charts, dependencies and remote bases that the input names, and keep them in the cache
+    #[arg(long)]
+    fetch: bool,
 }
 
 impl ChartFlags {
@@ -49,13 +52,7 @@ impl ChartFlags {
         self.values.iter()
     }
 
-    pub fn gather(&self, paths: &[PathBuf], excluded: &Patterns, options: &Options) -> Result<Sources> {
-        let sources = Sources::gather(paths, excluded, &self.for_helm(), options)?;
-        sources.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        Ok(sources)
-    }
-
-    fn for_helm(&self) -> HelmFlags {
+    pub fn for_helm(&self) -> HelmFlags {
         let by_flag = [
             ("--set", &self.set),
             ("--set-string", &self.set_string),
@@ -72,6 +69,14 @@ impl ChartFlags {
             release_name: self.release_name.clone(),
             chart_version: self.chart_version.clone(),
             plain_http: self.plain_http,
+            copies: self.chart.clone(),
+            fetches: self.fetch,
         }
     }
+}
+
+fn copy_of_chart(text: &str) -> Result<(String, PathBuf)> {
+    let (name, path) = text.split_once('=').context("write the chart's name, then = and the path of its copy")?;
+    ensure!(PathBuf::from(path).exists(), "there is no such folder or archive");
+    Ok((name.to_owned(), path.into()))
 }

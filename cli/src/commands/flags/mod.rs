@@ -30,8 +30,9 @@ use crate::judge::Installation;
 #[cfg(feature = "network")]
 use crate::judge::rbac::add_evidence;
 use crate::model::{Judged, Options, Repairs};
-use crate::read::rivals;
-use crate::text::say;
+use crate::read::charts::Shelf;
+use crate::read::{Reach, Sources, rivals};
+use crate::text::{Drafts, say};
 use crate::trace::{by_chart, trace};
 
 #[derive(Args)]
@@ -89,11 +90,17 @@ pub struct Loaded {
 }
 
 impl Common {
-    pub fn load(&self) -> Result<Loaded> {
-        self.load_from(&self.paths)
+    pub fn load(&self, reach: Reach) -> Result<Loaded> {
+        self.load_from(&self.paths, reach)
     }
 
-    pub fn load_from(&self, paths: &[PathBuf]) -> Result<Loaded> {
+    /// What the paths come to, with the drafts in place of their files.
+    pub fn gather(&self, paths: &[PathBuf], options: &Options, drafts: &Drafts, reach: Reach) -> Result<Sources> {
+        let flags = self.charts.for_helm();
+        Sources::gather(paths, &self.gate.excluded(&self.exclude)?, Shelf::new(&flags, options, drafts), reach)
+    }
+
+    pub fn load_from(&self, paths: &[PathBuf], reach: Reach) -> Result<Loaded> {
         let read = self.target.paths().chain(self.owners.paths()).chain(self.charts.paths());
         let is_stdin = |path: &&PathBuf| path.as_os_str() == "-";
         let readers = read.chain(paths.iter().find(is_stdin)).filter(is_stdin).count();
@@ -109,7 +116,8 @@ impl Common {
         // A chart is rendered for the live cluster's release, and then tells which of its facts are needed.
         #[cfg(feature = "network")]
         let live = self.live.connect(&mut options)?;
-        let sources = self.charts.gather(paths, &self.gate.excluded(&self.exclude)?, &options)?;
+        let sources = self.gather(paths, &options, &Drafts::default(), reach)?;
+        sources.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         #[cfg(feature = "network")]
         if let Some(cluster) = &live {
             add_facts(cluster, &sources.input, &mut options)?;

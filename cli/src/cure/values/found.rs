@@ -23,6 +23,8 @@ pub struct FoundValues {
     /// The text of the values file, which Helm has rendered.
     pub file: String,
     pub values: ChartValues,
+    /// What the file holds, key by key.
+    pub(crate) settings: Vec<(Path, Value)>,
     pub losses: Vec<ValuesLoss>,
     /// Whether a container loses its fixed UID, with neither the word of the chart's authors nor a look at its image.
     pub drops_uids_unseen: bool,
@@ -46,7 +48,8 @@ impl FoundValues {
             value: Some(value).filter(|value| !repeats_texts(value)),
             key,
         };
-        let changes = Vec::from_iter(chart.values().set_by(&edits).into_iter().map(change));
+        let settings = chart.values().set_by(&edits);
+        let changes = Vec::from_iter(settings.iter().cloned().map(change));
         let drops_uids = |(key, old): (_, &Workload)| {
             let now = |slot| progress.judged.workloads.get(key)?.containers.get(slot);
             old.containers.iter().any(|(slot, was)| was.uid.is_some() && now(slot).is_some_and(|now| now.uid.is_none()))
@@ -57,7 +60,13 @@ impl FoundValues {
             drops_uids_unseen: !has_images
                 && changes.iter().any(|change| !change.is_switch)
                 && before.workloads.iter().any(drops_uids),
-            values: ChartValues { chart: chart.name.clone(), changes, needs_admin },
+            values: ChartValues {
+                chart: chart.name.clone(),
+                installer: chart.installer().map(|it| it.name.clone()),
+                changes,
+                needs_admin,
+            },
+            settings,
             losses,
             before,
             after: progress.judged,

@@ -93,7 +93,7 @@ pub enum UidNeed {
 
 impl JudgedRendering {
     pub fn judge(rendering: Arc<Rendering>, criteria: &Criteria<'_>, repairs: &Repairs) -> Result<Self> {
-        let input = Input::new(criteria.context.iter().copied().chain([&rendering.file]).cloned().collect());
+        let input = Input::new(criteria.context.iter().chain([&rendering.file]).cloned().collect());
         let mut workloads = BTreeMap::new();
         for object in check_with_repairs(&input, criteria.options, repairs)? {
             if let Some(key) = rendering.key_of(object.manifest) {

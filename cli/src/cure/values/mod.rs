@@ -13,4 +13,5 @@ mod switches;
 
 pub use self::criteria::Criteria;
 pub use self::found::FoundValues;
+pub(super) use self::judged_rendering::JudgedRendering;
 pub use self::offer::offer;

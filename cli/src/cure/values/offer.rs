@@ -11,8 +11,7 @@ use crate::read::charts::{Chart, spelled};
 
 /// `objects` are the chart's own, and have been traced.
 pub fn offer(chart: &Chart, objects: &mut [&mut Judged<'_>], criteria: &Criteria<'_>) {
-    let fails = |report: &Report| criteria.is_strict || report.outcome == Outcome::Refused;
-    if objects.iter().all(|object| object.repairs.is_empty() && !object.reports.iter().any(fails)) {
+    if !criteria.is_unmet_by(objects) {
         return;
     }
     // The findings stand without it, and `fix` tells the error.

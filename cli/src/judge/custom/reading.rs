@@ -34,7 +34,13 @@ impl Reading {
         if let Some(kind) = KINDS.iter().find(|kind| identity.is(kind.group, kind.name)) {
             reading.follow(kind, object, resource, world)?;
         } else if let Some(advice) = signs::installer_advice(identity) {
-            let problem = "what it installs is stored somewhere else, and was not judged";
+            let problem = match object.manifest.following.as_ref().map(|it| &it.obstacles[..]) {
+                None => "what it installs is stored somewhere else, and was not judged".into(),
+                Some([]) => return Ok(reading),
+                Some([only]) => only.clone(),
+                Some([first, others @ ..]) => format!("{first} (and {} more of what it installs)", others.len()),
+            };
+
             let headline = format!("{} brings pods that were not judged", identity.describe());
             let finding = Finding::new(Rule::NotJudged, Path::default(), problem);
             reading

@@ -1,21 +1,19 @@
-//! One chart that the user named, ready to be rendered again with other values.
+//! One release of a chart, ready to be rendered again with other values.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
-use super::api_versions::confine_to_served;
-use super::contents::{Contents, Packed};
-use super::package::{Package, is_in_registry};
-use super::release::{HelmFlags, Release};
+use super::layer::ValuesLayer;
+use super::package::Package;
+use super::release::{Installer, Purpose, Release};
 use super::rendering::Rendering;
-use super::values::{Values, ValuesEdit, ValuesFile, assignment};
+use super::shelf::Prepared;
+use super::values::{Values, ValuesEdit, assignment};
 use crate::model::{File, Role};
 use crate::text::{Source, shown_path};
-use crate::tools::PrivateFolder;
-use crate::tools::helm::{Assignment, Helm, Mode, next_step};
+use crate::tools::helm::{Assignment, Mode, next_step};
 
 pub struct Chart {
     /// As the user named it.
@@ -23,57 +21,42 @@ pub struct Chart {
     pub(crate) package: Arc<Package>,
     /// With the release's values alone.
     pub(crate) rendering: Arc<Rendering>,
-    /// What Helm reads.
-    packed: Arc<Packed>,
-    helm: Arc<Helm>,
-    release: Release,
-    mode: Mode,
+    pub(crate) prepared: Arc<Prepared>,
+    pub(crate) release: Release,
     values: OnceLock<Values>,
     /// By the text of their values. None where Helm has refused them.
     probes: Mutex<HashMap<String, Option<Arc<Rendering>>>>,
 }
 
 impl Chart {
-    /// `named` is a folder, an archive or an `oci://` reference, for which `flags` say how to pull it.
-    pub fn open(named: &Path, flags: &HelmFlags, helm: Arc<Helm>, release: Release) -> Result<Self> {
-        let name = shown_path(named);
-        let explain = |verb: &str, cause: anyhow::Error| {
-            let step = next_step(&cause.to_string(), &name).map(|step| format!("\n  {step}")).unwrap_or_default();
-            anyhow!("helm cannot {verb} {name}: {cause:#}{step}")
-        };
-        let unreadable = || format!("cannot read the chart {name}");
-        let mut contents = if is_in_registry(named) {
-            let folder = PrivateFolder::new()?;
-            let archive = helm.pull(named, flags.chart_version.as_deref(), flags.plain_http, &folder);
-            archive.and_then(|archive| Contents::read(&archive)).map_err(|cause| explain("pull", cause))?
-        } else {
-            Contents::read(named).with_context(unreadable)?
-        };
-        let package = Arc::new(Package::of(&contents, named).with_context(unreadable)?);
-        confine_to_served(&mut contents);
-        let packed = Arc::new(contents.pack()?);
-        let mode = Mode { includes_crds: true, knows_apis: true, checks_schema: !package.has_remote_schema() };
-        let text = helm.template(release.template(&packed, mode), || release.secrets(&helm));
-        let rendering = Arc::new(parse(&name, text.map_err(|cause| explain("render", cause))?)?);
-        let (values, probes) = Default::default();
-        Ok(Self { name, package, rendering, packed, helm, release, mode, values, probes })
+    pub fn open(prepared: Arc<Prepared>, release: Release) -> Result<Self> {
+        let name = &prepared.name;
+        let rendering = render(&prepared, &release, usual_mode(&prepared), &[], &[]).map_err(|cause| {
+            let step = next_step(&cause.to_string(), name).filter(|_| matches!(release.purpose, Purpose::Named));
+            let step = step.map(|step| format!("\n  {step}")).unwrap_or_default();
+            anyhow!("helm cannot render {name}: {cause:#}{step}")
+        })?;
+        Ok(Self::new(prepared, release, rendering.into()))
+    }
+
+    fn new(prepared: Arc<Prepared>, release: Release, rendering: Arc<Rendering>) -> Self {
+        let (name, package, (values, probes)) = (prepared.name.clone(), prepared.package.clone(), Default::default());
+        Self { name, package, rendering, prepared, release, values, probes }
     }
 
     /// The same chart with one more values file, which `rendering` was made with.
     pub(crate) fn with_values(&self, text: &str, rendering: Arc<Rendering>) -> Result<Self> {
         let mut release = self.release.clone();
-        release.layers.push(Arc::new(ValuesFile::parse(Arc::new(Source::new("<printed values>", text.into())))?));
-        Ok(Self {
-            name: self.name.clone(),
-            package: self.package.clone(),
-            rendering,
-            packed: self.packed.clone(),
-            helm: self.helm.clone(),
-            release,
-            mode: self.mode,
-            values: OnceLock::new(),
-            probes: Mutex::default(),
-        })
+        release.layers.push(Arc::new(ValuesLayer::parse(Arc::new(Source::new("<printed values>", text.into())))?));
+        Ok(Self::new(self.prepared.clone(), release, rendering))
+    }
+
+    /// None unless something in the repository installs it.
+    pub fn installer(&self) -> Option<&Installer> {
+        match &self.release.purpose {
+            Purpose::Installed(installer) => Some(installer),
+            _ => None,
+        }
     }
 
     /// The objects that the chart renders with the release's values.
@@ -83,22 +66,22 @@ impl Chart {
 
     /// Whether `values.schema.json` was passed over, because Helm would have loaded part of it from elsewhere.
     pub fn skips_schema(&self) -> bool {
-        !self.mode.checks_schema
+        !self.mode().checks_schema
     }
 
     pub(crate) fn values(&self) -> &Values {
-        let assigned = || self.release.assigned(&self.helm).clone();
+        let assigned = || self.release.assigned(&self.prepared.helm).clone();
         self.values.get_or_init(|| Values::new(&self.package, &self.release.layers, assigned()))
     }
 
     /// Renders as an installation would, with this text as the last values file.
     pub(crate) fn render(&self, values: &str) -> Result<Rendering> {
-        self.render_in(self.mode, values, &[])
+        self.render_in(self.mode(), values, &[])
     }
 
     /// The same, as plain `helm template` would.
     pub(crate) fn render_without_apis(&self, values: &str) -> Result<Rendering> {
-        self.render_in(Mode { knows_apis: false, ..self.mode }, values, &[])
+        self.render_in(Mode { knows_apis: false, ..self.mode() }, values, &[])
     }
 
     /// Renders values that nobody will install, and so need not fit the schema.
@@ -112,7 +95,7 @@ impl Chart {
             _ => None,
         }));
         let probe = |checks_schema| {
-            self.render_in(Mode { includes_crds: false, checks_schema, ..self.mode }, &values, &assignments)
+            self.render_in(Mode { includes_crds: false, checks_schema, ..self.mode() }, &values, &assignments)
         };
         let render = || match probe(!self.package.has_schema()) {
             // Helm can skip the schema since 3.16.
@@ -122,16 +105,39 @@ impl Chart {
         self.probes.lock().ok()?.entry(values.clone()).or_insert_with(|| render().ok().map(Arc::new)).clone()
     }
 
+    /// Renders the release from another version of its chart, for OpenShift or for a cluster without its APIs.
+    pub(crate) fn render_from(&self, chart: &Prepared, knows_apis: bool) -> Result<Rendering> {
+        render(chart, &self.release, Mode { knows_apis, ..self.mode() }, &[], &[])
+    }
+
+    fn mode(&self) -> Mode {
+        usual_mode(&self.prepared)
+    }
+
     fn render_in(&self, mode: Mode, values: &str, assignments: &[Assignment]) -> Result<Rendering> {
-        let mut template = self.release.template(&self.packed, mode);
-        template.values.push(values);
-        template.assignments.extend(assignments);
-        parse(&self.name, self.helm.template(template, || self.release.secrets(&self.helm))?)
+        render(&self.prepared, &self.release, mode, &[values], assignments)
     }
 }
 
-fn parse(name: &str, text: String) -> Result<Rendering> {
-    let mut rendering = Rendering::parse(Source::new(&format!("{name} (rendered)"), text))?;
-    rendering.file.role = Role::Rendered(name.into());
+fn usual_mode(chart: &Prepared) -> Mode {
+    Mode { includes_crds: true, knows_apis: true, checks_schema: chart.checks_schema }
+}
+
+fn render(chart: &Prepared, release: &Release, mode: Mode, values: &[&str], more: &[Assignment]) -> Result<Rendering> {
+    let mut template = release.template(&chart.packed, mode);
+    template.values.extend(values);
+    template.assignments.extend(more);
+    let mut text = chart.helm.template(template, || release.secrets(&chart.helm))?;
+    let (name, unit) = match &release.purpose {
+        Purpose::Named => (chart.name.clone(), chart.name.clone().into()),
+        Purpose::Test(file) => (shown_path(file), file.clone()),
+        Purpose::Installed(it) => (format!("{} in {}", it.name, it.place.source.name), it.unit.clone()),
+    };
+    let source = |text| Source::new(&format!("{name} (rendered)"), text);
+    if let Some(post_renderer) = &release.post_renderer {
+        text = post_renderer(&File::parse(source(text))?)?;
+    }
+    let mut rendering = Rendering::parse(source(text))?;
+    (rendering.file.role, rendering.file.home) = (Role::Rendered(unit), release.home.clone());
     Ok(rendering)
 }

@@ -3,18 +3,22 @@
 mod api_versions;
 mod chart;
 mod contents;
+mod dependencies;
 mod helmignore;
+mod layer;
 mod package;
 mod release;
 mod rendering;
+mod shelf;
 mod values;
 
-pub use self::api_versions::helm_for;
 pub use self::chart::Chart;
+pub use self::layer::{ValuesLayer, merge};
 pub use self::package::{ChartFolder, Package, is_archive, is_in_registry};
-pub use self::release::{HelmFlags, Release};
+pub use self::release::{DEFAULT_NAME, HelmFlags, Installer, LastWord, PostRenderer, Purpose, Release};
 pub use self::rendering::{Field, ObjectKey, Rendering};
+pub use self::shelf::{Location, Prepared, Shelf};
 pub use self::values::{
     NO_VALUES, ValuesEdit, assignment, descendants, is_global, is_visible, last_name, names, put, round_trip, spelled,
-    without_nulls,
+    without_null_members, without_nulls,
 };

@@ -7,14 +7,16 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::contents::{Contents, Packed};
-use super::values::{ValuesFile, descendants, names};
-use crate::model::{Options, UNNAMED_NAMESPACE};
-use crate::text::Source;
+use super::layer::ValuesLayer;
+use super::values::{descendants, names};
+use crate::model::{File, Manifest, Options, Place, UNNAMED_NAMESPACE, Written};
+use crate::text::Drafts;
 use crate::text::secrets::{Secrets, names_a_secret};
+use crate::text::yaml::Spot;
 use crate::tools::helm::{Assignment, Helm, Mode, Template};
 
 /// What `helm template` calls a release that has no name.
-const DEFAULT_NAME: &str = "release-name";
+pub const DEFAULT_NAME: &str = "release-name";
 
 /// The flags that are passed on to Helm.
 #[derive(Default)]
@@ -24,30 +26,75 @@ pub struct HelmFlags {
     pub release_name: Option<String>,
     pub chart_version: Option<String>,
     pub plain_http: bool,
+    /// Charts that are kept elsewhere, by their name.
+    pub copies: Vec<(String, PathBuf)>,
+    pub fetches: bool,
 }
 
-#[derive(Clone)]
+impl HelmFlags {
+    pub fn has_values(&self) -> bool {
+        !(self.values.is_empty() && self.assignments.is_empty())
+    }
+}
+
+/// Changes the objects that Helm has rendered, as kustomize does.
+pub type PostRenderer = Arc<dyn Fn(&File) -> Result<String> + Send + Sync>;
+
+#[derive(Clone, Default)]
 pub struct Release {
-    name: String,
-    namespace: String,
+    pub name: String,
+    pub namespace: String,
+    /// Set if an installer names the namespace, so that none has to be guessed.
+    pub home: Option<Arc<str>>,
     /// A later one prevails.
-    pub(super) layers: Vec<Arc<ValuesFile>>,
+    pub layers: Vec<Arc<ValuesLayer>>,
     /// They prevail over every layer.
-    assignments: Vec<Assignment>,
-    assigned: OnceLock<Value>,
+    pub assignments: Vec<Assignment>,
+    pub post_renderer: Option<PostRenderer>,
+    pub purpose: Purpose,
+    pub(crate) assigned: OnceLock<Value>,
+}
+
+#[derive(Clone, Default)]
+pub enum Purpose {
+    /// The chart is among the paths, and the flags describe the release.
+    #[default]
+    Named,
+    /// Its authors test it with this file from its `ci` folder.
+    Test(PathBuf),
+    Installed(Arc<Installer>),
+}
+
+/// What asks for a release: a HelmRelease, an Application or a kustomization.
+pub struct Installer {
+    /// Such as `HelmRelease web`.
+    pub name: String,
+    /// The path of [`Role::Rendered`](crate::model::Role::Rendered).
+    pub unit: PathBuf,
+    pub place: Place,
+
+    pub last_word: Option<LastWord>,
+}
+
+/// How to give a release a value that prevails over all of its layers.
+pub enum LastWord {
+    /// In this list of an Application.
+    Parameters(Spot),
+    /// By a patch for this HelmRelease.
+    Patch(Box<Manifest>, Written),
 }
 
 impl Release {
     /// The one that the command line describes.
-    pub fn new(flags: &HelmFlags, options: &Options) -> Result<Self> {
+    pub fn new(flags: &HelmFlags, options: &Options, drafts: &Drafts) -> Result<Self> {
         // A pipe can be read only once, and a chart is rendered many times.
-        let read = |path: &PathBuf| ValuesFile::parse(Arc::new(Source::read(path)?)).map(Arc::new);
+        let read = |path: &PathBuf| ValuesLayer::parse(Arc::new(drafts.read(path)?)).map(Arc::new);
         Ok(Self {
             name: flags.release_name.as_deref().unwrap_or(DEFAULT_NAME).into(),
             namespace: options.namespace.as_deref().unwrap_or(UNNAMED_NAMESPACE).into(),
             layers: flags.values.iter().map(read).collect::<Result<_>>()?,
             assignments: flags.assignments.clone(),
-            assigned: OnceLock::new(),
+            ..Self::default()
         })
     }
 
@@ -56,7 +103,7 @@ impl Release {
             chart: &chart.path,
             release_name: &self.name,
             namespace: &self.namespace,
-            values: self.layers.iter().map(|file| file.source.text.as_str()).collect(),
+            values: self.layers.iter().map(|file| &*file.text).collect(),
             assignments: self.assignments.iter().collect(),
             mode,
         }
@@ -65,8 +112,7 @@ impl Release {
     /// The user's values that an error must not quote: those named like credentials, and all that came through a pipe,
     /// as a decrypted file does.
     pub(super) fn secrets(&self, helm: &Helm) -> Secrets {
-        let is_piped = |file: &ValuesFile| !file.source.path.as_ref().is_some_and(|path| path.is_file());
-        let files = self.layers.iter().map(|file| (file.value(), is_piped(file)));
+        let files = self.layers.iter().map(|file| (file.value.clone(), file.is_secret));
         let mut secrets = Secrets::default();
         for (values, is_piped) in files.chain([(self.assigned(helm).clone(), false)]) {
             let found = descendants(&values).into_iter().filter(|(key, _)| is_piped || names(key).any(names_a_secret));
@@ -83,10 +129,13 @@ impl Release {
     /// Helm's syntax for assignments is its own, so a chart that prints its values reads them for us.
     fn print_assigned(&self, helm: &Helm) -> Result<Value> {
         ensure!(!self.assignments.is_empty(), "nothing is assigned");
-        let files = [
-            ("Chart.yaml", "{apiVersion: v2, name: values, version: 1.0.0}"),
-            ("templates/values.yaml", "values: {{ toJson .Values }}"),
-        ];
+        self.evaluate("values: {{ toJson .Values }}", helm)
+    }
+
+    /// The JSON that a template prints after `values: `, given the release's assignments.
+    pub fn evaluate(&self, template: &str, helm: &Helm) -> Result<Value> {
+        let files =
+            [("Chart.yaml", "{apiVersion: v2, name: values, version: 1.0.0}"), ("templates/values.yaml", template)];
         let chart = Contents(files.map(|(path, text)| (path.into(), text.into())).into()).pack()?;
         let mode = Mode { includes_crds: false, checks_schema: true, knows_apis: false };
         let template = Template { values: Vec::new(), ..self.template(&chart, mode) };

@@ -8,49 +8,27 @@ use anyhow::{Result, ensure};
 use clusterfit_policy::json::{Path, Step};
 use serde_json::{Map, Value};
 
+use super::layer::{ValuesLayer, merge};
 use super::package::Package;
 use crate::model::Place;
 use crate::text::Source;
-use crate::text::yaml::{self, Data, Node};
+use crate::text::yaml;
 use crate::tools::helm::Assignment;
 
 const GLOBAL: &str = "global";
 /// The values file that changes nothing.
 pub const NO_VALUES: &str = "{}\n";
 
-pub struct ValuesFile {
-    pub source: Arc<Source>,
-    /// Helm merges them, and a later one prevails.
-    documents: Vec<Node>,
-}
-
-impl ValuesFile {
-    pub fn parse(source: Arc<Source>) -> Result<Self> {
-        let mut documents = yaml::parse(&source)?;
-        documents.retain(|root| !matches!(root.data, Data::Null));
-        if let Some(root) = documents.iter().find(|root| !root.is_map()) {
-            return Err(source.error(root.span.start, "a values file must be a map of keys to values"));
-        }
-        Ok(Self { source, documents })
-    }
-
-    pub fn value(&self) -> Value {
-        let mut value = Value::Object(Map::new());
-        self.documents.iter().for_each(|root| merge(&mut value, root.to_value()));
-        value
-    }
-}
-
 /// One values file, and the key that its values are under.
 struct Layer {
-    file: Arc<ValuesFile>,
+    file: Arc<ValuesLayer>,
     prefix: Path,
     required_at: Option<Place>,
 }
 
 impl Layer {
     fn value(&self) -> Value {
-        let mut own = self.file.value();
+        let mut own = self.file.value.clone();
         let global = own.as_object_mut().and_then(|members| members.shift_remove(GLOBAL));
         let mut value = Value::Null;
         put(&mut value, &self.prefix, own);
@@ -60,13 +38,9 @@ impl Layer {
         value
     }
 
-    /// `is_set` tells that some layer's value is in effect, so that a null here is not.
     fn place(&self, key: &Path, is_set: bool) -> Option<Place> {
         let steps = if is_global(key) { key.steps() } else { key.steps().strip_prefix(self.prefix.steps())? };
-        let path = steps.iter().cloned().collect();
-        let counts = |node: &Node| !(is_set && matches!(node.data, Data::Null));
-        let root = self.file.documents.iter().rfind(|root| root.at(&path).is_some_and(counts))?;
-        Some(Place { source: self.file.source.clone(), span: root.locate(&path) })
+        self.file.place_of(&steps.iter().cloned().collect(), is_set)
     }
 }
 
@@ -74,6 +48,8 @@ pub struct Values {
     pub merged: Value,
     /// The prevailing one first.
     layers: Vec<Layer>,
+    /// What the chart's own files come to.
+    defaults: Value,
     assigned: Value,
 }
 
@@ -98,24 +74,35 @@ impl ValuesEdit {
 
 impl Values {
     /// A chart's own file that we cannot parse is left out, since Helm has accepted it.
-    pub fn new(package: &Package, user_files: &[Arc<ValuesFile>], assigned: Value) -> Self {
+    pub fn new(package: &Package, user_files: &[Arc<ValuesLayer>], assigned: Value) -> Self {
         let defaults = package.family().into_iter().filter_map(|(prefix, member)| {
-            let file = ValuesFile::parse(member.values.clone().filter(|_| !member.is_library)?).ok()?;
+            let file = ValuesLayer::parse(member.values.clone().filter(|_| !member.is_library)?).ok()?;
             Some(Layer { file: Arc::new(file), prefix, required_at: member.required_at.clone() })
         });
         Self::from_layers(user_files, defaults, assigned)
     }
 
-    fn from_layers(user_files: &[Arc<ValuesFile>], defaults: impl Iterator<Item = Layer>, assigned: Value) -> Self {
+    fn from_layers(user_files: &[Arc<ValuesLayer>], defaults: impl Iterator<Item = Layer>, assigned: Value) -> Self {
         let user_layer = |file: &Arc<_>| Layer { file: Arc::clone(file), prefix: Path::default(), required_at: None };
         let layers = Vec::from_iter(user_files.iter().rev().map(user_layer).chain(defaults));
         let mut merged = Value::Object(Map::new());
         let (own, defaults) = layers.split_at(user_files.len());
         // Helm 4 lets no null in a chart's own file unset a subchart's default. Where Helm 3 does, nothing asks for it.
         let defaults = || defaults.iter().rev().map(Layer::value);
-        let all = defaults().chain(defaults().map(without_null_members)).chain(own.iter().rev().map(Layer::value));
-        all.chain(Some(assigned.clone()).filter(Value::is_object)).for_each(|value| merge(&mut merged, value));
-        Self { merged, layers, assigned }
+        defaults().chain(defaults().map(without_null_members)).for_each(|value| merge(&mut merged, value));
+        let defaults = merged.clone();
+        let given = own.iter().rev().map(Layer::value).chain(Some(assigned.clone()).filter(Value::is_object));
+        given.for_each(|value| merge(&mut merged, value));
+        Self { merged, layers, defaults, assigned }
+    }
+
+    pub fn has_default(&self, key: &Path) -> bool {
+        self.defaults.pointer(&key.pointer()).is_some_and(|value| !value.is_null())
+    }
+
+    /// Where the values of the chart itself are written, with its defaults. The prevailing one is first.
+    pub fn spots(&self) -> impl Iterator<Item = &yaml::Spot> {
+        self.layers.iter().filter(|layer| layer.prefix.steps().is_empty()).flat_map(|layer| &layer.file.spots)
     }
 
     pub fn get(&self, key: &Path) -> Option<&Value> {
@@ -175,15 +162,6 @@ impl Values {
     }
 }
 
-fn merge(below: &mut Value, above: Value) {
-    match (below, above) {
-        (Value::Object(below), Value::Object(above)) => {
-            above.into_iter().for_each(|(key, value)| merge(below.entry(key).or_insert(Value::Null), value));
-        }
-        (below, above) => *below = above,
-    }
-}
-
 /// Sets a value, and makes the maps that lead to it.
 pub fn put(root: &mut Value, key: &Path, value: Value) {
     let slot = key.steps().iter().try_fold(root, |parent, step| match step {
@@ -210,7 +188,7 @@ fn difference(old: Option<&Value>, new: Value) -> Option<Value> {
 }
 
 /// Lists stay as they are.
-fn without_null_members(mut value: Value) -> Value {
+pub fn without_null_members(mut value: Value) -> Value {
     if let Value::Object(members) = &mut value {
         members.retain(|_, member| !member.is_null());
         members.values_mut().for_each(|member| *member = without_null_members(member.take()));
@@ -299,7 +277,7 @@ pub fn assignment(key: &Path, value: &Value) -> Assignment {
 /// `fix --format values` prints them, read back unchanged. Text that is no values file passes.
 pub fn round_trip(text: &str) -> Result<()> {
     let read = |text: &str| {
-        let file = Arc::new(ValuesFile::parse(Arc::new(Source::new("values.yaml", text.to_owned())))?);
+        let file = Arc::new(ValuesLayer::parse(Arc::new(Source::new("values.yaml", text.to_owned())))?);
         anyhow::Ok(Values::from_layers(&[file], std::iter::empty(), Value::Null))
     };
     let Ok(values) = read(text) else { return Ok(()) };
@@ -320,8 +298,8 @@ mod tests {
 
     use super::*;
 
-    fn file(name: &str, text: &str) -> Arc<ValuesFile> {
-        Arc::new(ValuesFile::parse(Arc::new(Source::new(name, text.into()))).unwrap())
+    fn file(name: &str, text: &str) -> Arc<ValuesLayer> {
+        Arc::new(ValuesLayer::parse(Arc::new(Source::new(name, text.into()))).unwrap())
     }
 
     fn umbrella() -> Values {
@@ -347,7 +325,7 @@ mod tests {
     fn a_changed_list_is_given_whole_and_a_changed_map_is_not() {
         let keys = [Path::of(&["db", "gid"]), Path::of(&["db", "sidecars"]).index(0).key("uid")];
         let printed = umbrella().file_for(&keys.map(|key| ValuesEdit::Set(key, Value::Null)));
-        let printed = file("", &printed).documents[0].to_value();
+        let printed = file("", &printed).value.clone();
         assert_eq!(printed, json!({"db": {"gid": null, "sidecars": [{"name": "a"}]}}));
     }
 

@@ -32,7 +32,7 @@ impl File {
                 }
             }
         }
-        Ok(Self { source, manifests, role: Role::Plain })
+        Ok(Self { source, manifests, role: Role::Plain, home: None })
     }
 
     /// Whether any edit would keep `sops -d` from opening it.
@@ -52,6 +52,6 @@ impl File {
         let root = piece.parse(&source, &Growth::allowed_for(&source))?;
         let document = Document::new(source.clone(), piece, &root, false).into();
         let manifest = Manifest::new(document, Path::default(), identity, &root).sealed(problem);
-        Ok(Self { source, manifests: vec![manifest], role: Role::Unbuilt })
+        Ok(Self { source, manifests: vec![manifest], role: Role::Unbuilt, home: None })
     }
 }

@@ -12,6 +12,7 @@ pub mod print;
 mod rewrite;
 mod scalar;
 mod split;
+mod spot;
 mod syntax_error;
 mod trivia;
 
@@ -23,6 +24,7 @@ pub use self::node::{Data, Entry, Node};
 pub use self::piece::{Piece, Syntax};
 pub use self::rewrite::rewrite;
 pub use self::split::split;
+pub use self::spot::{Spot, SpotChange, SpotId};
 pub use self::syntax_error::UNRENDERED;
 use super::source::Source;
 

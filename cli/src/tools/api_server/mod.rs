@@ -3,7 +3,7 @@
 mod discovery;
 mod failure;
 mod login;
-mod progress;
+
 mod proxy;
 mod requests;
 

@@ -18,7 +18,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::failure::{Failure, Reason};
 use super::login::Login;
-use super::progress::Progress;
+use crate::tools::progress::Progress;
 
 const PAGE_SIZE: usize = 500;
 const REQUESTS_AT_ONCE: usize = 6;
@@ -65,7 +65,14 @@ impl Api {
         let runtime = RUNTIME.as_ref()?;
         let (client, server) = login.client(runtime)?;
         let waiters = ThreadPoolBuilder::new().num_threads(REQUESTS_AT_ONCE).build()?;
-        Ok(Self { client, runtime, waiters, timeout: login.timeout, server, progress: Progress::new() })
+        Ok(Self {
+            client,
+            runtime,
+            waiters,
+            timeout: login.timeout,
+            server,
+            progress: Progress::new("reading the cluster", "request"),
+        })
     }
 
     /// The namespace of the kubeconfig's context.
@@ -163,7 +170,7 @@ impl Api {
         if what(path).split('/').any(|segment| matches!(segment, "." | "..") || segment.contains("%2F")) {
             return Err(Failure::new(Reason::Missing, format!("no object can be at {}", what(path))));
         }
-        self.progress.request(what(path));
+        self.progress.step(what(path));
         loop {
             let request = Request::builder().method(&method).uri(path).header(ACCEPT, accept);
             let request = request

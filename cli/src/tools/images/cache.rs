@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::layer::Layer;
 use super::stream::Hasher;
+use crate::tools::cache_folder::cache_folder;
 use crate::tools::interrupt::uninterrupted;
 
 /// The name changes whenever what is kept of a layer does.
@@ -37,20 +38,7 @@ impl Cache {
 }
 
 fn path_of(digest: &Digest) -> Option<PathBuf> {
-    let chosen = std::env::var_os("CLUSTERFIT_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("clusterfit")))?;
-    let folder = root.join(FOLDER);
-    // A cache that may only be read is still of use.
-    drop(make_private(&folder));
-    Some(folder.join(format!("{}-{}", digest.algorithm(), digest.digest())))
-}
-
-/// Its entries hold text from private images, and their names tell which images were read.
-fn make_private(folder: &Path) -> std::io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    #[cfg(unix)]
-    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(())
+    Some(cache_folder(FOLDER)?.join(format!("{}-{}", digest.algorithm(), digest.digest())))
 }
 
 /// An entry is the layer, and then its checksum.

@@ -143,7 +143,7 @@ fn data_of_a_user_of_its_own_is_kept_from_the_assigned_group() {
         assert_says(&image.check(pod.clone(), mount()).messages("fs-group"), "changes the group and the modes");
         assert_says(&fixed(&image, pod, mount(), &["--grant"]).1, scc);
     }
-        let scratch = json!({ "volumes": [{ "name": "data", "emptyDir": {} }] });
+    let scratch = json!({ "volumes": [{ "name": "data", "emptyDir": {} }] });
     assert_eq!(MadeUp::new("", []).check(scratch, mount()).summary(), [ADMITTED]);
 }
 

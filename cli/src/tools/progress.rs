@@ -10,23 +10,27 @@ use crate::text::say;
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
 pub struct Progress {
+    /// Such as "reading the cluster".
+    task: &'static str,
+    /// What is counted, such as "request".
+    step: &'static str,
     spinner: ProgressBar,
     last_line: Mutex<Instant>,
 }
 
 impl Progress {
-    pub fn new() -> Self {
+    pub fn new(task: &'static str, step: &'static str) -> Self {
         let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        Self { spinner, last_line: Mutex::new(Instant::now()) }
+        Self { task, step, spinner, last_line: Mutex::new(Instant::now()) }
     }
 
-    pub fn request(&self, what: &str) {
+    pub fn step(&self, what: &str) {
         self.spinner.inc(1);
-        let message = format!("request {}: {what}", self.spinner.position());
+        let message = format!("{} {}: {what}", self.step, self.spinner.position());
         let mut last_line = self.last_line.lock().unwrap_or_else(PoisonError::into_inner);
         if self.spinner.is_hidden() && last_line.elapsed() >= BETWEEN_LINES {
             *last_line = Instant::now();
-            say(format_args!("still reading the cluster, {message}"));
+            say(format_args!("still {}, {message}", self.task));
         }
         self.spinner.set_message(message);
     }

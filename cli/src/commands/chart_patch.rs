@@ -1,0 +1,81 @@
+//! `clusterfit fix --format patch`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clusterfit_policy::settings::Platform;
+use similar::TextDiff;
+
+use super::exit::Exit;
+use super::flags::{Common, Loaded};
+use crate::cure::templates::patch_chart;
+use crate::cure::values::Criteria;
+use crate::judge::Installation;
+use crate::read::Reach;
+use crate::text::{Drafts, print, real_path, say};
+use crate::tools::write;
+use crate::trace::{by_chart, trace, without_repeats};
+
+const FIRST_INSTALL: &str = "note: on OpenShift these pods now get assigned IDs, also in an upgrade. Try that with \
+                             `clusterfit try`, and tell the users who have data under the old ones";
+
+pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: bool) -> Result<Exit> {
+    ensure!(
+        options.platform == Platform::OpenShift,
+        "--format patch adapts a chart to OpenShift, and to no other platform"
+    );
+    installation.ensure_complete()?;
+    let (sources, gate) = (&installation.sources, &common.gate);
+    let mut objects = installation.judge(options)?;
+    if gate.config_name().is_some() {
+        trace(sources, &mut objects);
+        gate.accept(&mut objects);
+    }
+    let mut by_folder = BTreeMap::<_, Vec<_>>::new();
+    for (chart, own) in by_chart(sources, &mut objects) {
+        let is_named = |folder: &&PathBuf| common.paths.iter().any(|path| folder.starts_with(real_path(path)));
+        if let Some(folder) = chart.prepared.own_folder.as_ref().filter(is_named) {
+            by_folder
+                .entry(folder)
+                .or_default()
+                .push((chart, Criteria::of(chart, &own, installation, options, gate.failing())));
+        }
+    }
+    ensure!(!by_folder.is_empty(), "--format patch needs the folder of a chart that has workloads");
+    let files = by_folder.values().map(|releases| patch_chart(releases)).collect::<Result<Vec<_>>>()?.concat();
+
+    let mut drafts = Drafts::default();
+    files
+        .iter()
+        .filter_map(|(old, new)| old.path.as_ref().zip(Some(new)))
+        .for_each(|(path, new)| drafts.put(path, new.clone()));
+    let patched = Installation::of(common.gather(&common.paths, options, &drafts, Reach::Tested)?);
+    let mut left = patched.judge(options)?;
+    patched.ensure_complete()?;
+    without_repeats(&patched.sources, &mut left);
+    trace(&patched.sources, &mut left);
+    if writes {
+        write(&Vec::from_iter(files.iter().map(|(old, new)| (&**old, new))))?;
+    }
+    for (old, new) in &files {
+        let name = old.name.trim_start_matches("./");
+        if writes {
+            say(format_args!("patched: {name}"));
+        } else {
+            print(
+                TextDiff::from_lines(&old.text, &new.text)
+                    .unified_diff()
+                    .header(&format!("a/{name}"), &format!("b/{name}"))
+                    .to_string(),
+            )?;
+        }
+    }
+    if files.is_empty() {
+        say("no template writes an ID that can be left out on OpenShift");
+    } else {
+        say("without OpenShift the result renders as before, byte for byte");
+        say(FIRST_INSTALL);
+    }
+    Ok(gate.report_leftovers(&mut left, "not cured by the patch"))
+}

@@ -1,0 +1,7 @@
+//! Edits a chart's own templates, so that its IDs apply everywhere but on OpenShift.
+
+mod lexer;
+mod patch;
+mod sites;
+
+pub use self::patch::patch_chart;
