@@ -174,6 +174,7 @@ bench: policy.wasm floor.wasm
 	$(TARGET_DIR)/release/clusterfit-host bench floor.wasm $(if $(PEER),--peer $(PEER))
 	bench/command.sh $(TARGET_DIR)/release/clusterfit $(CORPUS)
 	bench/images.sh $(TARGET_DIR)/release/clusterfit
+	bench/repositories.sh $(TARGET_DIR)/release/clusterfit
 
 bench-server: policy.wasm floor.wasm
 	bench/server.sh floor.wasm policy.wasm $(PEER)

@@ -19,7 +19,7 @@ use crate::read::{EmptyStream, Reach, kustomization_folder};
 use crate::report::describe_repairs;
 use crate::text::{BATCH, print, say};
 use crate::tools::write;
-use crate::trace::judged_in_place;
+use crate::trace::{judged_in_place, trace};
 
 #[derive(Args)]
 #[group(skip)]
@@ -143,6 +143,9 @@ impl Arguments {
         repairs.iter().for_each(say);
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         if !self.grant {
+            if self.write {
+                trace(&loaded.installation.sources, &mut left);
+            }
             return Ok(self.report_leftovers(&mut left, "not repaired"));
         }
         let grants = grant::plan(left, input, &self.common.gate);

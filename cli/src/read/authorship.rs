@@ -56,11 +56,12 @@ impl Authorship {
         Self { patches, resources, own_lists, lower_lists: lists(&roots[1..]) }
     }
 
-    /// An overlay may add a prefix and a suffix to a name.
+    /// An overlay may add a prefix and a suffix to a name, and Flux fills in its variables.
     pub fn resource_of(&self, built: &Manifest) -> Option<&Manifest> {
         let Identity { kind, name, namespace, .. } = &built.identity;
-        let written = self.resources.get(kind)?.iter().filter(|written| name.contains(&written.identity.name));
-        written.max_by_key(|written| (written.identity.name.len(), written.identity.namespace == *namespace))
+        let written =
+            self.resources.get(kind)?.iter().filter(|written| fixed_parts(written).all(|part| name.contains(part)));
+        written.max_by_key(|it| (fixed_parts(it).map(str::len).sum::<usize>(), it.identity.namespace == *namespace))
     }
 
     pub fn patches_for<'a>(&'a self, built: &'a Manifest) -> impl Iterator<Item = &'a Patch> {
@@ -74,6 +75,11 @@ impl Authorship {
             patches.chain(self.resource_of(built).into_iter().flat_map(|it| Written::plainly(it).spots)).collect();
         Written { spots, own_lists: self.own_lists.clone(), lower_lists: self.lower_lists.clone() }
     }
+}
+
+/// The parts of its name around any variables.
+fn fixed_parts(manifest: &Manifest) -> impl Iterator<Item = &str> {
+    manifest.identity.name.split('}').filter_map(|part| part.split("${").next())
 }
 
 impl Patch {

@@ -1,5 +1,6 @@
 //! What has been read so far: a tree for each path, with what its installers bring below it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -178,9 +179,15 @@ fn entry_for(spot: &Spot, name: &str) -> Option<(Spot, Option<Spot>)> {
     const MAX_DEPTH: usize = 3;
     let values = spot.node()?.to_value();
     let all = descendants(&values);
-    let is_named = |(key, value): &&(_, &Value)| value.is_object() && (value["name"] == name || last_name(key) == name);
+    // The chart may add a prefix or a suffix.
+    let is_its_name =
+        |own: &str| !own.is_empty() && format!("-{}-", name.replace('.', "-")).contains(&format!("-{own}-"));
+    let is_named = |(key, value): &&(_, &Value)| {
+        value.is_object() && [value["name"].as_str().unwrap_or_default(), last_name(key)].into_iter().any(is_its_name)
+    };
     let named = all.iter().filter(is_named).filter(|(key, _)| (1..=MAX_DEPTH).contains(&key.steps().len()));
-    let (key, entry) = named.min_by_key(|(key, _)| key.steps().len())?;
+    let (key, entry) = named
+        .min_by_key(|(key, it)| (Reverse(it["name"].as_str().unwrap_or(last_name(key)).len()), key.steps().len()))?;
     let neighbours = all.iter().filter(|(other, _)| !other.steps().is_empty() && other.ancestor(1) == key.ancestor(1));
     let part = [*entry].into_iter().chain(neighbours.map(|(_, it)| *it)).find_map(|entry| {
         let is_values =

@@ -9,6 +9,7 @@ use clusterfit::cure::grant::grants;
 use clusterfit::cure::repair;
 use clusterfit::judge::Applied;
 use clusterfit::model::{Cure, File, Input, Judged, Proof, Severity, Step, Verdict};
+use clusterfit::read::Reach;
 use clusterfit::text::Source;
 use clusterfit_policy::{Edit, Finding};
 use serde_json::Value;
@@ -124,7 +125,7 @@ fn fix_takes_the_best_cure(object: &Judged<'_>) -> bool {
 pub fn assert_sound(file: &str, flags: &[&str], most: usize) -> usize {
     let flags = Flags::try_parse_from([&["check", file], flags].concat()).ok();
     // Some inputs are broken on purpose, and some flags belong to one command.
-    let Some(loaded) = flags.and_then(|flags| flags.common.load().ok()) else { return 0 };
+    let Some(loaded) = flags.and_then(|flags| flags.common.load(Reach::Paths).ok()) else { return 0 };
     let (objects, mut cases) = (loaded.installation.judge(&loaded.options).unwrap_or_default(), Vec::new());
     for (object, judged) in objects.iter().enumerate() {
         assert!(fix_takes_the_best_cure(judged), "{file}: no first cure has the repairs {:?}", judged.repairs);

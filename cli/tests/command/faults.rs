@@ -157,3 +157,9 @@ fn model() {
 fn running() {
     assert_right("running", 5);
 }
+
+#[test]
+#[ignore = "needs helm and kubectl"]
+fn repositories() {
+    assert_right("repositories", 6);
+}

@@ -26,7 +26,8 @@ pub struct Checkout {
 impl Checkout {
     /// Fails unless it exists, and is in the repository.
     pub fn path(&self, inside: &str) -> Result<PathBuf> {
-        let path = shortened(self.root.join(relative(inside)));
+        let path =
+            Some(shortened(self.root.join(relative(inside)))).filter(|it| *it != Path::new("")).unwrap_or(".".into());
         ensure!(self.repository.holds(&path), "its path {} is not in the repository", Shown(inside));
         Ok(path)
     }
@@ -64,7 +65,7 @@ impl<'c> Checkouts<'c> {
                 names => names.contains(&name_in(address)),
             };
         if is_own {
-            return Ok(Checkout { root: as_shown(root.unwrap_or(repository.root())), repository, is_own });
+            return Ok(Checkout { root: as_shown(root.unwrap_or(repository.root()), named), repository, is_own });
         }
         let revision = source.revision.as_deref().unwrap_or("HEAD");
         let name = format!("the Git repository {}", Shown(&name_in(address)));
@@ -101,12 +102,13 @@ fn relative(inside: &str) -> PathBuf {
     Path::new(inside).components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir)).collect()
 }
 
-/// From the working folder, as the user's own paths are.
-fn as_shown(real: &Path) -> PathBuf {
+/// From the path that the user has named, or else from the working folder.
+fn as_shown(real: &Path, named: Option<&PathBuf>) -> PathBuf {
     let working = real_path(Path::new("."));
-    match (real.strip_prefix(&working), working.strip_prefix(real)) {
-        (Ok(below), _) => Path::new(".").join(below),
+    let from_named = named.and_then(|named| Some(named.join(real.strip_prefix(real_path(named)).ok()?)));
+    from_named.unwrap_or_else(|| match (real.strip_prefix(&working), working.strip_prefix(real)) {
+        (Ok(below), _) => below.to_owned(),
         (_, Ok(above)) => above.iter().map(|_| "..").collect(),
         _ => real.to_owned(),
-    }
+    })
 }

@@ -162,9 +162,10 @@ impl Rewriter<'_> {
         let missing = wanted.iter().filter(|(key, _)| !given.contains(*key));
         let added = Vec::from_iter(missing.map(|(key, value)| Addition { key: Some(key), value }));
         if !added.is_empty() || removed.contains(&true) {
-            // A document keeps its `apiVersion` and `kind` at the top.
-            let is_root = std::ptr::eq(map, self.root) && style == Style::Block;
-            self.editor.change_children(map, &removed, &added, if is_root { Place::Last } else { Place::First });
+            // A document keeps its `apiVersion` and `kind` at the top, and an item its name.
+            let is_named = entries.first().is_some_and(|first| first.key.as_deref() == Some("name"));
+            let has_head = (std::ptr::eq(map, self.root) || is_named) && style == Style::Block;
+            self.editor.change_children(map, &removed, &added, if has_head { Place::Last } else { Place::First });
         }
     }
 

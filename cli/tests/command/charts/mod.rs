@@ -3,8 +3,10 @@
 #[cfg(unix)]
 mod confinement;
 mod data;
+mod gitops;
 mod keys;
 mod overlays;
+mod patches;
 mod rendering;
 mod support;
 mod values;

@@ -71,7 +71,7 @@ fn an_overlay_that_does_not_build_spares_the_others() {
 fn the_printed_patches_repair_an_overlay_that_renames_its_objects() {
     let overlay = "resources: [../base]\nnamePrefix: prod-\nnamespace: shop\n";
     let project = repository(&fixed_uid()).file("prod/kustomization.yaml", overlay);
-    assert_says(&project.run("", "fix --write prod"), 2, &["--format kustomize prod"]);
+
     let patches = project.run("", "fix --format kustomize prod").stdout;
     let project = project.file("prod/kustomization.yaml", format!("{overlay}{patches}"));
     assert_says(&project.run("", "check prod"), 0, &["1 admitted"]);

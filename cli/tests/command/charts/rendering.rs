@@ -1,9 +1,5 @@
 //! A chart as input.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
-use std::time::Duration;
-
 use super::support::*;
 use crate::support::*;
 
@@ -127,25 +123,17 @@ fn the_charts_in_a_tree_are_found_and_a_bad_one_spares_the_rest() {
     assert_says(&project.run("helm", "check apps"), 2, &["no way", "3 objects judged: 2 admitted, 1 repairable"]);
 }
 
-struct Registry(Child);
-
-impl Drop for Registry {
-    fn drop(&mut self) {
-        drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
-}
-
 #[test]
 #[ignore = "needs helm, HELM3 and docker-registry"]
 fn a_chart_is_pulled_from_a_registry() {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let settings =
-        format!("version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{address}'}}");
-    let project = Project::with_chart(FIXED_UID, COPIED).file("registry.yaml", settings);
-    let mut serve = project.command("docker-registry", "serve registry.yaml");
-    let _registry = Registry(serve.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    let is_up = |_| TcpStream::connect(address).inspect_err(|_| std::thread::sleep(Duration::from_millis(100))).is_ok();
-    assert!((0..600).any(is_up), "the registry did not start");
+    let project = Project::with_chart(FIXED_UID, COPIED);
+    let registry = Server::start(|address| {
+        let settings =
+            format!("version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{address}'}}");
+        std::fs::write(format!("{}/registry.yaml", project.path()), settings).unwrap();
+        project.command("docker-registry", "serve registry.yaml")
+    });
+    let address = registry.address;
     let publish = |project: &Project, version: &str| {
         project.output_of("helm", &format!("package shop --version {version}"));
         project.output_of("helm", &format!("push --plain-http shop-{version}.tgz oci://{address}/charts"));
@@ -162,4 +150,12 @@ fn a_chart_is_pulled_from_a_registry() {
         assert_says(&project.run(&helm, &format!("check {chart} --version 3.0.0")), 2, &["cannot pull", "3.0.0"]);
     }
     assert_says(&project.run("helm", &format!("check oci://{address}/charts/shop")), 2, &["--plain-http"]);
+
+    let release = format!(
+        "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {{name: shop}}\n\
+         spec: {{url: 'oci://{address}/charts/shop', insecure: true, ref: {{tag: 1.0.0}}}}\n---\n\
+         apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: shop}}\n\
+         spec: {{chartRef: {{kind: OCIRepository, name: shop}}}}\n"
+    );
+    assert_says(&project.file("release.yaml", release).run("helm", "check release.yaml --fetch"), 1, &["1 repairable"]);
 }

@@ -1,4 +1,6 @@
-use std::process::Command;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -49,6 +51,10 @@ impl Project {
 
     pub fn path(&self) -> &str {
         self.0.path()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        read(&format!("{}/{name}", self.path()))
     }
 
     pub fn command(&self, program: &str, arguments: &str) -> Command {
@@ -165,4 +171,28 @@ pub fn assert_says(run: &Run, code: i32, parts: &[&str]) {
         "{parts:?}, {code}: {}\n{said}",
         run.code
     );
+}
+
+/// A program that listens on loopback until this is dropped.
+pub struct Server {
+    pub address: SocketAddr,
+    child: Child,
+}
+
+impl Server {
+    pub fn start(command: impl FnOnce(SocketAddr) -> Command) -> Self {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let server =
+            Self { address, child: command(address).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap() };
+        let is_up =
+            |_| TcpStream::connect(address).inspect_err(|_| std::thread::sleep(Duration::from_millis(100))).is_ok();
+        assert!((0..600).any(is_up), "the server did not start");
+        server
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        drop(self.child.kill().and_then(|()| self.child.wait()));
+    }
 }
