@@ -13,6 +13,7 @@ use super::forest::{Descent, Forest, Root};
 use super::gitops::{Absent, Checkouts, Content, InstallerKind, Installs, Layer, Request};
 use super::install::Label;
 use super::load::{Loaded, Loader, Reach};
+use super::unjudged::Unjudged;
 use crate::model::{Following, Manifest, ManifestId, Place};
 use crate::text::yaml::{Node, Spot};
 use crate::text::{Source, real_path, shown_path};
@@ -44,8 +45,7 @@ struct Job {
 pub struct Followed {
     pub loaded: Vec<Loaded>,
     pub outcomes: HashMap<ManifestId, Following>,
-    /// Where the values of releases are written that could not be rendered.
-    pub unjudged_values: Vec<Spot>,
+    pub unjudged: Unjudged,
 }
 
 pub struct Follower<'f> {
@@ -96,6 +96,11 @@ impl<'f> Follower<'f> {
     fn load(&mut self, stage: Stage) -> bool {
         let standing = self.forest.standing();
         let due = Vec::from_iter(self.unloaded.extract_if(.., |(root, own, _)| *own == stage && standing[*root]));
+        for (.., entry) in &due {
+            if let Entry::Unbuilt(overlay, _) = entry {
+                self.result.unjudged.add_files(overlay.layers().iter().flat_map(|layer| &layer.files));
+            }
+        }
         let (is_any, loader, progress) = (!due.is_empty(), self.loader, &self.progress);
         let load = |(root, stage, entry): (usize, Stage, Entry)| {
             if stage != Stage::First {
@@ -136,6 +141,7 @@ impl<'f> Follower<'f> {
                 Err(error) if error.is::<Absent>() && !is_last_try => self.jobs.push(job),
                 Err(error) => {
                     self.result.outcomes.entry(job.manifest.id).or_default().obstacles.push(format!("{error:#}"));
+                    self.spare(&job, &standing);
                     is_any = true;
                 }
             }
@@ -144,6 +150,20 @@ impl<'f> Follower<'f> {
         is_any |= !ready.is_empty();
         self.install(ready);
         is_any
+    }
+
+    /// Notes all that an installer may read which could not be followed.
+    fn spare(&mut self, Job { unit, manifest, .. }: &Job, standing: &[bool]) {
+        let (object, unjudged) = (manifest.with_node(Node::to_value), &mut self.result.unjudged);
+        unjudged.add_spots(&self.forest.units[*unit].written(manifest).spots);
+        unjudged.add_named_by(&object);
+        for reference in object["spec"]["valuesFrom"].as_array().into_iter().flatten() {
+            let [kind, name] = ["kind", "name"].map(|key| reference[key].as_str().unwrap_or_default());
+            if let Some(peer) = self.forest.find(*unit, standing, kind, None, name) {
+                unjudged.add_spots(&peer.written.spots);
+                unjudged.add_files(&peer.files);
+            }
+        }
     }
 
     /// Puts back the jobs that lie in a folder which another root is about to install, perhaps with patches.
@@ -174,9 +194,10 @@ impl<'f> Follower<'f> {
             || Place { source: manifest.provenance.file.clone(), span: manifest.locate(&Default::default()) };
         let place =
             written.spots.last().map(|spot| Place::of(&spot.key("kind"))).or(generator).unwrap_or_else(as_built);
-        let is_it = |descent: &Descent| {
-            let (earlier, own) = (&descent.installer, &manifest.identity);
-            earlier.kind == own.kind && earlier.name == own.name && earlier.namespace == own.namespace
+        let object = manifest.with_node(Node::to_value);
+        let is_it = |Descent { installer, .. }: &Descent| {
+            (&installer.identity.kind, &installer.identity.name) == (&manifest.identity.kind, &manifest.identity.name)
+                && installer.with_node(Node::to_value)["spec"] == object["spec"]
         };
         match self.forest.descents(job.unit).position(is_it) {
             // It manages itself, and is being followed already.
@@ -186,7 +207,7 @@ impl<'f> Follower<'f> {
         let home = unit.loaded.file().and_then(|file| file.home.as_deref());
         let request = Request {
             manifest,
-            object: manifest.with_node(Node::to_value),
+            object,
             namespace: manifest.identity.namespace.as_deref().or(home),
             written,
             place: place.clone(),
@@ -231,7 +252,7 @@ impl<'f> Follower<'f> {
             self.progress.step(&manifest.identity.describe());
             let (folder, values) = (installs.content.folder().map(real_path), values_of(&installs.content));
             let is_applied_server_side = installs.is_applied_server_side;
-            let descent = Descent { parent, installer: manifest.identity.clone(), folder, is_applied_server_side };
+            let descent = Descent { parent, installer: manifest.clone(), folder, is_applied_server_side };
             let kind = manifest.identity.kind.trim_end_matches("Set");
             (manifest.id, descent, values, self.loader.install(installs, &Label { kind, place: &place, unit: &path }))
         };
@@ -241,7 +262,7 @@ impl<'f> Follower<'f> {
                 Ok(all) => all.into_iter().for_each(|loaded| self.add(root, loaded, Some(descent.clone()))),
                 Err(error) => {
                     self.result.outcomes.entry(id).or_default().obstacles.push(format!("{error:#}"));
-                    self.result.unjudged_values.extend(values);
+                    self.result.unjudged.add_spots(&values);
                 }
             }
         }

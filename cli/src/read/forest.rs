@@ -31,7 +31,7 @@ pub struct Root {
 #[derive(Clone)]
 pub struct Descent {
     pub parent: usize,
-    pub installer: Identity,
+    pub installer: Manifest,
     /// The real path of the folder that it is made from.
     pub folder: Option<PathBuf>,
     pub is_applied_server_side: bool,

@@ -12,8 +12,9 @@ use super::follow::{Followed, Follower};
 use super::load::{Loaded, Loader, Reach};
 use super::overlay::Overlay;
 use super::passed_over::PassedOver;
+use super::unjudged::Unjudged;
 use crate::model::{File, Input};
-use crate::text::yaml::Spot;
+
 use crate::text::{Failure, Failures, Patterns};
 
 #[derive(Default)]
@@ -26,8 +27,7 @@ pub struct Sources {
     pub warnings: Vec<String>,
     pub charts: Vec<Chart>,
     pub overlays: Vec<Overlay>,
-    /// Where the values of releases are written that could not be rendered.
-    pub unjudged_values: Vec<Spot>,
+    pub unjudged: Unjudged,
 }
 
 impl Sources {
@@ -36,9 +36,9 @@ impl Sources {
         let loader = Loader::new(shelf, reach);
         let Found { units, mut passed_over, failures } =
             find(paths, excluded, loader.shelf.drafts, |it| loader.obstacle(it));
-        let (Followed { loaded, mut outcomes, unjudged_values }, forest) = Follower::new(&loader, units, paths).run();
+        let (Followed { loaded, mut outcomes, unjudged }, forest) = Follower::new(&loader, units, paths).run();
         passed_over.retain(|it| !forest.is_used(&it.path));
-        let mut sources = Self { passed_over, failures, unjudged_values, ..Self::default() };
+        let mut sources = Self { passed_over, failures, unjudged, ..Self::default() };
         let mut files = Vec::from_iter(loaded.into_iter().filter_map(|loaded| sources.keep(loaded)));
         for manifest in files.iter_mut().flat_map(|file| &mut file.manifests) {
             manifest.following = outcomes.remove(&manifest.id).map(Box::new);

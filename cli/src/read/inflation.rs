@@ -149,13 +149,14 @@ fn release(top: &Kustomization, layer: &Kustomization, entry: &Spot, shelf: &She
     let inline = entry.key("valuesInline");
     if let Some(values) = inline.node().map(Node::to_value) {
         layers.push(ValuesLayer::inline(&values, vec![inline], Place::of(entry)));
-        match entry.key("valuesMerge").text().as_deref() {
+        let merging = entry.key("valuesMerge").text();
+        match merging.as_deref() {
             Some("merge") => layers.reverse(),
             Some("replace") => drop(layers.drain(..layers.len() - 1)),
             _ => {}
         }
-        // kustomize merges the two itself, and no null is left after that.
-        for layer in &mut layers {
+        // kustomize merges the two itself, which uses up the nulls of the prevailing one.
+        if let Some(layer) = layers.last_mut().filter(|_| merging.as_deref() != Some("replace")) {
             let spots = layer.spots.drain(..).map(|spot| spot.swallowing_null(true)).collect();
             *layer = ValuesLayer::inline(&without_null_members(layer.value.take()), spots, Place::of(entry));
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clusterfit_policy::text::Shown;
+use ignore::WalkBuilder;
 use serde_json::{Map, Value, json};
-use walkdir::WalkDir;
 
 use super::charts::{Chart, Installer, NO_VALUES, PostRenderer, Purpose, Release, ValuesLayer, merge};
 use super::gitops::{ChartRequest, Content, Installs, Layer, OverlayRequest};
@@ -18,6 +18,9 @@ use super::overlay::{Import, Recipe};
 use crate::model::{File, Place, Role, UNNAMED_NAMESPACE};
 use crate::text::{Repository, Source, yaml};
 use crate::tools::PrivateFolder;
+
+/// The folders that Flux leaves out of every repository.
+const NEVER_IN_SOURCES: [&str; 3] = [".git", ".github", ".circleci"];
 
 /// Who installs it, and its made-up path.
 pub struct Label<'l> {
@@ -103,6 +106,10 @@ impl Loader<'_> {
     /// Flux and Argo CD both write their fields into the folder's kustomization.
     fn recipe(&self, OverlayRequest { folder, additions, patches, variables }: OverlayRequest) -> Result<Recipe> {
         let (mut drafts, file) = (self.shelf.drafts.clone(), file_in(&folder));
+        ensure!(
+            file.iter().all(|it| Repository::around(&folder).holds(it)),
+            "its kustomization leads out of the repository"
+        );
         let written = file.as_ref().map(|file| drafts.read(file).map(Arc::new)).transpose()?;
         let mut fields = match &written {
             Some(source) => yaml::parse(source)?.iter().find(|it| it.is_map()).map_or(json!({}), |it| it.to_value()),
@@ -128,15 +135,16 @@ impl Loader<'_> {
 
 /// What Flux installs from a folder with no kustomization.
 fn manifests_in(folder: &Path) -> Result<Vec<String>> {
-    let (mut names, repository) = (Vec::new(), Repository::around(folder));
-    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    let mut entries = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    while let Some(entry) = entries.next() {
+    let (mut names, mut overlays, repository) = (Vec::new(), Vec::<PathBuf>::new(), Repository::around(folder));
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(false).parents(true).add_custom_ignore_filename(".sourceignore").sort_by_file_name(Ord::cmp);
+    for entry in walk.filter_entry(|entry| !NEVER_IN_SOURCES.iter().any(|name| entry.file_name() == *name)).build() {
         let path = entry?.into_path();
-        let is_overlay = path.is_dir() && !path.is_symlink() && file_in(&path).is_some();
-        if is_overlay {
-            entries.skip_current_dir();
+        if overlays.last().is_some_and(|overlay| path.starts_with(overlay)) {
+            continue;
         }
+        let is_overlay = path.is_dir() && !path.is_symlink() && file_in(&path).is_some();
+        overlays.extend(is_overlay.then(|| path.clone()));
         let is_yaml = path.extension().is_some_and(|it| it == "yaml" || it == "yml") && path.is_file();
         ensure!(!is_yaml || repository.holds(&path), "{} leads out of the repository", Shown(&path.to_string_lossy()));
         if is_overlay || (is_yaml && looks_like_manifest(&path)) {

@@ -14,6 +14,7 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 /// The keys that list files, folders and addresses to load.
 const LISTS: [&str; 8] =
     ["resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators"];
+const PLUGINS: [&str; 3] = ["generators", "transformers", "validators"];
 const MAX_NESTING: usize = 64;
 
 pub struct Kustomization {
@@ -139,7 +140,11 @@ impl Kustomization {
             let is_legacy = !layer.items("helmChartInflationGenerator").is_empty();
             let outside = layer.outside.as_ref().map(|name| format!("{} is outside the repository", Shown(name)));
             let download = download.or(is_legacy.then(|| "a Helm chart".into()));
-            outside.or(download.map(|name| format!("that would download {}", Shown(&name))))
+            let is_plain =
+                |it: &&Self| it.root.entries().iter().all(|(key, _)| ["apiVersion", "kind", "resources"].contains(key));
+            let is_opaque = !layer.plugin_layers().iter().all(is_plain);
+            let opaque = is_opaque.then(|| "it builds its own transformers, which may then load anything".into());
+            outside.or(download.map(|name| format!("that would download {}", Shown(&name)))).or(opaque)
         })
     }
 
@@ -165,9 +170,25 @@ impl Kustomization {
         })
     }
 
-    /// Whether it lists configurations, which may name further files.
-    pub fn has_plugins(&self) -> bool {
-        self.listed(&["generators", "transformers", "validators"]).next().is_some()
+    /// The kustomizations that it takes the configurations of plugins from.
+    fn plugin_layers(&self) -> Vec<&Self> {
+        let folders = Vec::from_iter(self.listed(&PLUGINS).map(|name| real_path(&self.path_of(&name))));
+        self.included.iter().filter(|it| folders.contains(&it.real_folder)).flat_map(Self::layers).collect()
+    }
+
+    /// The names of the files that its generators and transformers load.
+    fn loaded_by_plugins(&self) -> Vec<String> {
+        let own = self.listed(&PLUGINS).map(|name| Source::read(&self.path_of(&name)).unwrap_or(Source::new("", name)));
+        let files = self.plugin_layers().into_iter().flat_map(|layer| &layer.files);
+        let sources = own.chain(files.filter_map(|file| Source::read(file).ok()));
+        let names =
+            |it: &Node| [it].into_iter().chain(it.get("replacements")).flat_map(file_fields).collect::<Vec<_>>();
+        let documents = Vec::from_iter(sources.flat_map(|source| yaml::parse(&source).unwrap_or_default()));
+        documents
+            .iter()
+            .flat_map(|root| [root].into_iter().chain(root.get("items").map_or(&[][..], Node::items)))
+            .flat_map(names)
+            .collect()
     }
 
     /// The names of the files, folders and addresses that kustomize loads for it.
@@ -176,15 +197,16 @@ impl Kustomization {
             key.starts_with("patches") || key.ends_with("Generator") || ["replacements", "openapi"].contains(key)
         };
         let others = self.root.entries().into_iter().filter(is_loaded).flat_map(|(_, entry)| file_fields(&entry.value));
-        self.listed(&LISTS).chain(others)
+        self.listed(&LISTS).chain(others).chain(self.loaded_by_plugins())
     }
 }
 
 /// The names of files in a list of patches or generators, without the literal values beside them.
 fn file_fields(list: &Node) -> Vec<String> {
     let entries = || list.items().iter().chain([list]);
-    let fields =
-        entries().flat_map(|entry| ["path", "files", "envs", "env"].into_iter().filter_map(|key| entry.get(key)));
+    let fields = entries().flat_map(|entry| {
+        ["path", "paths", "files", "envs", "env", "targetFilePath"].into_iter().filter_map(|key| entry.get(key))
+    });
     let names =
         fields.flat_map(texts).flat_map(|text| text.split_once('=').map(|(_, name)| name).into_iter().chain([text]));
     names.map(str::to_owned).chain(entries().filter_map(Node::text)).collect()

@@ -21,6 +21,7 @@ mod passed_over;
 mod plain;
 mod rivals;
 pub mod settings;
+mod unjudged;
 mod variables;
 mod walk;
 
@@ -34,3 +35,4 @@ pub use self::overlay::Overlay;
 pub use self::passed_over::{PassedOver, Reason};
 pub use self::plain::{objects_in, texts_in};
 pub use self::rivals::rivals;
+pub use self::unjudged::Unjudged;

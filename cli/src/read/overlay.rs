@@ -99,9 +99,6 @@ impl Recipe {
         if let Some(outside) = top.file_outside() {
             bail!("{outside} is outside the repository");
         }
-        for layer in layers.iter().filter(|layer| layer.has_plugins()) {
-            self.builder.run(&layer.folder, &[])?;
-        }
         let folders = Vec::from_iter(layers.iter().map(|layer| (layer.real_folder.as_path(), layer.levels_up())));
         let mirror = Mirror::new(&folders, &drafts)?;
         self.builder.run(&mirror.path_of(&top.real_folder), &["--load-restrictor", "LoadRestrictionsNone"])

@@ -16,7 +16,7 @@ pub use self::subject::{Wish, WishedFor};
 use self::ways::Write;
 use super::foreign::Foreign;
 use crate::model::{File, Judged, Role};
-use crate::read::Sources;
+use crate::read::{Sources, Unjudged};
 use crate::text::yaml::Spot;
 use crate::text::{Drafts, Source, real_path};
 
@@ -39,7 +39,7 @@ pub fn cure<'w>(
     read_again: impl Fn(&Drafts) -> Result<Sources>,
 ) -> Result<Cured<'w>> {
     let mut subjects = if wishes.is_empty() { Vec::new() } else { Subject::all(sources, objects, wishes) };
-    leave_foreign_files(&mut subjects, named);
+    leave_foreign_files(&mut subjects, named, &sources.unjudged);
     loop {
         while give_up_clashing_ways(&mut subjects) {}
         let Some(files) = edit(&mut subjects) else { continue };
@@ -68,9 +68,12 @@ pub fn cure<'w>(
     }
 }
 
-fn leave_foreign_files(subjects: &mut [Subject<'_>], named: &[PathBuf]) {
+fn leave_foreign_files(subjects: &mut [Subject<'_>], named: &[PathBuf], unjudged: &Unjudged) {
     let mut objections = HashMap::new();
-    let mut objection_to = |Write { spot: Spot { source, .. }, .. }: &Write| {
+    let mut objection_to = |Write { spot: spot @ Spot { source, .. }, .. }: &Write| {
+        if unjudged.reads(spot) {
+            return Some(format!("something that was not judged also reads {}", source.name));
+        }
         let find = || {
             let bare = File { source: source.clone(), manifests: Vec::new(), role: Role::Plain, home: None };
             let objection = Foreign::on_disk(&File::parse(Source::clone(source)).unwrap_or(bare), named);

@@ -55,12 +55,7 @@ impl<'w> Subject<'w> {
         }
         let releases =
             sources.charts.iter().filter_map(|it| Self::release(it, of_charts.get(&it.file().source.id).copied()));
-        let unjudged = Self {
-            reads: sources.unjudged_values.iter().map(Slot::of).collect(),
-            ..Self::new("a release that was not judged".into(), None, Value::Null, None)
-        };
-        let mut all = Vec::from_iter(releases.chain([unjudged]));
-
+        let mut all = Vec::from_iter(releases);
         let judged = HashSet::<_>::from_iter(objects.iter().map(|object| object.manifest.id));
         let overlays = HashMap::<_, _>::from_iter(sources.overlays.iter().map(|it| (it.file.source.id, it)));
         for (file, unit) in built_files(sources) {

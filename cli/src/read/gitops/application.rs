@@ -13,8 +13,8 @@ use super::checkouts::{Checkout, GitSource};
 use super::installs::{ChartRequest, Content, Installs, Layer, OverlayRequest};
 use super::request::{Request, block_in, items, scalar, text};
 use crate::model::Place;
-use crate::read::charts::{LastWord, Location, ValuesLayer, merge, without_null_members};
-use crate::read::kustomization::file_in;
+use crate::read::charts::{LastWord, Location, ValuesLayer, descendants, merge, without_null_members};
+use crate::read::kustomization::{file_in, is_named_as_one};
 use crate::text::Repository;
 use crate::text::yaml::{self, Spot};
 use crate::tools::helm::{Assignment, Remote};
@@ -76,7 +76,9 @@ impl Part<'_> {
             bail!("it names no folder")
         };
         self.add_overrides(&folder, checkout.as_ref())?;
-        let has = |tool: &str| !self.source[tool].is_null();
+        // Argo CD drops a block that sets nothing.
+        let is_set = |(_, value): &(Path, &Value)| scalar(value).is_some() && **value != false;
+        let has = |tool: &str| descendants(&self.source[tool]).iter().any(is_set);
         let is_detected = !has("helm") && !has("kustomize") && !has("directory");
         if has("helm") || (is_detected && (folder.is_file() || folder.join("Chart.yaml").is_file())) {
             self.chart(location, checkout.as_ref().map(|checkout| (checkout, folder.as_path())))
@@ -221,7 +223,11 @@ impl Part<'_> {
             let inside = path.strip_prefix(&folder)?;
             let is_chosen = include.as_ref().is_none_or(|it| it.is_match(inside))
                 && !exclude.as_ref().is_some_and(|it| it.is_match(inside));
-            match path.extension().and_then(|it| it.to_str()).filter(|_| is_chosen && path.is_file()) {
+            match path
+                .extension()
+                .and_then(|it| it.to_str())
+                .filter(|_| is_chosen && path.is_file() && !is_named_as_one(&path))
+            {
                 Some("jsonnet") => bail!("it uses Jsonnet. Pipe `argocd app manifests` into `clusterfit check -`"),
                 Some("yaml" | "yml" | "json") if checkout.is_some_and(|it| it.repository.holds(&path)) => {
                     files.push(path)

@@ -53,16 +53,22 @@ impl<'c> Checkouts<'c> {
     /// The one that has the path `inside`. `origin` is the user's file that leads to it.
     pub fn of(&self, source: &GitSource, inside: &str, origin: &Path) -> Result<Checkout> {
         let named = self.named.iter().find(|named| origin.starts_with(real_path(named)));
-        let repository = Repository::around(named.map_or(origin, PathBuf::as_path));
-        // A repository may have been unpacked anywhere below the working folder.
-        let folders = origin.ancestors().filter(|folder| folder.starts_with(repository.root()));
+        let around_named = || Repository::around(named.map_or(origin, PathBuf::as_path));
+        let repository = Repository::checkout_around(origin).unwrap_or_else(around_named);
+        // Without Git, a repository may have been unpacked anywhere below the working folder.
+        let is_checkout = repository.root().join(".git").exists();
+        let may_be_root =
+            |folder: &&Path| *folder == repository.root() || (!is_checkout && folder.starts_with(repository.root()));
+        let origin = std::path::absolute(origin)?;
+        let folders = origin.ancestors().filter(may_be_root);
         let root = folders.filter(|folder| folder.join(relative(inside)).exists()).last();
         let address = source.address.as_deref().unwrap_or_default();
         let is_own = source.address.is_none()
             || match &self.names_of(repository.root())[..] {
                 // Any repository has the path `.`.
                 [] => root.is_some() && !relative(inside).as_os_str().is_empty(),
-                names => names.contains(&name_in(address)),
+                // The path may be on another branch.
+                names => root.is_some() && names.contains(&name_in(address)),
             };
         if is_own {
             return Ok(Checkout { root: as_shown(root.unwrap_or(repository.root()), named), repository, is_own });

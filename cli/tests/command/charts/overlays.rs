@@ -24,7 +24,7 @@ fn a_finding_points_at_the_patch_that_set_it() {
     let project = repository(&fixed_uid()).file("prod/kustomization.yaml", inline);
     let mut places = project.places("", "prod");
     places.sort();
-    assert_eq!(places, ["host-access prod/kustomization.yaml:6 -", "run-as-user base/web.yaml:10 -"]);
+    assert_eq!(places, ["host-access prod/kustomization.yaml:7 -", "run-as-user base/web.yaml:10 -"]);
 }
 
 #[test]

@@ -72,15 +72,16 @@ fn a_values_file_may_be_saved_in_any_usual_way() {
 #[ignore = "needs helm and HELM3"]
 fn helms_own_cause_comes_with_the_next_step() {
     let metadata = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
-    let dependency = format!("{metadata}dependencies: [{{name: db, version: 1.0.0, repository: 'file://../db'}}]");
+    let dependency =
+        format!("{metadata}dependencies: [{{name: db, version: 1.0.0, repository: 'https://charts.example.com'}}]");
     let cases = [
-        ("Chart.yaml", dependency, ["missing in charts/ directory: db", "helm dependency build shop"]),
+        ("Chart.yaml", dependency, ["Pass --fetch", "helm dependency build shop"]),
         ("Chart.yaml", format!("{metadata}kubeVersion: <1.20.0"), ["requires kubeVersion", "--openshift"]),
         ("templates/a.yaml", r#"{{ required "give a host" .Values.host }}"#.into(), ["give a host", "--set KEY"]),
         ("values.schema.json", r#"{"required": ["host"]}"#.into(), ["host", "--set KEY"]),
     ];
     for (file, content, parts) in cases {
-        let project = Project::with_chart("", "").chart("db", "", "").file(&format!("shop/{file}"), content);
+        let project = Project::with_chart("", "").file(&format!("shop/{file}"), content);
         let before = files_in(&project);
         helms().iter().for_each(|helm| assert_says(&project.run(helm, "check shop"), 2, &parts));
         assert_eq!(files_in(&project), before);

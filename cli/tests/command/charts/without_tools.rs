@@ -37,7 +37,7 @@ fn a_kustomization_that_is_not_built_is_no_pass_until_it_is_accepted() {
     assert_says(&run_bare(&project, "fix --write ."), 2, &["web.yaml is left as it is"]);
     assert_eq!(read(&format!("{}/web.yaml", project.path())), fixed_uid());
     let project = project.file("web.yaml", deployment(""));
-    let remote = project.file("remote/kustomization.yaml", "resources: ['https://example.invalid/a.yaml']");
+    let remote = project.file("remote/kustomization.yaml", "components: ['https://example.invalid/a.yaml']");
     assert_says(&run_bare(&remote, "check remote web.yaml"), 2, &["would download", "example.invalid"]);
     let exception = "version: 1\nexceptions: [{rule: not-judged, file: remote, reason: It is checked upstream.}]";
     assert_says(&run_bare(&remote.file(".clusterfit.yaml", exception), "check remote"), 0, &["1 accepted"]);

@@ -128,3 +128,15 @@ fn what_needs_a_program_or_a_cluster_or_never_ends_is_not_judged() {
         assert_says(&repository(NO_IDS).file("app.yaml", installer).run("helm", "check ."), 2, &["not-judged", advice]);
     }
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn neither_an_empty_block_nor_a_namesake_hides_a_workload() {
+    let project = Project::new()
+        .file("app.yaml", application("web", &format!("{REPOSITORY}\npath: web\ndirectory: {{recurse: false}}")))
+        .file("web/kustomization.yaml", "resources: [web.yaml]\nnamePrefix: my-")
+        .file("web/web.yaml", fixed_uid());
+    assert_eq!(project.verdicts("."), ["apps/my-web repairable"]);
+    let project = repository(FIXED_UID).file("root.yaml", application("root", &format!("{REPOSITORY}\npath: apps")));
+    assert_eq!(project.file("apps/root.yaml", of_web("root", "")).verdicts("root.yaml"), ["apps/root repairable"]);
+}

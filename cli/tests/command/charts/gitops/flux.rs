@@ -142,3 +142,67 @@ fn what_cannot_be_read_is_not_judged_and_says_why() {
         assert_says(&project.run("helm", "check ."), 2, &["not-judged", cause]);
     }
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_base_that_an_unjudged_environment_shares_stays() {
+    let base = release("  values: {context: {runAsUser: 568}}\n");
+    let with_secret =
+        patch("{}").replace("      values:", "      valuesFrom: [{kind: Secret, name: keys}]\n      values:");
+    for overlay in [&with_secret, "resources: [../base, 'https://example.invalid/a.yaml']"] {
+        let project = environments(NO_IDS, &base).file("apps/dev/kustomization.yaml", overlay);
+        assert_says(&project.run("helm", "fix --write ."), 2, &["repaired:", "not-judged"]);
+        assert_eq!(project.read("apps/base/web.yaml"), base);
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_folder_with_no_kustomization_is_read_as_flux_reads_it() {
+    let project =
+        Project::new().file("cluster/apps.yaml", kustomization("apps", "./apps", "  targetNamespace: apps\n"));
+    let project = project.file("apps/.more/web.yaml", fixed_uid()).file("apps/old.yaml", workload("old", ""));
+    assert_eq!(project.file(".sourceignore", "old.yaml").verdicts("cluster"), ["apps/web repairable"]);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs kustomize"]
+fn neither_a_link_nor_a_transformer_leads_out() {
+    let outside = Folder::new();
+    let secret = outside.file("secret.yaml", "hunter2: hunter2");
+    let project = || {
+        Project::new().file("cluster/apps.yaml", kustomization("apps", "./apps", "")).file("apps/web.yaml", fixed_uid())
+    };
+    let transformed = |path: &str| {
+        let transformer =
+            format!("{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: a}}, path: '{path}'}}");
+        project()
+            .file("apps/it.yaml", transformer)
+            .file("apps/kustomization.yaml", "resources: [web.yaml]\ntransformers: [it.yaml]")
+    };
+    let linked = project();
+    std::os::unix::fs::symlink(&secret, format!("{}/apps/kustomization.yaml", linked.path())).unwrap();
+    let cases = [
+        (linked, "leads out"),
+        (transformed(&secret), "is outside"),
+        (transformed("https://example.invalid/a"), "would download"),
+    ];
+    for (project, cause) in cases {
+        let run = project.run("", "check cluster");
+        assert_says(&run, 2, &[cause]);
+        assert!(!format!("{run:?}").contains("hunter2"));
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_path_of_another_repository_is_not_taken_for_a_folder_of_that_name() {
+    let source = "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: team}, spec: {url: 'https://example.invalid/team'}}";
+    let team = kustomization("team", "./prod", "").replace("name: flux-system}", "name: team}");
+    let project = Project::new()
+        .file(".git/HEAD", "")
+        .file("clusters/prod/team.yaml", team)
+        .file("clusters/prod/source.yaml", source);
+    assert_says(&project.run("", "check ."), 2, &["--fetch would download the Git repository team"]);
+}
