@@ -10,7 +10,7 @@ use logos::Logos;
 pub enum Token {
     #[regex(r"-?\}\}")]
     Close,
-    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    #[token("/*", |lexer| lexer.remainder().find("*/").map(|end| lexer.bump(end + 2)))]
     Comment,
     #[regex(r#""([^"\\\n]|\\.)*"|`[^`]*`|'([^'\\\n]|\\.)*'"#)]
     Quoted,
