@@ -53,6 +53,17 @@ pub fn actions(text: &str) -> Option<Vec<Action>> {
 }
 
 impl Action {
+    /// What is piped into the command after this token, from the last assignment or open parenthesis on.
+    pub fn pipeline_before(&self, pipe: usize) -> Option<Range<usize>> {
+        let mut depth = 0;
+        let is_inside = |(token, _): &&(Token, _)| {
+            depth += i32::from(*token == Token::Shut) - i32::from(*token == Token::Open);
+            depth >= 0 && *token != Token::Sign
+        };
+        let (_, first) = self.tokens[..pipe].iter().rev().take_while(is_inside).last()?;
+        Some(first.start..self.tokens[pipe - 1].1.end)
+    }
+
     /// The value that starts at this token: a word, or all of a pair of parentheses with the fields after them.
     pub fn operand_at(&self, first: usize) -> Option<Range<usize>> {
         let mut depth = 0;

@@ -62,7 +62,7 @@ fn copied_context(text: &str, action: &Action) -> Option<Range<usize>> {
         .iter()
         .position(|(token, span)| *token == Token::Word && PRINTERS.contains(&&text[span.clone()]))?;
     let operand = match printer.checked_sub(1).map(|before| &action.tokens[before]) {
-        Some((Token::Pipe, pipe)) => action.operand_at(0).filter(|it| text[it.end..pipe.start].trim().is_empty())?,
+        Some((Token::Pipe, _)) => action.pipeline_before(printer - 1)?,
         _ => action.operand_at(printer + 1)?,
     };
     let key =
@@ -92,13 +92,19 @@ impl Site {
         Some((field, text[value.clone()].parse().ok()?))
     }
 
+    /// As one operand.
+    fn expression(&self, text: &str) -> String {
+        let written = &text[self.span.clone()];
+        if written.contains(char::is_whitespace) { format!("({written})") } else { written.to_owned() }
+    }
+
     /// With which a rendering shows where it goes.
     pub fn marked(&self, text: &str, mark: usize) -> String {
         match &self.form {
             Form::Line { field: "supplementalGroups", .. } => format!("supplementalGroups: [{mark}]"),
             Form::Line { field, .. } => format!("{field}: {mark}"),
             Form::Copy => {
-                format!(r#"(merge (dict "{MARK_FIELD}" {mark}) ({} | default dict))"#, &text[self.span.clone()])
+                format!(r#"(merge (dict "{MARK_FIELD}" {mark}) ({} | default dict))"#, self.expression(text))
             }
         }
     }
@@ -121,6 +127,7 @@ impl Site {
                 format!("{{{{- if not ({root}{ON_OPENSHIFT}) }}}}{next}{line}{next}{{{{- end }}}}")
             }
             Form::Copy => {
+                let written = self.expression(text);
                 let names = Vec::from_iter(fields.iter().map(|field| format!("\"{field}\""))).join(" ");
                 format!("(ternary (omit ({written} | default dict) {names}) {written} ({root}{ON_OPENSHIFT}))")
             }

@@ -11,6 +11,7 @@ fn a_patched_chart_passes_and_renders_as_before_elsewhere() {
     let cases = [
         LITERAL,
         COPIED,
+        "{{- /* A comment. */}}\nsecurityContext: {{- omit .Values.context \"enabled\" | toYaml | nindent 8 }}",
         "securityContext:\n  runAsUser: {{ .Values.context.runAsUser }}",
         "{{- with .Values.context }}\nsecurityContext:\n  {{- toYaml . | nindent 8 }}\n{{- end }}",
         "securityContext: {{- include \"ids\" (dict \"root\" $) | nindent 8 }}",
