@@ -28,10 +28,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: b
     installation.ensure_complete()?;
     let (sources, gate) = (&installation.sources, &common.gate);
     let mut objects = installation.judge(options)?;
-    if gate.config_name().is_some() {
-        trace(sources, &mut objects);
-        gate.accept(&mut objects);
-    }
+    gate.accept_in_own_files(sources, &mut objects);
     let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     for (chart, own) in by_chart(sources, &mut objects) {
         let is_named = |folder: &&PathBuf| common.paths.iter().any(|path| folder.starts_with(real_path(path)));
@@ -45,11 +42,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: b
     ensure!(!by_folder.is_empty(), "--format patch needs the folder of a chart that has workloads");
     let files = by_folder.values().map(|releases| patch_chart(releases)).collect::<Result<Vec<_>>>()?.concat();
 
-    let mut drafts = Drafts::default();
-    files
-        .iter()
-        .filter_map(|(old, new)| old.path.as_ref().zip(Some(new)))
-        .for_each(|(path, new)| drafts.put(path, new.clone()));
+    let drafts = Drafts::of(files.iter().map(|(_, new)| new));
     let patched = Installation::of(common.gather(&common.paths, options, &drafts, Reach::Tested)?);
     let mut left = patched.judge(options)?;
     patched.ensure_complete()?;

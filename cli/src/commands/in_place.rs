@@ -13,7 +13,7 @@ use crate::read::charts::Chart;
 use crate::report::{describe_repairs, describe_values};
 use crate::text::{Source, real_path};
 use crate::tools::Progress;
-use crate::trace::{by_chart, judged_in_place, trace};
+use crate::trace::{by_chart, judged_in_place};
 
 /// What is to be written and said, once the rest of `fix` has succeeded too.
 #[derive(Default)]
@@ -50,10 +50,7 @@ pub fn run(common: &Common, loaded: &mut Loaded) -> Result<Pending> {
     }
     let mut objects = judged_in_place(installation, options)?;
     installation.ensure_complete()?;
-    if gate.config_name().is_some() {
-        trace(sources, &mut objects);
-        gate.accept(&mut objects);
-    }
+    gate.accept_in_own_files(sources, &mut objects);
     let progress = Progress::new("looking for values", "release");
     let search = |(chart, own): (_, Vec<&mut Judged<'_>>)| {
         let installer = Chart::installer(chart)?;

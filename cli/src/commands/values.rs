@@ -24,10 +24,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded) -> Result
     let sources = &installation.sources;
     let (gate, chart) = (&common.gate, only_chart(sources)?);
     let mut as_written = installation.judge(options)?;
-    if gate.config_name().is_some() {
-        trace(sources, &mut as_written);
-        gate.accept(&mut as_written);
-    }
+    gate.accept_in_own_files(sources, &mut as_written);
     let own = by_chart(sources, &mut as_written).pop().map(|(_, own)| own).unwrap_or_default();
     let criteria = Criteria::of(chart, &own, installation, options, gate.failing());
     let found = FoundValues::search(chart, &criteria)?;

@@ -163,14 +163,14 @@ impl Unit {
     pub fn generator_of(&self, name: &str) -> (Option<Place>, Vec<Spot>) {
         let Loaded::Chart(chart) = &self.loaded else { return Default::default() };
         let found = chart.values().spots().find_map(|spot| entry_for(spot, name));
-        let place = found.as_ref().map(|(entry, _)| Place::of(entry)).or(chart_place(chart));
-        (place, Vec::from_iter(found.and_then(|(_, values)| values)))
+        let place = found.as_ref().map_or_else(|| chart_place(chart), |(entry, _)| Place::of(entry));
+        (Some(place), Vec::from_iter(found.and_then(|(_, values)| values)))
     }
 }
 
-fn chart_place(chart: &Chart) -> Option<Place> {
+fn chart_place(chart: &Chart) -> Place {
     let start = || Place::find(&chart.package.metadata, |line| line.starts_with("name:"));
-    Some(chart.installer().map_or_else(start, |installer| installer.place.clone()))
+    chart.installer().map_or_else(start, |installer| installer.place.clone())
 }
 
 /// The map of this name among a chart's values, and its part that is passed on as values. Its neighbours may tell

@@ -15,6 +15,11 @@ use super::source::Source;
 pub struct Drafts(BTreeMap<PathBuf, Arc<Source>>);
 
 impl Drafts {
+    /// Each takes the place of the file that it was made from.
+    pub fn of<'s>(sources: impl Iterator<Item = &'s Source>) -> Self {
+        Self(sources.filter_map(|source| Some((key(source.path.as_ref()?), source.clone().into()))).collect())
+    }
+
     /// The draft of this file, or else what is on disk.
     pub fn read(&self, path: &Path) -> Result<Source> {
         let Some(draft) = (!self.0.is_empty()).then(|| self.0.get(&key(path))).flatten() else {

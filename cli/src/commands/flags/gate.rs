@@ -12,8 +12,10 @@ use crate::commands::config::{self, Config};
 use crate::commands::exit::Exit;
 use crate::judge::running::why_ids_stay;
 use crate::model::{Judged, Report, Severity};
+use crate::read::Sources;
 use crate::report::Diagnostic;
 use crate::text::{Patterns, say};
+use crate::trace::trace;
 
 #[derive(Args)]
 pub struct Gate {
@@ -48,6 +50,14 @@ impl Gate {
     pub fn accept(&self, objects: &mut [Judged<'_>]) -> Vec<String> {
         let unused = self.config.iter().flat_map(|config| config::accept(config, objects));
         unused.map(|exception| format!("{exception} matches nothing")).collect()
+    }
+
+    /// The same for objects that have not been traced. Exceptions name the user's files, and only they make that worth it.
+    pub fn accept_in_own_files(&self, sources: &Sources, objects: &mut [Judged<'_>]) {
+        if self.config.is_some() {
+            trace(sources, objects);
+            self.accept(objects);
+        }
     }
 
     /// A chart may hold an Application or a HelmRelease, which must not keep a post-renderer from installing it.

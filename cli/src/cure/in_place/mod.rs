@@ -43,11 +43,7 @@ pub fn cure<'w>(
     loop {
         while give_up_clashing_ways(&mut subjects) {}
         let Some(files) = edit(&mut subjects) else { continue };
-        let mut drafts = Drafts::default();
-        files
-            .iter()
-            .filter_map(|(old, new)| old.path.as_ref().zip(Some(new)))
-            .for_each(|(path, new)| drafts.put(path, new.clone()));
+        let drafts = Drafts::of(files.iter().map(|(_, new)| new));
         let after = (!files.is_empty()).then(|| read_again(&drafts)).transpose()?;
         if let Some(state) = after.as_ref().map(State::of) {
             let (missed, others): (Vec<_>, Vec<_>) =
