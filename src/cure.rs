@@ -79,7 +79,8 @@ pub enum OfferedProfile {
 /// What a permission other than an SCC is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    OwnerReferences,
+    /// Sending the object as it is.
+    Sending,
     RemovingFinalizer,
     ChoosingRange,
 }

@@ -11,6 +11,7 @@ const SECURITY_GROUP: &str = "security.openshift.io";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verb {
     Use,
+    Create,
     Update,
     Delete,
 }
@@ -19,6 +20,7 @@ impl Verb {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Use => "use",
+            Self::Create => "create",
             Self::Update => "update",
             Self::Delete => "delete",
         }

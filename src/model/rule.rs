@@ -42,6 +42,7 @@ rules! {
     OwnerScope = "owner-scope",
     FinalizerProtected = "finalizer-protected",
     RbacFinalizers = "rbac-finalizers",
+    RbacSubresource = "rbac-subresource",
     SidecarInjection = "sidecar-injection",
     SccSkipped = "scc-skipped",
     LookupFailed = "lookup-failed",

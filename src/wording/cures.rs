@@ -85,7 +85,7 @@ fn worded(cure: &Cure, by: &str) -> String {
 
 fn permitting(purpose: Purpose) -> &'static str {
     match purpose {
-        Purpose::OwnerReferences => "add the permission",
+        Purpose::Sending => "add the permission",
         Purpose::RemovingFinalizer => "allow removing it by hand",
         Purpose::ChoosingRange => "let this user choose any range, UID 0 included",
     }

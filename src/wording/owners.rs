@@ -18,7 +18,7 @@ pub(super) fn report(occasion: Occasion<'_>, outcome: Outcome, matter: OwnerMatt
         OwnerMatter::Unblocked(references) => {
             with_findings(occasion, outcome, "was repaired: blockOwnerDeletion is now off", &references)
                 .note(format!("The only effect is that {COST_OF_UNBLOCKING}."))
-                .cure(Cure::Permit(Purpose::OwnerReferences, references.grants))
+                .cure(Cure::Permit(Purpose::Sending, references.grants))
         }
         OwnerMatter::NamespacedOwners(owners) => {
             let finding = |Reference { path, kind, name, .. }| {
@@ -84,7 +84,7 @@ fn refused(occasion: Occasion<'_>, outcome: Outcome, refused: RefusedReferences)
         let edits = report.findings.iter().map(|finding| Edit::set(finding.path.clone(), Value::Bool(false)));
         report.cures.push(Cure::Unblock(edits.collect()));
     }
-    if refused.grants.is_empty() { report } else { report.cure(Cure::Permit(Purpose::OwnerReferences, refused.grants)) }
+    if refused.grants.is_empty() { report } else { report.cure(Cure::Permit(Purpose::Sending, refused.grants)) }
 }
 
 fn protected_finalizers(

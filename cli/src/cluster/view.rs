@@ -5,7 +5,8 @@ use std::ops::Deref;
 
 use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::{
-    Access, Cause, Cluster, Crd, Freshness, Hazard, ImageUser, Lookup, LookupError, Namespace, Path, Scc, Source,
+    Access, Cause, Cluster, Crd, Freshness, Hazard, ImageUser, Lookup, LookupError, Namespace, Path, Permission, Scc,
+    Source, User,
 };
 use serde_json::Value;
 
@@ -32,6 +33,19 @@ impl PredictedCluster<'_> {
     /// The cluster that the object with this JSON finds at its stage. Each hazard has the path of its pod's spec.
     pub fn at<'v>(&'v self, stage: Stage, object: &'v str, hazards: &'v [(Path, Hazard)]) -> impl Cluster {
         View { cluster: self, stage, object, hazards }
+    }
+
+    /// Whether the user has the permission for the object of this name, or for every object if that is empty.
+    pub fn has(&self, user: &User, permission: &Permission, name: &str, stage: Stage) -> Result<bool, String> {
+        let question = Question {
+            user,
+            verb: permission.verb.as_str(),
+            group: &permission.group,
+            resource: &permission.rule_resource(),
+            namespace: permission.namespace.as_deref().unwrap_or_default(),
+            name,
+        };
+        self.allows(&self.rbac, question, stage)
     }
 
     /// Asks `rbac`, and then the live cluster. The error says why that gave no answer.
@@ -98,15 +112,7 @@ impl Cluster for View<'_> {
     }
 
     fn can_i(&self, Access { user, permission, name }: &Access, _: Freshness) -> Lookup<bool> {
-        let question = Question {
-            user,
-            verb: permission.verb.as_str(),
-            group: &permission.group,
-            resource: &permission.rule_resource(),
-            namespace: permission.namespace.as_deref().unwrap_or_default(),
-            name: name.as_deref().unwrap_or_default(),
-        };
-        let answer = self.cluster.allows(&self.cluster.rbac, question, self.stage);
+        let answer = self.cluster.has(user, permission, name.as_deref().unwrap_or_default(), self.stage);
         answer.map_err(|cause| LookupError::new(Source::Authorizer, permission, Cause::Other(cause)))
     }
 

@@ -181,9 +181,9 @@ impl Cure {
         engine::Cure::Advice(text.into()).into()
     }
 
-    /// RBAC for owner references.
+    /// RBAC that the sender of an object lacks.
     pub fn permitting(grants: Vec<Grant>) -> Self {
-        engine::Cure::Permit(engine::Purpose::OwnerReferences, grants).into()
+        engine::Cure::Permit(engine::Purpose::Sending, grants).into()
     }
 
     pub fn proven(self, proof: Proof) -> Self {

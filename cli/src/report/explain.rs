@@ -161,6 +161,13 @@ impl Page {
                  With `--owners-from`, `--live`, `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
                 "Add the rule. If the operator sets no blocking references to that kind, show its real owners with `--owners-from`, or name them with `--owner`, which takes `none` too.",
             ),
+            Rule::RbacSubresource => (
+                "The sender lacks a permission that OpenShift demands for one field, such as `routes/custom-host` for a Route's host.",
+                "OpenShift guards a Route's host and certificates, restricted addresses in Endpoints, a Service's external IPs and the \
+                 build strategies. With a known sender, `--owners-from`, `--live` or `--baseline` this is an error. From an operator's \
+                 RBAC alone it is a guess. Only the command reports it.",
+                "Add the rule, or leave the field out. If an operator never sets the field, show what it makes with `--owners-from`, or accept the guess with an exception.",
+            ),
             Rule::SidecarInjection => (
                 "An annotation asks for a sidecar that has a fixed UID by default.",
                 "The container is added by a webhook, so the manifest looks clean and the Pod is refused. Only the command \

@@ -95,7 +95,8 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, detail: Detail, is_quoted
         Severity::Note => Level::NOTE,
     };
     let title = level.primary_title(cause.title()).id(first.finding.rule.id());
-    let is_guess = first.finding.rule == Rule::RbacFinalizers && section.severity == Severity::Warning;
+    let is_guess = matches!(first.finding.rule, Rule::RbacFinalizers | Rule::RbacSubresource)
+        && section.severity == Severity::Warning;
     let excerpt = Excerpt::of(first.source, &first.span).filter(|_| is_quoted && !is_guess);
     let mut group = if let Some(Excerpt { text, marked }) = excerpt {
         let snippet = Snippet::source(text).path(first.file()).line_start(first.line);

@@ -1,12 +1,17 @@
 //! Findings that need the whole input, and that no single admission request could give.
 
+mod account;
 mod added_owners;
+mod baseline;
 #[cfg(feature = "network")]
 mod children;
 mod finalizers;
 mod injection;
+mod need;
 mod needs_admin;
 mod owner_home;
+mod resource;
+mod subresources;
 
 use anyhow::Result;
 
@@ -25,6 +30,7 @@ pub(crate) fn run(
     let mut reports = injection::run(judged);
     reports.extend(owner_home::run(world, judged)?);
     reports.extend(finalizers::run(as_written, options, judged)?);
+    reports.extend(subresources::run(as_written, options, judged)?);
     reports.extend(added_owners::run(world, options)?);
     reports.extend(needs_admin::run(world, options)?);
     Ok(reports)

@@ -2,7 +2,9 @@
 
 use clusterfit_policy::Outcome;
 
-use super::account::{Account, Resource, update_on};
+use crate::judge::rbac::account::Account;
+use crate::judge::rbac::need::in_words;
+use crate::judge::rbac::resource::Resource;
 use crate::model::Reports;
 
 pub(super) fn run(accounts: &[Account<'_>], owners: &[Resource]) -> Reports {
@@ -10,7 +12,7 @@ pub(super) fn run(accounts: &[Account<'_>], owners: &[Resource]) -> Reports {
     for owner in owners {
         for account in lacking(accounts, owner) {
             let owners = std::slice::from_ref(owner);
-            let problem = format!("lacks {}, and --owner declares that kind an owner", update_on(owners));
+            let problem = format!("lacks {}, and --owner declares that kind an owner", in_words(owners));
             reports.push(account.report(Outcome::Refused, account.rule_about(owner), problem, owners));
         }
     }

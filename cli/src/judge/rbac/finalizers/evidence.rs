@@ -6,10 +6,12 @@ use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Rule};
 
-use super::account::{Account, Resource, update_on};
 use super::guess::reconciled;
 use super::names::Names;
 use crate::cluster::{Fact, World};
+use crate::judge::rbac::account::Account;
+use crate::judge::rbac::need::in_words;
+use crate::judge::rbac::resource::Resource;
 use crate::model::{Evidence, Instances, Ownership, Report, Reports, Stage};
 
 /// The children that Kubernetes' own controllers make, and the kinds of their owners.
@@ -211,7 +213,7 @@ fn scope<'r>(account: &'r Account<'_>, reference: &'r Reference<'_>) -> Option<&
 
 fn may_block(account: &Account<'_>, reference: &Reference<'_>) -> bool {
     let namespace = scope(account, reference).unwrap_or_default();
-    let may = |name: &str| account.may_finalize_in(&reference.owner, namespace, name);
+    let may = |name: &str| account.holds_in(&reference.owner, namespace, name);
     may("") || reference.instances.owner_names.iter().all(|name| may(name))
 }
 
@@ -219,18 +221,18 @@ fn report(account: &Account<'_>, reference: &Reference<'_>, is_certain: bool) ->
     let (Reference { ownership, instances, .. }, owners) = (reference, std::slice::from_ref(&reference.owner));
     let problem = format!(
         "lacks {}, and {} {} has the blocking owner {} {}",
-        update_on(owners),
+        in_words(owners),
         Shown(&ownership.child.kind),
         Shown(&instances.example),
         Shown(&ownership.owner.kind),
         Shown(instances.owner_names.first().map_or("", String::as_str)),
     );
     let outcome = if is_certain { Outcome::Refused } else { Outcome::Warned };
-    let (position, mut report) = account.report(outcome, account.rule_about(&reference.owner), problem, &[]);
+    let (position, mut report) = account.report(outcome, account.rule_about(&reference.owner), problem, owners);
     let namespace = scope(account, reference).and_then(|namespace| {
         account.rules_for("create", &reference.child).all(|bound| bound.namespace.is_some()).then_some(namespace)
     });
-    report.cures.push(account.adding(&[(&reference.owner, namespace)]));
+    report.cures = vec![account.adding(&[(&reference.owner, namespace)])];
     if !is_certain {
         let program = ownership.manager.as_deref().map(|name| format!(", by the program {}", Shown(name)));
         report.notes.push(format!("Another operator may have set that reference{}.", program.unwrap_or_default()));

@@ -5,8 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use clusterfit_policy::model::kinds::regular_plural;
 use clusterfit_policy::{Finding, Outcome};
 
-use super::account::{Account, Resource, update_on};
 use crate::cluster::rbac::BoundRule;
+use crate::judge::rbac::account::Account;
+use crate::judge::rbac::need::in_words;
+use crate::judge::rbac::resource::Resource;
 use crate::model::{Report, Reports};
 
 /// Some formats repeat all the rules of a report for each of its findings.
@@ -70,7 +72,7 @@ fn warning(account: &Account<'_>, rule: Option<&BoundRule<'_>>, owners: &[Resour
     let (position, mut report) = account.report(Outcome::Warned, rule, String::new(), owners);
     let Finding { rule, path, problem: lead, .. } = report.findings.remove(0);
     let finding = |owner| {
-        let needed = update_on(std::slice::from_ref(owner));
+        let needed = in_words(std::slice::from_ref(owner));
         Finding::new(rule, path.clone(), format!("{lead}may need {needed}{aside}. This is a guess."))
     };
     report.findings.extend(owners.iter().map(finding));
@@ -126,7 +128,10 @@ fn mistaken_for_editing(account: &Account<'_>, kind: &Resource, rule: &BoundRule
          This is a guess: it matters only if the operator uses finalizers.",
         kind.sub("finalizers")
     );
-    let (position, report) = account.report(Outcome::Warned, Some(rule), problem, &[]);
+    let (position, report) = account.report(Outcome::Warned, Some(rule), problem, std::slice::from_ref(kind));
     let headline = format!("objects of {kind} may never finish terminating");
-    Some((position, Report { headline, ..report }.advice(format!("grant update or patch on {kind} itself"))))
+    Some((
+        position,
+        Report { headline, cures: Vec::new(), ..report }.advice(format!("grant update or patch on {kind} itself")),
+    ))
 }

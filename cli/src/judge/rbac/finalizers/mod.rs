@@ -1,6 +1,5 @@
 //! `rbac-finalizers`: operators that cannot set a blocking reference to the kinds that they reconcile.
 
-mod account;
 mod baseline;
 mod declared;
 mod evidence;
@@ -9,8 +8,8 @@ mod names;
 
 use anyhow::{Result, ensure};
 
-use self::account::Account;
 use self::names::Names;
+use super::account::Account;
 use crate::cluster::{Fact, World};
 use crate::model::{Evidence, JudgedObjects, Options, OwnerName, Reports};
 
@@ -52,8 +51,9 @@ pub(crate) fn creating_rules(input: &crate::model::Input, options: &Options) -> 
     // What is wrong with the input is reported when it is judged.
     let Ok(world) = World::new(&options.existing, input, options) else { return Vec::new() };
     let mut accounts = Account::all(&world, &JudgedObjects::default(), &options.evidence);
-    accounts
-        .retain(|account| !account.children().is_empty() && !account.may_finalize(&account::Resource::new("*", "*")));
+    accounts.retain(|account| {
+        !account.children().is_empty() && !account.may_finalize(&super::resource::Resource::new("*", "*"))
+    });
     let rules = accounts.iter().flat_map(|account| account.rules.iter()).map(|bound| bound.rule);
     rules.filter(|rule| rule.has_verb("create")).cloned().collect()
 }

@@ -1,49 +1,20 @@
 //! A service account that runs a workload, and what its rules reveal about it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fmt::{self, Display};
 use std::rc::Rc;
 
 use clusterfit_policy::json::Path;
-use clusterfit_policy::model::builtin_kinds::built_in_kinds;
-use clusterfit_policy::text::Shown;
-use clusterfit_policy::{Finding, Grant, Outcome, Permission, Rule, Subject, User};
+use clusterfit_policy::{Finding, Grant, Outcome, Subject, User};
 
+use super::need::Need;
+use super::resource::Resource;
 use crate::cluster::World;
 use crate::cluster::rbac::{BoundRule, HeldRules, service_accounts_in};
 use crate::judge::engine::pods_of;
-use crate::model::{Cure, Evidence, JudgedObjects, Proof, Question, Report, Stage};
+use crate::model::{Cure, Evidence, JudgedObjects, Proof, Report, Stage};
 
 /// Creating these says nothing about creating children.
 const NOT_CHILDREN: [&str; 2] = ["events", "leases"];
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Resource {
-    pub group: String,
-    pub plural: String,
-}
-
-impl Resource {
-    pub fn new(group: &str, plural: &str) -> Self {
-        Self { group: group.to_owned(), plural: plural.to_owned() }
-    }
-
-    pub fn is_custom(&self) -> bool {
-        self.group.contains('.')
-            && !self.group.ends_with(".openshift.io")
-            && built_in_kinds().all(|kind| kind.group != self.group)
-    }
-
-    pub fn sub(&self, subresource: &str) -> Self {
-        Self::new(&self.group, &format!("{}/{subresource}", self.plural))
-    }
-}
-
-impl Display for Resource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", Shown(&self.plural), Shown(if self.group.is_empty() { "core" } else { &self.group }))
-    }
-}
 
 pub(super) struct Account<'w> {
     pub world: &'w World<'w>,
@@ -112,19 +83,29 @@ impl<'w> Account<'w> {
         self.may("update", resource) || self.may("patch", resource)
     }
 
-    /// A RoleBinding cannot grant this for a cluster-scoped owner.
-    pub fn may_finalize(&self, owner: &Resource) -> bool {
-        let is_local = !self.is_cluster_scoped(owner);
+    /// Whether only a ClusterRoleBinding can grant it, as for a cluster-scoped owner.
+    pub fn needs_cluster_wide(&self, need: &impl Need) -> bool {
+        let permission = need.permission(&self.world.inventory.home);
+        permission.namespace.is_none()
+            || self.is_cluster_scoped(&Resource::new(&permission.group, &permission.resource))
+    }
+
+    /// Whether it has the permission anywhere.
+    pub fn holds(&self, need: &impl Need) -> bool {
+        let (permission, is_local) = (need.permission(""), !self.needs_cluster_wide(need));
         let home = self.user.as_service_account().filter(|_| is_local).map_or("", |(namespace, _)| namespace);
-        self.rules_for("update", &owner.sub("finalizers")).any(|bound| bound.namespace.is_none() || is_local)
-            || self.may_finalize_in(owner, home, "")
+        let resource = Resource::of(&permission);
+        self.rules_for(permission.verb.as_str(), &resource).any(|bound| bound.namespace.is_none() || is_local)
+            || self.holds_in(need, home, "")
     }
 
     /// Empty text stands for cluster-wide, and for every name.
-    pub fn may_finalize_in(&self, owner: &Resource, namespace: &str, name: &str) -> bool {
-        let (Resource { group, plural }, cluster) = (&owner.sub("finalizers"), &self.world.cluster);
-        let question = Question { user: &self.user, verb: "update", group, resource: plural, namespace, name };
-        cluster.allows(&cluster.rbac, question, Stage::Install) == Ok(true)
+    pub fn holds_in(&self, need: &impl Need, namespace: &str, name: &str) -> bool {
+        self.world.cluster.has(&self.user, &need.permission(namespace), name, Stage::Install) == Ok(true)
+    }
+
+    pub fn may_finalize(&self, owner: &Resource) -> bool {
+        self.holds(owner)
     }
 
     /// Whether its workload shows a program of this name: as its own name, a command or an image.
@@ -162,18 +143,18 @@ impl<'w> Account<'w> {
         creates.map(|(named, _)| named).collect()
     }
 
-    /// The rule that lets it see the owner, which is where the missing one belongs.
-    pub fn rule_about(&self, owner: &Resource) -> Option<&BoundRule<'w>> {
-        ["watch", "list", "get"].into_iter().find_map(|verb| self.rules_for(verb, owner).next())
+    /// The rule that lets it work with the kind, which is where the missing one belongs.
+    pub fn rule_about(&self, need: &impl Need) -> Option<&BoundRule<'w>> {
+        need.neighbours().iter().find_map(|(verb, resource)| self.rules_for(verb, resource).next())
     }
 
-    /// A report at `rule`, or at the workload if that rule is not in the input.
-    pub fn report(
+    /// A report at `rule`, or at the workload if that rule is not in the input. Its cure adds the needs.
+    pub fn report<N: Need>(
         &self,
         outcome: Outcome,
         rule: Option<&BoundRule<'_>>,
         problem: String,
-        owners: &[Resource],
+        needs: &[N],
     ) -> (usize, Report) {
         let written = rule
             .and_then(|bound| bound.written)
@@ -182,23 +163,23 @@ impl<'w> Account<'w> {
             written.map_or((self.workload, Path::default()), |(role, index)| (role, Path::of(&["rules"]).index(index)));
         let subject = Subject::of(&self.user);
         let lead = if written.is_some() { "is bound to" } else { "this object names" };
-        let finding = Finding::new(Rule::RbacFinalizers, path, format!("{lead} {subject}, which {problem}"));
+        let finding = Finding::new(N::RULE, path, format!("{lead} {subject}, which {problem}"));
         let verdict = if outcome == Outcome::Refused { "cannot" } else { "may be unable to" };
-        let report = Report::new(outcome, format!("{subject} {verdict} set blocking owner references"), vec![finding]);
+        let purposes = Vec::from_iter(BTreeSet::from_iter(needs.iter().map(N::purpose))).join(", or ");
         let scope =
-            |owner| self.rule_about(owner).and_then(|bound| bound.namespace).filter(|_| !self.is_cluster_scoped(owner));
-        let owners = Vec::from_iter(owners.iter().map(|owner| (owner, scope(owner))));
-        (position, (!owners.is_empty()).then(|| self.adding(&owners)).into_iter().fold(report, Report::cure))
+            |need| self.rule_about(need).and_then(|bound| bound.namespace).filter(|_| !self.needs_cluster_wide(need));
+        let cure = self.adding(&Vec::from_iter(needs.iter().map(|need| (need, scope(need)))));
+        (position, Report::new(outcome, format!("{subject} {verdict} {purposes}"), vec![finding]).cure(cure))
     }
 
-    /// The rules for these owners, each in a namespace or cluster-wide.
-    pub fn adding(&self, owners: &[(&Resource, Option<&str>)]) -> Cure {
-        let grant = |(owner, namespace): &(&Resource, Option<&str>)| Grant {
+    /// The rules for these needs, each in a namespace or cluster-wide.
+    pub fn adding<N: Need>(&self, needs: &[(&N, Option<&str>)]) -> Cure {
+        let grant = |(need, namespace): &(&N, Option<&str>)| Grant {
             subject: Subject::of(&self.user),
-            permission: Permission::update_finalizers(&owner.group, &owner.plural, namespace.unwrap_or_default()),
+            permission: need.permission(namespace.unwrap_or_default()),
             names: BTreeSet::new(),
         };
-        Cure::permitting(owners.iter().map(grant).collect()).proven(Proof::None)
+        Cure::permitting(needs.iter().map(grant).collect()).proven(Proof::None)
     }
 }
 
@@ -228,9 +209,4 @@ fn bound_accounts(world: &World<'_>) -> Mentions {
         }
     }
     accounts
-}
-
-/// `update on a/finalizers (group), b/finalizers (group)`, in full: each is a rule that someone has to add.
-pub(super) fn update_on(owners: &[Resource]) -> String {
-    format!("update on {}", Vec::from_iter(owners.iter().map(|owner| owner.sub("finalizers").to_string())).join(", "))
 }

@@ -1,0 +1,16 @@
+//! `rbac-subresource`: fields that OpenShift lets a sender set only with a permission on a subresource.
+
+mod operators;
+
+use anyhow::Result;
+use clusterfit_policy::settings::Platform;
+
+use crate::cluster::World;
+use crate::model::{JudgedObjects, Options, Reports};
+
+pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
+    if options.platform != Platform::OpenShift {
+        return Ok(Reports::new());
+    }
+    operators::run(world, options, judged)
+}
