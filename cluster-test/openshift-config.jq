@@ -17,6 +17,8 @@ def unavailable_plugins: [
 | .admission.pluginConfig.PodSecurity.configuration.defaults.enforce = $enforce
 | .admission.pluginConfig["route.openshift.io/RouteHostAssignment"].configuration =
     {apiVersion: "route.openshift.io/v1", kind: "HostAssignmentAdmissionConfig", domain: "apps.example.com"}
+| .admission.pluginConfig["network.openshift.io/RestrictedEndpointsAdmission"].configuration =
+    {apiVersion: "network.openshift.io/v1", kind: "RestrictedEndpointsAdmissionConfig", restrictedCIDRs: ["10.128.0.0/14", "172.30.0.0/16"]}
 | .apiServerArguments |= (
     with_entries(select(.value | any(test("^/(etc|var)/")) | not))
     | .["enable-admission-plugins"] -= unavailable_plugins

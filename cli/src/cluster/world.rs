@@ -65,12 +65,16 @@ impl<'m> World<'m> {
         !self.unserved.contains(&position)
     }
 
-    /// The stored bindings that name this user, or a group of theirs that is not everyone's.
-    pub fn stored_bindings_of(&self, user: &User) -> impl Iterator<Item = &Binding> {
+    /// The bindings that name this user, or a group of theirs that is not everyone's.
+    pub fn bindings_of(&self, user: &User) -> impl Iterator<Item = (Stage, &Binding)> {
         self.inventory.each_fact().filter_map(|(_, object, fact)| match fact {
-            Fact::Binding(binding) if object.stage == Stage::Existing && binding.singles_out(user) => Some(&**binding),
+            Fact::Binding(binding) if binding.singles_out(user) => Some((object.stage, &**binding)),
             _ => None,
         })
+    }
+
+    pub fn stored_bindings_of(&self, user: &User) -> impl Iterator<Item = &Binding> {
+        self.bindings_of(user).filter_map(|(stage, binding)| (stage == Stage::Existing).then_some(binding))
     }
 
     /// Whether someone chose the object's namespace. Only then can it be one of the cluster's special ones.

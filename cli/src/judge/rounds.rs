@@ -6,7 +6,7 @@ use anyhow::Result;
 use clusterfit_policy::Outcome;
 
 use super::check::check;
-use crate::model::{File, Input, Judged, Options, Role, Verdict};
+use crate::model::{Child, File, Input, Judged, Options, Role, Verdict};
 use crate::read::{Alternative, Choice, choices};
 
 pub struct Round {
@@ -115,9 +115,11 @@ pub fn check_all<'r>(rounds: &'r [Round], options: &'r Options) -> Result<Vec<Ju
     let mut worst = BTreeMap::<_, Judged<'r>>::new();
     for (round, Round { input, reported }) in rounds.iter().enumerate() {
         let files = input.files.iter().zip(reported).filter_map(|(file, position)| Some((file, (*position)?)));
-        let places = HashMap::<_, _>::from_iter(files.flat_map(|(file, position)| {
+        let mut places = HashMap::<_, _>::from_iter(files.flat_map(|(file, position)| {
             file.manifests.iter().enumerate().map(move |(index, it)| (it.id, (position, index)))
         }));
+        let children = options.evidence.children.iter().filter_map(Child::manifest);
+        places.extend(children.enumerate().map(|(index, it)| (it.id, (usize::MAX, index))));
         for object in check(input, options)? {
             if let Some(place) = places.get(&object.manifest.id)
                 && worst.get(place).is_none_or(|earlier| badness(&object) > badness(earlier))

@@ -21,6 +21,8 @@ pub struct Cure {
     pub proof: Proof,
     /// Whether `fix` makes it, besides the repair that the engine has chosen.
     pub is_repair: bool,
+    /// Whether its edits are of an object that an operator makes, and so must be made in the operator.
+    pub is_for_operator: bool,
     /// Where to make it, if that is in another object than the finding.
     pub place: Option<Box<Place>>,
 }

@@ -9,6 +9,7 @@ use clusterfit_policy::{Finding, Outcome};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::child::MadeBy;
 use super::cure::Report;
 use super::file::File;
 use super::manifest::Manifest;
@@ -59,6 +60,10 @@ impl<'m> JudgedObjects<'m> {
         self.0.par_iter_mut().map(|(position, judged)| (&*position, judged))
     }
 
+    pub fn with_positions(self) -> impl Iterator<Item = (usize, Judged<'m>)> {
+        self.0.into_iter()
+    }
+
     pub fn into_objects(self) -> Vec<Judged<'m>> {
         self.0.into_iter().map(|(_, judged)| judged).collect()
     }
@@ -94,6 +99,8 @@ pub struct Judged<'m> {
     pub assembly: Option<Box<Assembly>>,
     /// Set if a pod is admitted only because its service account has more than most workloads need.
     pub broad_grant: Option<Box<BroadGrant>>,
+    /// Set if the object is not in the input, but is the work of one of its operators.
+    pub made_by: Option<Box<MadeBy>>,
     /// The findings that the project's exceptions have taken out of `reports`.
     pub accepted: Vec<Accepted>,
 }
@@ -146,7 +153,7 @@ pub struct Accepted {
 
 impl<'m> Judged<'m> {
     pub(crate) fn admitted(manifest: &'m Manifest, namespace: Option<String>) -> Self {
-        let (choice, reports, repairs, pods, traces, assembly, broad_grant, accepted) = Default::default();
+        let (choice, reports, repairs, pods, traces, assembly, broad_grant, made_by, accepted) = Default::default();
         let (round, verdict) = (0, Verdict::Admitted);
         Self {
             manifest,
@@ -160,8 +167,15 @@ impl<'m> Judged<'m> {
             traces,
             assembly,
             broad_grant,
+            made_by,
             accepted,
         }
+    }
+
+    /// Its kind and name, and where it comes from if that is not the input.
+    pub fn describe(&self) -> String {
+        let name = self.manifest.identity.describe();
+        self.made_by.iter().fold(name, |name, made_by| format!("{name}, {}", made_by.describe()))
     }
 
     pub fn is_from(&self, file: &File) -> bool {

@@ -1,6 +1,7 @@
 //! Plain data: files, objects, pods, and what has been found out about them.
 
 mod access;
+mod child;
 mod container;
 mod cure;
 mod document;
@@ -13,6 +14,7 @@ mod level;
 mod manifest;
 mod options;
 mod owners;
+mod ownership;
 mod place;
 mod pod;
 mod provenance;
@@ -26,6 +28,8 @@ mod values;
 mod written;
 
 pub use self::access::{Authority, Question};
+pub(crate) use self::child::{AssignedIds, Child, Content, Part};
+pub use self::child::{MadeBy, Owner};
 pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod, STAND_IN_UID};
 pub use self::cure::{Change, Cure, Loss, Proof, Report, Step, User};
 pub use self::document::Document;
@@ -38,8 +42,9 @@ pub(crate) use self::judged::{JudgedObjects, Origin, Reports};
 pub use self::level::Level;
 pub use self::manifest::{Following, Manifest, ManifestId, Remark};
 pub use self::options::{INSTALLER, Options, SeenInFull, UNNAMED_NAMESPACE};
-pub use self::owners::{AddedOwners, BLOCKING_REFUSED, Evidence, OwnerName, WithMetadata};
-pub(crate) use self::owners::{Instances, Ownership};
+pub use self::owners::{AddedOwners, BLOCKING_REFUSED, Evidence, WithMetadata};
+pub use self::ownership::OwnerName;
+pub(crate) use self::ownership::{Instances, Ownership};
 pub use self::place::Place;
 pub use self::pod::{Admission, Confinement, Pod, PodOutline, Storage};
 pub use self::provenance::{ChartTemplate, POST_RENDERER_ANNOTATION};

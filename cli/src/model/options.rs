@@ -8,7 +8,8 @@ use clusterfit_policy::settings::{Platform, Settings};
 use super::access::Authority;
 use super::input::Input;
 use super::level::Level;
-use super::owners::{AddedOwners, Evidence, OwnerName};
+use super::owners::{AddedOwners, Evidence};
+use super::ownership::OwnerName;
 use super::repairs::Repairs;
 use crate::tools::images::Images;
 

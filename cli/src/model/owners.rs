@@ -1,7 +1,6 @@
-//! What is known of owners besides the input: the kinds that `--owner` declares, and the references on stored objects.
+//! What is known of owners besides the input: the kinds that `--owner` declares, and the objects that some cluster has stored.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::str::FromStr;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use clusterfit_policy::Crd;
@@ -9,44 +8,14 @@ use clusterfit_policy::model::kinds::split_api_version;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference};
 use serde::Deserialize;
 
+use super::child::{AssignedIds, Child, Content, Owner, Part};
 use super::input::Input;
+use super::ownership::{Instances, OwnerName, Ownership};
 use super::typed;
 
 /// How the API server refuses a blocking reference. It names neither the owner nor the missing rule.
 pub const BLOCKING_REFUSED: &str = "cannot set blockOwnerDeletion if an ownerReference refers to a resource";
-
-/// `KIND.GROUP`, or `KIND` alone for the core group. `none` says that there is no owner.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct OwnerName {
-    pub(crate) kind: String,
-    pub(crate) group: String,
-}
-
-impl OwnerName {
-    pub fn none() -> Self {
-        Self { kind: "none".into(), group: String::new() }
-    }
-
-    pub fn is_none(&self) -> bool {
-        self.group.is_empty() && self.kind.eq_ignore_ascii_case("none")
-    }
-
-    pub(crate) fn of(reference: &OwnerReference) -> Self {
-        Self { kind: reference.kind.clone(), group: split_api_version(&reference.api_version).0.to_owned() }
-    }
-}
-
-impl FromStr for OwnerName {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (kind, group) = text.split_once('.').unwrap_or((text, ""));
-        let is_valid = !kind.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-');
-        is_valid
-            .then(|| Self { kind: kind.into(), group: group.into() })
-            .ok_or("expected KIND.GROUP, such as Tenant.capsule.clastix.io, or none")
-    }
-}
+const LONGEST_CHAIN: usize = 16;
 
 /// Any object, of which only the metadata is read.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -68,28 +37,13 @@ pub enum AddedOwners {
     Refused(Vec<OwnerReference>),
 }
 
-/// All the references that are alike but for the names of the child and the owner.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Ownership {
-    pub owner: OwnerName,
-    pub child: OwnerName,
-    pub namespace: Option<String>,
-    pub is_blocking: bool,
-    /// The program that has set the reference, if the object records it.
-    pub manager: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Instances {
-    /// The name of one of the children.
-    pub example: String,
-    pub owner_names: BTreeSet<String>,
-}
-
-/// The owner references of objects that exist on some cluster.
+/// What the objects on some cluster show of the operators that have made them.
 #[derive(Default)]
 pub struct Evidence {
     pub(crate) ownerships: BTreeMap<Ownership, Instances>,
+    pub(crate) children: Vec<Child>,
+    /// By the UID of each object that has one.
+    owners: HashMap<String, Owner>,
     /// The definitions that came with the objects, which give the plural and the scope of their kinds.
     pub(crate) crds: Vec<Crd>,
     /// Whether the user has named these objects, and so expects them to tell something.
@@ -100,13 +54,16 @@ impl Evidence {
     /// Fails if no object has an owner, since such a dump would pass any operator.
     pub fn of(objects: &Input) -> Result<Self> {
         let mut evidence = Self { is_named: true, ..Self::default() };
+        let assigned = AssignedIds::of(objects)?;
         for manifest in objects.manifests() {
             let identity = &manifest.identity;
             if identity.is("apiextensions.k8s.io", "CustomResourceDefinition") {
                 evidence.crds.push(manifest.parse()?);
             }
-            if manifest.json.contains("\"ownerReferences\"") {
-                evidence.add(identity.group(), &identity.kind, &typed::read(manifest)?);
+            if let Some(child) = evidence.add(identity.group(), &identity.kind, &typed::read(manifest)?) {
+                let whole = manifest.clone();
+                child.content =
+                    Content::Saved(if child.part == Part::Workload { assigned.as_sent(whole)? } else { whole });
             }
         }
         ensure!(
@@ -116,7 +73,14 @@ impl Evidence {
         Ok(evidence)
     }
 
-    pub(crate) fn add(&mut self, group: &str, kind: &str, WithMetadata { metadata }: &WithMetadata) {
+    /// Returns it as a child, if more than its metadata matters.
+    pub(crate) fn add(
+        &mut self,
+        group: &str,
+        kind: &str,
+        WithMetadata { metadata }: &WithMetadata,
+    ) -> Option<&mut Child> {
+        let (kind, mut ownerships) = (OwnerName { kind: kind.to_owned(), group: group.to_owned() }, Vec::new());
         for owner in metadata.owner_references.iter().flatten() {
             let manages_it = |entry: &&ManagedFieldsEntry| {
                 let owners =
@@ -125,18 +89,31 @@ impl Evidence {
             };
             let ownership = Ownership {
                 owner: OwnerName::of(owner),
-                child: OwnerName { kind: kind.to_owned(), group: group.to_owned() },
+                version: split_api_version(&owner.api_version).1.to_owned(),
+                child: kind.clone(),
                 namespace: metadata.namespace.clone(),
                 is_blocking: owner.block_owner_deletion == Some(true),
                 manager: metadata.managed_fields.iter().flatten().find(manages_it).and_then(|it| it.manager.clone()),
             };
             let first =
                 || Instances { example: metadata.name.clone().unwrap_or_default(), owner_names: BTreeSet::new() };
-            self.ownerships.entry(ownership).or_insert_with(first).owner_names.insert(owner.name.clone());
+            self.ownerships.entry(ownership.clone()).or_insert_with(first).owner_names.insert(owner.name.clone());
+            ownerships.push(ownership);
         }
+        self.owners.extend(metadata.uid.clone().zip(Owner::of(metadata)));
+        self.children.push(Child::of(kind, metadata, ownerships)?);
+        self.children.last_mut()
+    }
+
+    /// The last in the chain of its owners, as far as that has been seen.
+    pub(crate) fn top_owner<'e>(&'e self, child: &'e Child) -> Option<&'e Owner> {
+        // Owners may form a circle.
+        std::iter::successors(child.owner.as_ref(), |owner| self.owners.get(&owner.uid)).take(LONGEST_CHAIN).last()
     }
 
     pub fn extend(&mut self, other: Self) {
+        self.children.extend(other.children);
+        self.owners.extend(other.owners);
         for (ownership, instances) in other.ownerships {
             let known = self.ownerships.entry(ownership).or_insert_with(|| instances.clone());
             known.owner_names.extend(instances.owner_names);

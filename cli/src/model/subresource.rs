@@ -5,6 +5,8 @@
 
 use clusterfit_policy::model::access::{Permission, Verb};
 
+use super::manifest::Manifest;
+
 const ROUTES: &str = "route.openshift.io";
 const BUILDS: &str = "build.openshift.io";
 const DISCOVERY: &str = "discovery.k8s.io";
@@ -72,6 +74,29 @@ impl Subresource {
             | Self::PipelineBuild
             | Self::SourceBuild => (BUILDS, &["buildconfigs", "builds"]),
         }
+    }
+
+    /// The first of those that guard a field of this kind. Old manifests leave out the group of OpenShift's kinds.
+    pub fn of_kind(group: &str, kind: &str) -> Option<Self> {
+        match (group, kind) {
+            (ROUTES | "", "Route") => Some(Self::RouteHost),
+            (DISCOVERY, "EndpointSlice") => Some(Self::RestrictedEndpointSlices),
+            ("", "Endpoints") => Some(Self::RestrictedEndpoints),
+            ("", "Service") => Some(Self::ExternalIps),
+            (BUILDS | "", "Build" | "BuildConfig") => Some(Self::CustomBuild),
+            _ => None,
+        }
+    }
+
+    /// The same for one object. Hardly any Service has the field.
+    pub fn guarding(manifest: &Manifest) -> Option<Self> {
+        let member = Self::of_kind(manifest.identity.group(), &manifest.identity.kind)?;
+        (member != Self::ExternalIps || manifest.json.contains("\"externalIPs\"")).then_some(member)
+    }
+
+    /// Whether a rule with `resourceNames` can grant it.
+    pub fn is_asked_by_name(self) -> bool {
+        !matches!(self, Self::RouteHost | Self::RouteHostChange | Self::ExternalIps)
     }
 
     /// What the permission allows. It reads on from "may".

@@ -87,7 +87,7 @@ impl<'d> Diagnostic<'d> {
 
     /// The finding in one line, as a compiler prints it.
     pub fn brief(&self) -> String {
-        let object = self.object.manifest.identity.describe();
+        let object = self.object.describe();
         format!("{}:{}: {object}: {}{}", self.file(), self.line, self.finding, self.key_suffix())
     }
 }

@@ -13,7 +13,7 @@ use super::json_cure::Substance;
 use super::steps;
 use super::summary::{Standing, Summary};
 use super::uid::{Uid, uids};
-use crate::model::{self, BroadGrant, Judged, Severity};
+use crate::model::{self, BroadGrant, Judged, MadeBy, Severity};
 use crate::read::{self, Reason};
 use crate::text::{Failure, map_in_batches, shown_path, to_json};
 
@@ -66,6 +66,8 @@ struct Object<'r> {
     accepted: Vec<Accepted<'r>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     broad_grant: Option<&'r BroadGrant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    made_by: Option<&'r MadeBy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pods: Option<Vec<Pod<'r>>>,
 }
@@ -163,6 +165,7 @@ fn object<'r>(judged: &'r Judged<'r>, context: &Context) -> Object<'r> {
         findings: Diagnostic::of_object(judged).map(finding).collect(),
         accepted: judged.accepted.iter().map(accepted).collect(),
         broad_grant: judged.broad_grant.as_deref(),
+        made_by: judged.made_by.as_deref(),
         pods: context.shows_defaults.then(|| judged.pods.iter().filter_map(admitted_pod).collect()),
     }
 }

@@ -8,7 +8,7 @@ use crate::model::Judged;
 pub(super) fn write(objects: &[Judged<'_>], out: &mut impl Write) -> io::Result<()> {
     Diagnostic::all(objects).try_for_each(|found| {
         let Diagnostic { line, severity, finding, .. } = found;
-        let (file, object, key) = (found.file(), found.object.manifest.identity.describe(), found.key_suffix());
+        let (file, object, key) = (found.file(), found.object.describe(), found.key_suffix());
         writeln!(out, "{file}:{line}: {severity}[{}]: {object}: {}{key}", finding.rule, finding.message())
     })
 }

@@ -24,6 +24,7 @@ pub fn clause(cure: &Cure) -> String {
 
 pub(super) fn clause_for(reader: Reader, cure: &Cure) -> String {
     let steps = distinct(cure.steps.iter().map(|it| step(reader, it, &cure.edits))).join(", and ");
+    let steps = if cure.is_for_operator { format!("in the operator or its resource, {steps}") } else { steps };
     cure.place.as_ref().map_or(steps.clone(), |place| format!("{steps} ({place})"))
 }
 

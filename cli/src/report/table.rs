@@ -105,7 +105,8 @@ fn note(object: &Judged<'_>, standing: Standing) -> String {
     };
     let accepted =
         (!object.accepted.is_empty()).then(|| format!("{} accepted", counted(object.accepted.len(), "finding")));
-    Vec::from_iter([why, accepted].into_iter().flatten()).join("; ")
+    let made_by = object.made_by.as_ref().map(|made_by| made_by.describe());
+    Vec::from_iter([made_by, why, accepted].into_iter().flatten()).join("; ")
 }
 
 fn colour(standing: Standing) -> Style {

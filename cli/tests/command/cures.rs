@@ -127,7 +127,7 @@ pub fn assert_sound(file: &str, flags: &[&str], most: usize) -> usize {
     // Some inputs are broken on purpose, and some flags belong to one command.
     let Some(loaded) = flags.and_then(|flags| flags.common.load(Reach::Paths).ok()) else { return 0 };
     let (objects, mut cases) = (loaded.installation.judge(&loaded.options).unwrap_or_default(), Vec::new());
-    for (object, judged) in objects.iter().enumerate() {
+    for (object, judged) in objects.iter().enumerate().filter(|(_, judged)| judged.made_by.is_none()) {
         assert!(fix_takes_the_best_cure(judged), "{file}: no first cure has the repairs {:?}", judged.repairs);
         for (report, cures) in judged.reports.iter().map(|report| &report.cures).enumerate() {
             let proven = cures.iter().filter(|cure| cure.proof == Proof::Admitted);

@@ -20,6 +20,8 @@ struct Row {
     git: Option<String>,
     exit: Option<Codes>,
     rules: Vec<String>,
+    /// Rules that must not be reported.
+    never: Vec<String>,
     /// By `Kind/name`.
     verdicts: BTreeMap<String, String>,
     says: Vec<String>,
@@ -68,6 +70,7 @@ impl Row {
             checked.objects.iter().any(|it| it["kind"] == kind && it["name"] == name && it["verdict"] == *verdict)
         };
         self.rules.iter().all(|rule| checked.findings().any(|finding| finding["rule"] == *rule))
+            && !self.never.iter().any(|rule| checked.findings().any(|finding| finding["rule"] == *rule))
             && self.verdicts.iter().all(has_verdict)
     }
 
@@ -133,6 +136,11 @@ fn charts() {
 #[test]
 fn cures() {
     assert_right("cures", 5);
+}
+
+#[test]
+fn permissions() {
+    assert_right("permissions", 4);
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn cure() -> String {
     finalizers("example.com", "widgets/finalizers", "update")
 }
 
-fn operator(rules: &[&str]) -> String {
+pub fn operator(rules: &[&str]) -> String {
     let role = format!(
         "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {{name: op}}\nrules: [{}]\n",
         rules.join(", ")

@@ -7,6 +7,7 @@ mod broad_grant;
 mod cases;
 mod charts;
 mod check;
+mod children;
 mod corpus;
 mod cures;
 mod custom;
@@ -36,6 +37,7 @@ mod plain;
 mod programs;
 mod rbac_vectors;
 mod spellings;
+mod subresources;
 mod support;
 #[cfg(unix)]
 mod walk;

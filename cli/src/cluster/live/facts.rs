@@ -50,9 +50,9 @@ pub fn mode_of(namespace: &Value) -> Option<Mode> {
 }
 
 impl<'c> Facts<'c> {
-    pub fn read(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>) -> Result<Self> {
+    fn none(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>) -> Self {
         let (objects, assumptions, missing, seen_in_full, hidden_claims) = Default::default();
-        let mut facts = Self {
+        Self {
             cluster,
             namespaces,
             objects,
@@ -63,7 +63,23 @@ impl<'c> Facts<'c> {
             has_ranges: false,
             modes: Vec::new(),
             hidden_claims,
-        };
+        }
+    }
+
+    /// Adds the facts of further namespaces to options that have those of the cluster.
+    pub fn add_namespaces(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>, options: &mut Options) -> Result<()> {
+        let mut facts = Self::none(cluster, namespaces);
+        facts.read_namespaces()?;
+        facts.read_local_rbac()?;
+        facts.read_claims()?;
+        options.existing.files.splice(0..0, facts.objects.into_iter().map(file_of).collect::<Result<Vec<_>>>()?);
+        options.assumptions.extend(facts.assumptions);
+        options.hidden_claims.extend(facts.hidden_claims);
+        Ok(())
+    }
+
+    pub fn read(cluster: &'c Cluster, namespaces: &'c BTreeSet<String>) -> Result<Self> {
+        let mut facts = Self::none(cluster, namespaces);
         facts.add_kinds();
         facts.read_namespaces()?;
         facts.read_rbac()?;
@@ -72,7 +88,8 @@ impl<'c> Facts<'c> {
             facts.seen_in_full.csi_drivers = facts.read_all("storage.k8s.io", "CSIDriver")?.is_some();
             // It is kept whole, since its status says which gates are on.
             let gates = cluster.object("config.openshift.io", "FeatureGate", None, "cluster")?;
-            facts.objects.extend(gates.map(|gates| gates.to_string()));
+            let networks = cluster.object("config.openshift.io", "Network", None, "cluster")?;
+            facts.objects.extend(gates.into_iter().chain(networks).map(|object| object.to_string()));
             if facts.read_all(SECURITY_GROUP, "SecurityContextConstraints")?.is_none() {
                 facts.assumptions.push(
                     "You may not list SCCs, so the cluster is taken to have its release's own, unchanged, and no others."
@@ -207,22 +224,7 @@ impl<'c> Facts<'c> {
         let has_roles = self.read_all(RBAC_GROUP, "ClusterRole")?.is_some();
         let bindings = self.read_all(RBAC_GROUP, "ClusterRoleBinding")?;
         self.withdraw_default_grants(bindings.as_ref())?;
-        let mut hidden = BTreeSet::new();
-        for kind in ["Role", "RoleBinding"] {
-            let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind)? else { continue };
-            if self.read_at_once(resource, "namespace")?.is_some() {
-                continue;
-            }
-            for name in self.namespaces {
-                let path = resource.collection(Some(name));
-                if if_visible(cluster.api.list(&path, Detail::Whole, "", |object| self.add(resource, object)))?
-                    .is_none()
-                {
-                    hidden.insert(name);
-                }
-            }
-        }
-        self.seen_in_full.roles = has_roles && hidden.is_empty();
+        self.seen_in_full.roles = self.read_local_rbac()? && has_roles;
         self.has_all_rbac = self.seen_in_full.roles && bindings.is_some();
         if self.has_all_rbac || cluster.reviewer.may_ask_about_others("")? {
             return Ok(());
@@ -244,6 +246,24 @@ impl<'c> Facts<'c> {
             format!("You may not ask what others may do in {names}, so they are taken to have only the grants that you can see.")
         });
         Ok(())
+    }
+
+    /// Returns whether all of it could be read.
+    fn read_local_rbac(&mut self) -> Result<bool> {
+        let cluster = self.cluster;
+        let mut is_whole = true;
+        for kind in ["Role", "RoleBinding"] {
+            let Some(resource) = cluster.kinds.find(RBAC_GROUP, kind)? else { continue };
+            if self.read_at_once(resource, "namespace")?.is_some() {
+                continue;
+            }
+            for name in self.namespaces {
+                let path = resource.collection(Some(name));
+                let listed = cluster.api.list(&path, Detail::Whole, "", |object| self.add(resource, object));
+                is_whole &= if_visible(listed)?.is_some();
+            }
+        }
+        Ok(is_whole)
     }
 
     /// The engine starts from OpenShift's bindings of the restricted SCCs to everyone, which an admin may have removed.

@@ -12,7 +12,7 @@ use super::facts::Facts;
 use super::webhooks;
 use crate::cluster::inventory::{ClusterObject, Inventory};
 use crate::cluster::view::owner_groups;
-use crate::model::{Identity, Input, Options};
+use crate::model::{Identity, Input, Options, Subresource};
 use crate::tools::api_server::{Failure, Resource};
 
 pub fn add_facts(cluster: &Cluster, input: &Input, options: &mut Options) -> Result<()> {
@@ -77,6 +77,7 @@ fn stored<'c>(cluster: &'c Cluster, object: &ClusterObject<'_>) -> Result<Option
         !is_definition && ["\"containers\"", "ecurityContext\""].iter().any(|key| manifest.json.contains(key));
     let within = namespace.filter(|_| resource.namespaced).unwrap_or_default();
     if !has_pods
+        && Subresource::guarding(manifest).is_none()
         && !manifest.json.contains("\"ownerReferences\":[")
         && cluster.reviewer.may("create", &resource.group, &resource.plural, within, "")?
     {

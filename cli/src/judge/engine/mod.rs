@@ -51,6 +51,10 @@ impl<'c> Admitter<'c> {
         Self { world, options, sender, stored: world.inventory.stored(), sccs, claims }
     }
 
+    pub fn with_sender(self, sender: User) -> Self {
+        Self { sender, ..self }
+    }
+
     /// `json` stands for the object: with a cure, or with the pods of a custom resource put together.
     /// None if it has no pods, no owners and no findings.
     pub fn judge<'m>(&self, object: &ClusterObject<'m>, json: &Arc<str>, hints: &Hints) -> Result<Option<Judged<'m>>> {

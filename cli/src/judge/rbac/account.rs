@@ -143,6 +143,29 @@ impl<'w> Account<'w> {
         creates.map(|(named, _)| named).collect()
     }
 
+    /// The custom kinds that it seems to reconcile, by the strongest sign that finds any.
+    pub fn reconciled(&self) -> Vec<Resource> {
+        let mut watched = BTreeSet::new();
+        for (named, _) in self.named().filter(|(named, bound)| named.is_custom() && bound.rule.has_verb("watch")) {
+            match named.plural.as_str() {
+                "*" => watched.extend(self.declared_in(&named.group).cloned()),
+                plural if !plural.contains('/') => drop(watched.insert(named)),
+                _ => {}
+            }
+        }
+        let signs: [&dyn Fn(&Resource) -> bool; 3] =
+            [&|kind| self.may_write(&kind.sub("status")), &|kind| self.may_write(kind), &|kind| self.is_declared(kind)];
+        let found = signs.into_iter().map(|sign| Vec::from_iter(watched.iter().filter(|kind| sign(kind)).cloned()));
+        found.into_iter().find(|kinds| !kinds.is_empty()).unwrap_or_default()
+    }
+
+    /// Where it creates such a child that was seen in this namespace, if it may not do so everywhere. An operator with
+    /// Roles may have been tested in another namespace than the input names.
+    pub fn confinement(&self, child: &Resource, seen_in: &str) -> Option<&'w str> {
+        let namespaces: Vec<_> = self.rules_for("create", child).map(|bound| bound.namespace).collect::<Option<_>>()?;
+        namespaces.into_iter().min_by_key(|namespace| *namespace != seen_in)
+    }
+
     /// The rule that lets it work with the kind, which is where the missing one belongs.
     pub fn rule_about(&self, need: &impl Need) -> Option<&BoundRule<'w>> {
         need.neighbours().iter().find_map(|(verb, resource)| self.rules_for(verb, resource).next())

@@ -7,16 +7,21 @@ mod baseline;
 mod children;
 mod finalizers;
 mod injection;
+mod made;
+mod makers;
+mod names;
 mod need;
 mod needs_admin;
 mod owner_home;
 mod resource;
+mod sender;
 mod subresources;
 
 use anyhow::Result;
 
 #[cfg(feature = "network")]
 pub use self::children::add_evidence;
+pub(crate) use self::made::{Made, made};
 use crate::cluster::World;
 use crate::model::{JudgedObjects, Options, Reports};
 

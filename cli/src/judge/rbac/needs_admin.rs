@@ -2,56 +2,18 @@
 
 use anyhow::{Result, anyhow};
 use clusterfit_policy::json::Path;
-use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Rule, Subject, User};
-use serde_json::Value;
 
-use crate::cluster::rbac::RoleName;
+use super::sender::{Knowledge, PASS_ROLES, is_unchanged};
 use crate::cluster::{ClusterObject, Fact, World};
 use crate::model::{Manifest, Options, Question, Report, Reports};
 
-/// How much is known of what the sender may do.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Knowledge {
-    Whole,
-    /// A binding names one of our stock roles, to which operators add rules for their namespaced kinds.
-    OfStockRoles,
-    /// A binding names a role that is in no file.
-    Partial,
-}
-
-impl Knowledge {
-    /// None if nothing tells what the sender holds.
-    fn of(world: &World<'_>, options: &Options, sender: &User) -> Option<Self> {
-        if options.authority.is_some() {
-            return Some(Self::Whole);
-        }
-        let roles = Vec::from_iter(world.stored_bindings_of(sender).flat_map(|binding| &binding.role));
-        let is_in_files = |role: &&RoleName| {
-            world.inventory.each_fact().any(|(_, object, fact)| {
-                matches!(fact, Fact::Role(_))
-                    && object.namespace == role.namespace
-                    && object.manifest.identity.name == role.name
-            })
-        };
-        match roles.iter().all(|role| world.cluster.rbac.rules_of_role(role).is_some()) {
-            _ if roles.is_empty() => None,
-            false => Some(Self::Partial),
-            true if roles.iter().all(is_in_files) => Some(Self::Whole),
-            true => Some(Self::OfStockRoles),
-        }
-    }
-
-    fn is_enough_for(self, object: &ClusterObject<'_>) -> bool {
-        let is_built_in = || built_in_kinds().any(|known| object.manifest.identity.is(known.group, known.kind));
-        self == Self::Whole || (self == Self::OfStockRoles && (object.namespace.is_none() || is_built_in()))
-    }
-}
-
 pub(super) fn run(world: &World<'_>, options: &Options) -> Result<Reports> {
     let sender = World::sender(options);
-    let Some(knowledge) = options.user.as_ref().and_then(|_| Knowledge::of(world, options, &sender)) else {
+    let Some(knowledge) =
+        options.user.as_ref().and_then(|_| Knowledge::of(world, options, world.stored_bindings_of(&sender)))
+    else {
         return Ok(Reports::new());
     };
     let stored = world.inventory.stored();
@@ -87,7 +49,7 @@ fn judge(
         return Ok(None);
     }
     if let Some(stored) = stored
-        && is_part_of(&serde_json::from_str(&object.manifest.json)?, &serde_json::from_str(&stored.json)?)
+        && is_unchanged(object.manifest, stored)?
     {
         return Ok(None);
     }
@@ -101,17 +63,5 @@ fn judge(
     let headline = format!("{} {needs} an admin", object.manifest.identity.describe());
     let report = Report::new(outcome, headline, vec![Finding::new(Rule::NeedsAdmin, Path::default(), problem)])
         .advice("have a cluster admin apply this object once, and leave it out of what you install");
-    Ok(Some(if is_certain { report } else { report.advice("pass the cluster's roles with --cluster, or use --live") }))
-}
-
-/// Applying an object that adds nothing to the stored one sends no request.
-fn is_part_of(written: &Value, stored: &Value) -> bool {
-    match (written, stored) {
-        (Value::Null, _) => true,
-        (Value::Object(members), _) => members.iter().all(|(key, member)| is_part_of(member, &stored[key])),
-        (Value::Array(items), Value::Array(others)) => {
-            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| is_part_of(item, other))
-        }
-        _ => written == stored,
-    }
+    Ok(Some(if is_certain { report } else { report.advice(PASS_ROLES) }))
 }

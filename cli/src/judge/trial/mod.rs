@@ -66,14 +66,17 @@ impl TrialRunner {
         let at_once = (rayon::current_num_threads() / 2).clamp(1, MOST_PODS_AT_ONCE);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build()?;
         pool.install(|| {
-            objects.par_iter_mut().filter(|object| !object.pods.is_empty()).try_for_each(|object| {
-                let reports = self.try_object(object, &copies, installation, options)?;
-                for report in reports {
-                    withdraw_guessed_cures(object, &report);
-                    object.add(report);
-                }
-                Ok(())
-            })
+            // An operator's children wait for what only their operator gives them.
+            objects.par_iter_mut().filter(|object| !object.pods.is_empty() && object.made_by.is_none()).try_for_each(
+                |object| {
+                    let reports = self.try_object(object, &copies, installation, options)?;
+                    for report in reports {
+                        withdraw_guessed_cures(object, &report);
+                        object.add(report);
+                    }
+                    Ok(())
+                },
+            )
         })
     }
 

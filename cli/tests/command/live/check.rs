@@ -150,3 +150,24 @@ fn a_name_in_a_manifest_stays_a_name() {
     check_live(&server, &yaml);
     assert!(server.requests().iter().all(|request| !request.path.contains("..")));
 }
+
+#[test]
+fn only_the_operators_own_workloads_are_read_whole_and_judged_in_their_namespace() {
+    let made = |name, owner: Value| {
+        let set = with(workload("StatefulSet", name, json!({ "securityContext": { "runAsUser": 999 } })), owner);
+        with(set, json!({ "metadata": { "namespace": "data" } }))
+    };
+    let (ours, theirs) = (owned_by("example.com/v1", "Widget", "main"), owned_by("other.io/v1", "Thing", "main"));
+    let ranges =
+        json!({ "openshift.io/sa.scc.uid-range": "1000900000/10000", "openshift.io/sa.scc.mcs": "s0:c30,c15" });
+    let namespace = object("v1", "Namespace", "data", json!({ "metadata": { "annotations": ranges } }));
+    let server = Server::new(shop([made("ours", ours), made("theirs", theirs), namespace]));
+    let narrow = "{apiGroups: [apps], resources: [statefulsets], verbs: [create]}";
+    for rule in [narrow, "{apiGroups: ['*'], resources: ['*'], verbs: ['*']}"] {
+        let (checked, _) = check_live(&server, &crate::children::operator(&[rule]));
+        let made = Vec::from_iter(checked.objects.iter().filter(|it| it["kind"] == "StatefulSet"));
+        assert!(made.len() == 1 && made[0]["madeBy"]["resource"]["kind"] == "Widget", "{checked:?}");
+        assert!(checked.messages("run-as-user").contains("is 999; allowed: 1000900000-"), "{checked:?}");
+    }
+    assert!(server.requests().iter().all(|it| !it.path.contains("theirs") && !it.path.contains("secrets")));
+}

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::guess::reconciled;
 use crate::cluster::World;
 use crate::judge::rbac::account::Account;
 use crate::judge::rbac::baseline::{Loss, losses};
@@ -15,7 +14,7 @@ pub(super) fn run(previous: &World<'_>, accounts: &[Account<'_>]) -> Reports {
 
 /// The owners that the old rules named. Of those that a wildcard covered, only the ones still reconciled count.
 fn owners_of(before: &Account<'_>, now: &Account<'_>) -> BTreeSet<Resource> {
-    let reconciled = reconciled(now);
+    let reconciled = now.reconciled();
     let is_spelled_out =
         |owner: &Resource| owner.plural == "*" && reconciled.iter().any(|kind| kind.group == owner.group);
     let named = before.named_finalizers().map(|(owner, _)| owner).filter(|owner| !is_spelled_out(owner));

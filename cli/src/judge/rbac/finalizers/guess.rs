@@ -16,26 +16,8 @@ const KINDS_IN_A_REPORT: usize = 8;
 const WHEN: &str = "It matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";
 const SETTLE: &str = "settle it with --owners-from, --owner KIND.GROUP or --owner none";
 
-/// The custom kinds that the account seems to reconcile, by the strongest sign that finds any.
-pub(super) fn reconciled(account: &Account<'_>) -> Vec<Resource> {
-    let mut watched = BTreeSet::new();
-    for (named, _) in account.named().filter(|(named, bound)| named.is_custom() && bound.rule.has_verb("watch")) {
-        match named.plural.as_str() {
-            "*" => watched.extend(account.declared_in(&named.group).cloned()),
-            plural if !plural.contains('/') => drop(watched.insert(named)),
-            _ => {}
-        }
-    }
-    let signs: [&dyn Fn(&Resource) -> bool; 3] =
-        [&|kind| account.may_write(&kind.sub("status")), &|kind| account.may_write(kind), &|kind| {
-            account.is_declared(kind)
-        }];
-    let found = signs.into_iter().map(|sign| Vec::from_iter(watched.iter().filter(|kind| sign(kind)).cloned()));
-    found.into_iter().find(|kinds| !kinds.is_empty()).unwrap_or_default()
-}
-
 pub(super) fn run(account: &Account<'_>) -> Reports {
-    let reconciled = reconciled(account);
+    let reconciled = account.reconciled();
     let children = account.children();
     let mut lacking: Vec<Resource> = reconciled.iter().filter(|kind| !account.may_finalize(kind)).cloned().collect();
     let mut reports = Reports::new();

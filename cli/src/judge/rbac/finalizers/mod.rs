@@ -4,12 +4,11 @@ mod baseline;
 mod declared;
 mod evidence;
 mod guess;
-mod names;
 
 use anyhow::{Result, ensure};
 
-use self::names::Names;
 use super::account::Account;
+use super::names::Names;
 use crate::cluster::{Fact, World};
 use crate::model::{Evidence, JudgedObjects, Options, OwnerName, Reports};
 
@@ -43,17 +42,4 @@ pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
         reports.extend(unknown.flat_map(|(_, account)| guess::run(account)));
     }
     Ok(reports)
-}
-
-/// The rules by which the input's service accounts may create objects, unless they may finalize everything anyway.
-#[cfg(feature = "network")]
-pub(crate) fn creating_rules(input: &crate::model::Input, options: &Options) -> Vec<crate::cluster::rbac::PolicyRule> {
-    // What is wrong with the input is reported when it is judged.
-    let Ok(world) = World::new(&options.existing, input, options) else { return Vec::new() };
-    let mut accounts = Account::all(&world, &JudgedObjects::default(), &options.evidence);
-    accounts.retain(|account| {
-        !account.children().is_empty() && !account.may_finalize(&super::resource::Resource::new("*", "*"))
-    });
-    let rules = accounts.iter().flat_map(|account| account.rules.iter()).map(|bound| bound.rule);
-    rules.filter(|rule| rule.has_verb("create")).cloned().collect()
 }

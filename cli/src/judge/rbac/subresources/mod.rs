@@ -1,10 +1,14 @@
 //! `rbac-subresource`: fields that OpenShift lets a sender set only with a permission on a subresource.
 
+mod fields;
+mod networks;
+mod objects;
 mod operators;
 
 use anyhow::Result;
 use clusterfit_policy::settings::Platform;
 
+use self::networks::Networks;
 use crate::cluster::World;
 use crate::model::{JudgedObjects, Options, Reports};
 
@@ -12,5 +16,8 @@ pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
     if options.platform != Platform::OpenShift {
         return Ok(Reports::new());
     }
-    operators::run(world, options, judged)
+    let networks = Networks::of(&world.inventory)?;
+    let mut reports = objects::run(world, options, &networks)?;
+    reports.extend(operators::run(world, options, judged, &networks)?);
+    Ok(reports)
 }

@@ -1,33 +1,72 @@
-//! The service accounts of the input that lack such a permission, by what their rules and the last release show.
+//! The service accounts of the input that lack such a permission, by what they have made, their last release, or their rules alone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clusterfit_policy::Outcome;
 
+use super::fields::{Demand, Sending, demands};
+use super::networks::Networks;
 use crate::cluster::rbac::BoundRule;
 use crate::cluster::{Fact, World};
 use crate::judge::rbac::account::Account;
 use crate::judge::rbac::baseline::{Loss, losses};
+use crate::judge::rbac::made::{Made, made_by};
 use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
 use crate::model::{JudgedObjects, Options, Report, Reports, Subresource};
 
-pub(super) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'_>) -> Result<Reports> {
-    let Some(previous) = &options.baseline else {
+/// The account's position, and the permission of which evidence has shown whether it is needed.
+type Settled = BTreeSet<(usize, Subresource)>;
+
+pub(super) fn run(
+    world: &World<'_>,
+    options: &Options,
+    judged: &JudgedObjects<'_>,
+    networks: &Networks,
+) -> Result<Reports> {
+    if options.baseline.is_none() && options.evidence.children.is_empty() {
         // The stock roles that allow creating a Route allow its host too.
         let has_roles = world.inventory.facts.values().any(|fact| matches!(fact, Fact::Role(_)));
         let accounts = has_roles.then(|| Account::each(world, judged, &options.evidence));
-        return Ok(accounts.into_iter().flatten().flat_map(|account| guesses(&account, &[])).collect());
-    };
-    let accounts = Account::all(world, judged, &options.evidence);
-    let losses = losses(&World::new(&options.existing, previous, options)?, &accounts, relied_on);
-    let mut reports = Reports::from_iter(losses.iter().map(Loss::report));
-    for account in &accounts {
-        let own = losses.iter().filter(|loss| loss.account.user == account.user);
-        reports.extend(guesses(account, &Vec::from_iter(own.flat_map(|loss| loss.needs.clone()))));
+        return Ok(accounts.into_iter().flatten().flat_map(|account| guesses(&account, |_| false)).collect());
+    }
+    let (accounts, mut settled) = (Account::all(world, judged, &options.evidence), Settled::new());
+    let mut reports = by_children(&accounts, &made_by(world, &accounts, &options.evidence), networks, &mut settled);
+    let previous = options.baseline.as_ref().map(|it| World::new(&options.existing, it, options)).transpose()?;
+    let losses = Vec::from_iter(previous.iter().flat_map(|previous| losses(previous, &accounts, relied_on)));
+    reports.extend(losses.iter().map(Loss::report));
+    for (position, account) in accounts.iter().enumerate() {
+        let is_lost = |member| losses.iter().any(|it| it.account.user == account.user && it.needs.contains(&member));
+        reports.extend(guesses(account, |member| settled.contains(&(position, member)) || is_lost(member)));
     }
     Ok(reports)
+}
+
+/// One report for each account and permission, with the first object that needs it.
+fn by_children(accounts: &[Account<'_>], made: &[Made<'_>], networks: &Networks, settled: &mut Settled) -> Reports {
+    let mut reports = BTreeMap::new();
+    for Made { child, accounts: makers, by, confined_to, .. } in made {
+        let Some(manifest) = child.manifest() else { continue };
+        if Subresource::guarding(manifest) == Some(Subresource::RouteHost) {
+            settled.extend(makers.iter().map(|maker| (*maker, Subresource::RouteHost)));
+        }
+        let mut demands = demands(manifest, Sending::AsStored, networks).into_iter();
+        let Some(Demand { member, path, fact }) = demands.find(|it| !child.is_written_by_others(&it.path)) else {
+            continue;
+        };
+        settled.extend(makers.iter().map(|maker| (*maker, member)));
+        let namespace = confined_to.as_deref().or(child.namespace.as_deref()).unwrap_or_default();
+        let name = if member.is_asked_by_name() { child.name.as_str() } else { "" };
+        if !makers.iter().any(|maker| accounts[*maker].holds_in(&member, namespace, name)) {
+            let because = format!(", and in {}, {}, {path} {fact}", manifest.identity.describe(), by.describe());
+            for maker in makers {
+                let report = || lacks(&accounts[*maker], member, Outcome::Refused, &because);
+                reports.entry((*maker, member)).or_insert_with(report);
+            }
+        }
+    }
+    reports.into_values().collect()
 }
 
 /// Says that the account lacks the permission. `because` reads on from that, and starts with its own comma or stop.
@@ -67,7 +106,7 @@ fn rule_meant_for<'a, 'w>(account: &'a Account<'w>, member: Subresource) -> Opti
     account.rules.iter().find(|bound| bound.rule.resources.iter().any(is_meant))
 }
 
-fn guesses(account: &Account<'_>, settled: &[Subresource]) -> Reports {
+fn guesses(account: &Account<'_>, is_settled: impl Fn(Subresource) -> bool) -> Reports {
     let guess = |member: Subresource| {
         account.rule_about(&member)?;
         // A rule for a Route's host is right with `create` alone.
@@ -78,5 +117,5 @@ fn guesses(account: &Account<'_>, settled: &[Subresource]) -> Reports {
             is_likely.then(|| lacks(account, member, Outcome::Warned, &format!("{aside}. This is a guess.")))?;
         Some((position, report.note(format!("It matters only if the program is to {}.", member.purpose()))))
     };
-    Subresource::ALL.into_iter().filter(|member| !settled.contains(member)).filter_map(guess).collect()
+    Subresource::ALL.into_iter().filter(|member| !is_settled(*member)).filter_map(guess).collect()
 }

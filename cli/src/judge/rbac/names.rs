@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use clusterfit_policy::model::kinds::regular_plural;
 
+use super::account::Account;
+use super::resource::Resource;
 use crate::cluster::World;
-use crate::judge::rbac::account::Account;
-use crate::judge::rbac::resource::Resource;
 use crate::model::{Evidence, OwnerName};
 
 /// Names that differ in more letters than this are different names.

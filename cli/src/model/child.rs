@@ -1,0 +1,213 @@
+//! A stored object that an operator may have made, and that is judged whole.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use clusterfit_policy::LabelledNamespace;
+use clusterfit_policy::json::{Path, Step};
+use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::model::ids::IdRange;
+use clusterfit_policy::model::pod::SCC_ANNOTATION;
+use clusterfit_policy::text::Shown;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::input::Input;
+use super::manifest::Manifest;
+use super::ownership::{OwnerName, Ownership};
+use super::subresource::Subresource;
+use super::typed::Metadata;
+
+const WORKLOADS: [(&str, &[&str]); 4] = [
+    ("", &["Pod", "ReplicationController"]),
+    ("apps", &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"]),
+    ("apps.openshift.io", &["DeploymentConfig"]),
+    ("batch", &["CronJob", "Job"]),
+];
+const SURROUNDINGS: [(&str, &[&str]); 3] = [
+    ("", &["Namespace", "ServiceAccount"]),
+    (RBAC_GROUP, &["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"]),
+    ("security.openshift.io", &["SecurityContextConstraints"]),
+];
+/// OpenShift cuts the ranges of namespaces from these.
+const ASSIGNABLE: IdRange = IdRange { min: 1_000_000_000, max: 1_999_999_999 };
+const APPLIED_BY_HAND: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Why more than a child's metadata matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Workload,
+    /// It may have a field that takes a permission on a subresource.
+    Guarded,
+    /// It decides which pods are admitted.
+    Surrounding,
+}
+
+impl Part {
+    pub fn of(group: &str, kind: &str) -> Option<Self> {
+        let is_among = |kinds: &[(&str, &[&str])]| kinds.iter().any(|it| it.0 == group && it.1.contains(&kind));
+        let parts = [
+            (is_among(&WORKLOADS), Self::Workload),
+            (Subresource::of_kind(group, kind).is_some(), Self::Guarded),
+            (is_among(&SURROUNDINGS), Self::Surrounding),
+        ];
+        parts.into_iter().find_map(|(is_it, part)| is_it.then_some(part))
+    }
+}
+
+pub(crate) struct Child {
+    pub part: Part,
+    pub kind: OwnerName,
+    pub name: String,
+    pub namespace: Option<String>,
+    pub ownerships: Vec<Ownership>,
+    pub owner: Option<Owner>,
+    /// The program that has written most of it, if it records that.
+    pub author: Option<String>,
+    pub content: Content,
+}
+
+pub(crate) enum Content {
+    /// Only its metadata has been read.
+    Unread,
+    /// From a file, and so from some other cluster and perhaps another namespace.
+    Saved(Manifest),
+    Live(Manifest),
+}
+
+/// The object that another one is made for.
+#[derive(Clone, Debug, Serialize)]
+pub struct Owner {
+    pub kind: String,
+    pub name: String,
+    #[serde(skip)]
+    pub(crate) uid: String,
+}
+
+impl Owner {
+    /// The controller, or else the first.
+    pub(crate) fn of(metadata: &ObjectMeta) -> Option<Self> {
+        let references = metadata.owner_references.iter().flatten();
+        let OwnerReference { kind, name, uid, .. } = references.min_by_key(|it| it.controller != Some(true))?.clone();
+        Some(Self { kind, name, uid })
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} {}", Shown(&self.kind), Shown(&self.name))
+    }
+}
+
+/// Where an object that is not in the input comes from.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MadeBy {
+    pub service_account: String,
+    /// The last in the chain of its owners.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<Owner>,
+}
+
+impl MadeBy {
+    pub fn describe(&self) -> String {
+        match &self.resource {
+            Some(resource) => format!("made for {}", resource.describe()),
+            None => format!("made by {}", Shown(&self.service_account)),
+        }
+    }
+}
+
+impl Child {
+    /// None if its kind has nothing to judge.
+    pub fn of(kind: OwnerName, metadata: &ObjectMeta, ownerships: Vec<Ownership>) -> Option<Self> {
+        let part = Part::of(&kind.group, &kind.kind)?;
+        let entries = metadata.managed_fields.iter().flatten().filter(|entry| entry.subresource.is_none());
+        let size = |entry: &&ManagedFieldsEntry| entry.fields_v1.as_ref().map(|fields| fields.0.to_string().len());
+        let is_by_hand = metadata.annotations.as_ref().is_some_and(|it| it.contains_key(APPLIED_BY_HAND));
+        let author = entries.max_by_key(size).and_then(|entry| entry.manager.clone());
+        Some(Self {
+            part,
+            kind,
+            name: metadata.name.clone().unwrap_or_default(),
+            namespace: metadata.namespace.clone(),
+            ownerships,
+            owner: Owner::of(metadata),
+            author: author.or_else(|| is_by_hand.then(|| "kubectl".into())),
+            content: Content::Unread,
+        })
+    }
+
+    pub fn manifest(&self) -> Option<&Manifest> {
+        match &self.content {
+            Content::Saved(manifest) | Content::Live(manifest) => Some(manifest),
+            Content::Unread => None,
+        }
+    }
+
+    /// Whether the object records that this field is not from the program that has made it.
+    pub fn is_written_by_others(&self, path: &Path) -> bool {
+        let maker = self.ownerships.iter().find_map(|it| it.manager.as_ref()).or(self.author.as_ref());
+        let entries = self.manifest().and_then(|it| Metadata::of(it).ok()).unwrap_or_default().managed_fields;
+        let keys = path.steps().iter().map_while(|step| if let Step::Key(key) = step { Some(key) } else { None });
+        let has_field = |fields: &Value| keys.clone().try_fold(fields, |it, key| it.get(format!("f:{key}"))).is_some();
+        let own = entries.iter().filter(|entry| entry.manager.as_ref() == maker);
+        !entries.is_empty() && !own.filter_map(|entry| entry.fields_v1.as_ref()).any(|fields| has_field(&fields.0))
+    }
+}
+
+/// By namespace, the IDs that saved objects show to be OpenShift's choice and not the operator's.
+#[derive(Default)]
+pub(crate) struct AssignedIds(HashMap<String, Vec<IdRange>>);
+
+impl AssignedIds {
+    pub fn of(objects: &Input) -> Result<Self> {
+        let mut ranges = HashMap::new();
+        for manifest in objects.manifests() {
+            let identity = &manifest.identity;
+            if identity.is("", "Namespace") {
+                let claimed = manifest.parse::<LabelledNamespace>()?.namespace.ranges.claimed().collect();
+                ranges.insert(identity.name.clone(), claimed);
+            } else if identity.is("", "Pod") && Metadata::of(manifest)?.annotations.contains_key(SCC_ANNOTATION) {
+                ranges.entry(identity.namespace.clone().unwrap_or_default()).or_insert_with(|| vec![ASSIGNABLE]);
+            }
+        }
+        Ok(Self(ranges))
+    }
+
+    /// The workload without what is bound to its namespace or was added later, and without its owners, which
+    /// `rbac-finalizers` judges. Every field that stays keeps its path.
+    pub fn as_sent(&self, mut manifest: Manifest) -> Result<Manifest> {
+        let mut object: Value = serde_json::from_str(&manifest.json)?;
+        let mut remove = |pointer: &str, key: &str| object.pointer_mut(pointer)?.as_object_mut()?.shift_remove(key);
+        remove("/metadata", "ownerReferences");
+        remove("", "status");
+        remove("/spec", "ephemeralContainers");
+        let was_admitted = manifest.identity.kind == "Pod" && remove("/metadata/annotations", SCC_ANNOTATION).is_some();
+        let known = self.0.get(manifest.identity.namespace.as_deref().unwrap_or_default());
+        let ranges = known.map_or(if was_admitted { &[ASSIGNABLE][..] } else { &[] }, Vec::as_slice);
+        remove_assigned(&mut object["spec"], ranges, was_admitted);
+        manifest.json = object.to_string().into();
+        Ok(manifest)
+    }
+}
+
+/// An operator that knows OpenShift reads the range from the namespace, so its IDs fit everywhere.
+fn remove_assigned(value: &mut Value, ranges: &[IdRange], was_admitted: bool) {
+    let is_assigned = |id: &Value| id.as_i64().is_some_and(|id| ranges.iter().any(|range| range.contains(id)));
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| remove_assigned(item, ranges, was_admitted)),
+        Value::Object(members) => members.retain(|key, member| {
+            remove_assigned(member, ranges, was_admitted);
+            match (key.as_str(), member) {
+                ("runAsUser" | "runAsGroup" | "fsGroup", id) => !is_assigned(id),
+                ("supplementalGroups", Value::Array(ids)) => !ids.iter().all(is_assigned),
+                ("seLinuxOptions", Value::Object(options)) if was_admitted => {
+                    options.shift_remove("level");
+                    !options.is_empty()
+                }
+                _ => true,
+            }
+        }),
+        _ => {}
+    }
+}
