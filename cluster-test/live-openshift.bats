@@ -121,6 +121,98 @@ allow() {
   pod_of batch load "$(under restricted-v3)"
 }
 
+# agree allowed|PERMISSION ACCOUNT API-VERSION KIND FIELDS: the server and --live both allow the object in the namespace
+# guarded, or both refuse it, and we name this permission.
+agree() {
+  local user=system:serviceaccount:guarded:$2 object="{apiVersion: $3, kind: $4, metadata: {name: it, namespace: guarded}, $5}"
+  printf -- '---\n%s\n' "$object" | tee "$WORK/object.yaml"
+  if [ "$1" = allowed ]; then
+    kubectl --as "$user" apply --dry-run=server -f "$WORK/object.yaml"
+    clusterfit check --strict --live --as "$user" "$WORK/object.yaml"
+  else
+    refuses '' kubectl --as "$user" apply --dry-run=server -f "$WORK/object.yaml" | grep -E 'not have permission|not allowed|disabled'
+    refuses "lacks $1" clusterfit check --live --as "$user" "$WORK/object.yaml"
+  fi
+}
+
+# may ACCOUNT RULE: gives the account in the namespace guarded this rule, cluster-wide.
+may() {
+  local name=guarded-$1-$RANDOM
+  printf -- '---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s}, rules: [%s]}' "$name" "$2" | kubectl create -f -
+  kubectl create clusterrolebinding "$name" --clusterrole "$name" --serviceaccount "guarded:$1"
+}
+
+@test "each guarded field is refused to the same senders as on the server, and the printed grant cures it" {
+  project guarded
+  for account in plain creator updater; do
+    may $account "{apiGroups: ['', route.openshift.io, discovery.k8s.io, networking.k8s.io], verbs: [get, create, patch],
+      resources: [routes, endpoints, endpointslices, services, ingresses]}"
+  done
+  may creator '{apiGroups: [route.openshift.io], resources: [routes/custom-host], verbs: [create]}'
+  may updater '{apiGroups: [route.openshift.io], resources: [routes/custom-host], verbs: [update]}'
+  eventually kubectl --as system:serviceaccount:guarded:updater auth can-i update routes --subresource custom-host
+  route() { agree "$1" "$2" route.openshift.io/v1 Route "spec: {to: {kind: Service, name: web}, $3}"; }
+  endpoints() { agree "$1" plain v1 Endpoints "subsets: [{${4:-addresses}: [{ip: $2}], ports: [{$3}]}]"; }
+  slice() { agree "$1" plain discovery.k8s.io/v1 EndpointSlice "addressType: IPv4, endpoints: [{addresses: [$2]}], ports: [{$3}]"; }
+  cured() {
+    clusterfit grant --live --as system:serviceaccount:guarded:plain "$WORK/object.yaml" | kubectl create -f -
+    eventually kubectl --as system:serviceaccount:guarded:plain apply --dry-run=server -f "$WORK/object.yaml"
+  }
+  local create='create on routes/custom-host' update='update on routes/custom-host'
+  local certificate='tls: {termination: reencrypt, destinationCACertificate: x}'
+
+  route allowed plain 'subdomain: a, tls: {termination: edge}'
+  route "$create" plain "$certificate"
+  route "$create" updater 'host: a.example.com'
+  route allowed creator 'host: a.example.com'
+  kubectl apply -f "$WORK/object.yaml"
+  route allowed plain 'host: a.example.com, path: /new'
+  route "$update" creator 'host: b.example.com'
+  route "$update" creator 'host: a.example.com, subdomain: b'
+  route allowed updater 'host: b.example.com'
+  route allowed creator "host: a.example.com, $certificate"
+  route allowed updater "host: a.example.com, $certificate"
+  route "$create" plain "host: a.example.com, $certificate"
+  cured
+
+  agree allowed plain networking.k8s.io/v1 Ingress 'spec: {rules: [{host: a.example.com}]}'
+  endpoints allowed 10.132.0.0 'port: 22623, protocol: UDP'
+  endpoints 'create on endpoints/restricted' 192.0.2.1 'port: 22624'
+  endpoints 'create on endpoints/restricted' 172.30.0.9 'port: 80' notReadyAddresses
+  endpoints 'create on endpoints/restricted' 10.131.255.254 'port: 80'
+  cured
+  slice allowed 192.0.2.1 'port: 80'
+  slice 'create on endpointslices/restricted' 192.0.2.1 'port: 22623'
+  slice 'create on endpointslices/restricted' 10.128.0.9 'port: 80'
+  cured
+  agree 'create on service/externalips' plain v1 Service 'spec: {externalIPs: [192.0.2.1], ports: [{port: 80}]}'
+  cured
+}
+
+@test "--live judges what an operator has made in another namespace, and the printed grants give it a pod" {
+  local faults=$ROOT/test_data/faults/claim-template-owner uid
+  project stores
+  kubectl get namespace shop || kubectl create namespace shop
+  kubectl apply -f "$faults/operator.yaml"
+  eventually kubectl get stores
+  uid=$(echo '{"apiVersion": "example.com/v1", "kind": "Store", "metadata": {"name": "s"}}' |
+    kubectl -n stores create -f - -o jsonpath='{.metadata.uid}')
+  as_json <"$faults/made.yaml" | jq --arg uid "$uid" '.[0] | .items[0] // . | del(.status)
+    | .metadata |= {name, ownerReferences} | (.. | objects | select(.kind == "Store")).uid = $uid
+    | .spec.template.spec.securityContext.runAsUser = 999' >"$WORK/made.json"
+  eventually kubectl --as system:serviceaccount:shop:op -n stores create --field-manager manager -f "$WORK/made.json"
+  eventually holds 'any(.items[]; .message | contains("blockOwnerDeletion"))' -n stores events
+
+  refuses 'made for Store s' clusterfit check --live --format short "$faults/operator.yaml" >"$WORK/said.txt"
+  grep "is 999; allowed: $(first_uid stores)" "$WORK/said.txt"
+  grep 'statefulset-controller lacks update on stores/finalizers' "$WORK/said.txt"
+  clusterfit grant --live "$faults/operator.yaml" | kubectl create -f -
+  # Any change wakes the controller.
+  kubectl -n stores annotate statefulset s retried=true
+  pod_of stores s "$(under nonroot-v2)"
+  clusterfit check --live "$faults/operator.yaml"
+}
+
 @test "the audit log shows that the command has only read" {
   has_only_read
 }

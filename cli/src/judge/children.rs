@@ -12,12 +12,14 @@ use super::objects;
 use super::rbac::{Made, made};
 use crate::cluster::{ClusterObject, World};
 use crate::model::{
-    Content, File, Input, Judged, Manifest, Options, Part, Pod, Role, Stage, Step, UNNAMED_NAMESPACE, Verdict,
+    Content, Cure, File, Input, Judged, Manifest, Options, Part, Role, Stage, Step, UNNAMED_NAMESPACE, Verdict,
 };
 use crate::text::Source;
 
 /// Where tests mostly run. OpenShift skips SCC admission there, and its users work elsewhere.
 const DEFAULT_NAMESPACE: &str = "default";
+const BIND_FOR_EACH: &str = "have the operator bind the SCC for each of its resources, which takes `use` of that SCC \
+                             and `create` on rolebindings in its own role";
 
 pub(super) fn judge<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Judged<'m>>> {
     if options.evidence.children.iter().all(|child| child.part != Part::Workload) {
@@ -29,7 +31,7 @@ pub(super) fn judge<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Ju
     // A workload that was saved without its spec serves only to show its owners.
     let is_workload = |it: &&Made<'m>| it.child.part == Part::Workload;
     let workloads = made.iter().filter(is_workload).filter_map(|it| Some((it, it.child.manifest()?)));
-    let workloads = Vec::from_iter(workloads.filter(|(_, manifest)| !pods(&installed, manifest).is_empty()));
+    let workloads = Vec::from_iter(workloads.filter(|(_, manifest)| manifest.json.contains("\"containers\":")));
     let objects = Vec::from_iter(workloads.iter().map(|&(made, manifest)| ClusterObject {
         manifest,
         namespace: Some(moves.namespace_of(made).to_owned()),
@@ -51,10 +53,6 @@ pub(super) fn judge<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Ju
     Ok(results)
 }
 
-fn pods(world: &World<'_>, manifest: &Manifest) -> Vec<Pod> {
-    pods_of(manifest, &manifest.json, &world.settings.pods)
-}
-
 /// For some namespaces of saved objects, the one that stands for it once the input is installed.
 struct Moves<'m>(BTreeMap<&'m str, String>);
 
@@ -65,7 +63,7 @@ impl<'m> Moves<'m> {
             let Content::Saved(manifest) = &child.content else { continue };
             let saved = child.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
             let beside_account = || {
-                let account = pods(world, manifest).first()?.service_account();
+                let account = pods_of(manifest, &manifest.json, &world.settings.pods).first()?.service_account();
                 let is_it = |object: &&ClusterObject<'_>| {
                     object.manifest.identity.is("", "ServiceAccount") && object.manifest.identity.name == account
                 };
@@ -148,6 +146,9 @@ fn for_the_author<'m>(mut judged: Judged<'m>, made: &Made<'_>) -> Judged<'m> {
                     grant.permission.namespace.take_if(|_| made.confined_to.is_none());
                 }
             }
+        }
+        if report.cures.iter().flat_map(Cure::grants).any(|grant| grant.scc().is_some()) {
+            report.cures.push(Cure::advice(BIND_FOR_EACH));
         }
     }
     Judged { made_by: Some(Box::new(made.by.clone())), ..judged }

@@ -59,6 +59,12 @@ fn a_cause_is_told_once_with_the_resource_at_the_top() {
 }
 
 #[test]
+fn a_child_that_is_saved_without_its_spec_only_shows_its_owner() {
+    let made = format!("{{apiVersion: v1, kind: Pod, metadata: {{name: db, {OWNED}}}}}");
+    assert_eq!(with_made(&operator(&[WORKLOADS]), &made, &[]).summary(), [ADMITTED]);
+}
+
+#[test]
 fn the_work_of_others_is_not_judged() {
     let by = |manager| format!("managedFields: [{{manager: {manager}, fieldsV1: {{'f:spec': {{}}}}}}]");
     let ours = workload("Deployment", OWNED, "");

@@ -64,8 +64,7 @@ fn report(
         Finding::new(Rule::RbacSubresource, path, format!("{fact}, but {subject} {lacks} {permission}"))
     };
     let findings = demands.into_iter().take(MAX_FINDINGS).map(finding).collect();
-    let name = object.manifest.identity.describe();
-    let headline = format!("{name} {verdict} refused, since not everyone may {}", member.purpose());
+    let headline = format!("{} {verdict} refused", object.manifest.identity.describe());
     let grant = Cure::permitting(vec![Grant { subject, permission, names: BTreeSet::new() }]);
     let report = Report { unlisted, ..Report::new(outcome, headline, findings) }.cure(grant).advice(way_around(member));
     if is_certain { report } else { report.advice(PASS_ROLES) }

@@ -16,6 +16,8 @@ use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
 use crate::model::{JudgedObjects, Options, Report, Reports, Subresource};
 
+const WHEN: &str = "It matters only if the program does that, which --owners-from or --live shows.";
+
 /// The account's position, and the permission of which evidence has shown whether it is needed.
 type Settled = BTreeSet<(usize, Subresource)>;
 
@@ -115,7 +117,7 @@ fn guesses(account: &Account<'_>, is_settled: impl Fn(Subresource) -> bool) -> R
         let is_likely = (is_attempted || is_usual(account, member)) && !account.holds(&member);
         let (position, report) =
             is_likely.then(|| lacks(account, member, Outcome::Warned, &format!("{aside}. This is a guess.")))?;
-        Some((position, report.note(format!("It matters only if the program is to {}.", member.purpose()))))
+        Some((position, report.note(WHEN)))
     };
     Subresource::ALL.into_iter().filter(|member| !is_settled(*member)).filter_map(guess).collect()
 }
