@@ -73,6 +73,7 @@ pub(crate) enum Content {
     Unread,
     /// From a file, and so from some other cluster and perhaps another namespace.
     Saved(Manifest),
+    #[cfg_attr(not(feature = "network"), expect(dead_code, reason = "there is no live cluster"))]
     Live(Manifest),
 }
 
@@ -135,6 +136,14 @@ impl Child {
             author: author.or_else(|| is_by_hand.then(|| "kubectl".into())),
             content: Content::Unread,
         })
+    }
+
+    /// A live workload keeps the IDs of its template, since it is judged in its own namespace.
+    #[cfg(feature = "network")]
+    pub fn take_live(&mut self, whole: Manifest) -> Result<()> {
+        let is_workload = self.part == Part::Workload;
+        self.content = Content::Live(if is_workload { AssignedIds::default().as_sent(whole)? } else { whole });
+        Ok(())
     }
 
     pub fn manifest(&self) -> Option<&Manifest> {

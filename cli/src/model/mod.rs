@@ -28,7 +28,7 @@ mod values;
 mod written;
 
 pub use self::access::{Authority, Question};
-pub(crate) use self::child::{AssignedIds, Child, Content, Part};
+pub(crate) use self::child::{Child, Content, Part};
 pub use self::child::{MadeBy, Owner};
 pub use self::container::{FIRST_UNPRIVILEGED_PORT, InPod, STAND_IN_UID};
 pub use self::cure::{Change, Cure, Loss, Proof, Report, Step, User};

@@ -17,7 +17,7 @@ pub enum Subresource {
     RouteHost,
     /// Another host or subdomain for a Route that exists.
     RouteHostChange,
-    /// An address in the pod, service or link-local network, or a port of the machine config server.
+    /// An address in the pod or service network, or a port of the machine config server.
     RestrictedEndpointSlices,
     RestrictedEndpoints,
     ExternalIps,

@@ -60,7 +60,7 @@ fn each_guarded_field_takes_its_permission() {
         (endpoints("10.131.255.255", "port: 80"), "default pod network"),
         (endpoints("::ffff:172.30.0.1", "port: 80"), "default service network"),
         (endpoints("192.0.2.1", "port: 22623"), "create on endpoints/restricted"),
-        (slice("169.254.0.9"), "endpointslices/restricted (discovery.k8s.io)"),
+        (slice("10.128.0.9"), "endpointslices/restricted (discovery.k8s.io)"),
         (service("192.0.2.1"), "service/externalips (network.openshift.io) cluster-wide"),
         (build("customStrategy: {}"), "builds/custom"),
     ];

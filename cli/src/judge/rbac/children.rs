@@ -11,7 +11,7 @@ use super::resource;
 use crate::cluster::World;
 use crate::cluster::live::{Cluster, Facts, file_of};
 use crate::cluster::rbac::PolicyRule;
-use crate::model::{AssignedIds, Content, Evidence, Input, JudgedObjects, Options, Part, WithMetadata};
+use crate::model::{Content, Evidence, Input, JudgedObjects, Options, Part, WithMetadata};
 use crate::tools::api_server::{Detail, Failure, Reason, Resource, if_visible};
 
 pub fn add_evidence(cluster: &Cluster, input: &Input, options: &mut Options) -> Result<()> {
@@ -84,10 +84,7 @@ fn read_whole(cluster: &Cluster, input: &Input, options: &mut Options) -> Result
     for (position, object) in positions.into_iter().zip(found) {
         let child = &mut options.evidence.children[position];
         match object.map(|object| file_of(object.to_string())).transpose()?.and_then(|mut it| it.manifests.pop()) {
-            Some(whole) if child.part == Part::Workload => {
-                child.content = Content::Live(AssignedIds::default().as_sent(whole)?);
-            }
-            Some(whole) => child.content = Content::Live(whole),
+            Some(whole) => child.take_live(whole)?,
             None => unread.push(format!("{} {}", Shown(&child.kind.kind), Shown(&child.name))),
         }
     }

@@ -9,7 +9,6 @@ use serde::Deserialize;
 use crate::cluster::Inventory;
 use crate::model::typed;
 
-const LINK_LOCAL: [&str; 1] = ["169.254.0.0/16"];
 const DEFAULT_PODS: [&str; 2] = ["10.128.0.0/14", "fd01::/48"];
 const DEFAULT_SERVICES: [&str; 2] = ["172.30.0.0/16", "fd02::/112"];
 
@@ -57,11 +56,11 @@ impl Networks {
         Ok(stated.map(typed::read::<Network>).transpose()?.unwrap_or_default().spec)
     }
 
-    /// The name of the network for which Endpoints may not have this address.
+    /// The name of the network for which Endpoints may not have this address. OpenShift also restricts the link-local
+    /// one, but no permission helps there, since Kubernetes refuses it to everyone.
     pub fn restricting(&self, address: &str) -> Option<&'static str> {
         let are_defaults = self.cluster_network.is_empty() && self.service_network.is_empty();
         let networks = [
-            (is_in(address, LINK_LOCAL), "the link-local network"),
             (is_in(address, self.cluster_network.iter().map(|block| &block.cidr)), "the pod network"),
             (is_in(address, &self.service_network), "the service network"),
             (are_defaults && is_in(address, DEFAULT_PODS), "OpenShift's default pod network"),
