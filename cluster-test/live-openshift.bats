@@ -213,6 +213,41 @@ may() {
   clusterfit check --live "$faults/operator.yaml"
 }
 
+@test "a pod that a controller creates with a fixed UID is admitted after the grant" {
+  project runners manager
+  kubectl -n runners create role maker --verb create --resource pods
+  kubectl -n runners create rolebinding manager-nonroot-v2 --role maker --serviceaccount runners:manager
+  app Deployment runners manager | kubectl apply -f -
+  child() {
+    kubectl --as system:serviceaccount:runners:manager -n runners run runner --image runner --dry-run=server \
+      --overrides '{"spec": {"securityContext": {"runAsUser": 1001}}}'
+  }
+  eventually refuses 'security context constraint' child
+  supply runners manager "$RUNNING" "$(refuses 'security context constraint' child)"
+  finds pods-refused 'cannot create the pod runner' -n runners
+  paste_cure
+  eventually child
+  clusterfit why -n runners
+}
+
+@test "a Route's host that is refused in a log leads to its grant" {
+  project routed router
+  kubectl -n routed create role maker --verb create --resource routes
+  kubectl -n routed create rolebinding maker --role maker --serviceaccount routed:router
+  app Deployment routed router | kubectl apply -f -
+  child() {
+    printf 'apiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {name: a}\nspec: {host: a.example.com, to: {kind: Service, name: a}}\n' |
+      kubectl --as system:serviceaccount:routed:router -n routed create --dry-run=server -f -
+  }
+  eventually refuses 'host field' child
+  supply routed router "$RUNNING" "$(refuses 'host field' child)"
+  as dana finds rbac-subresource 'routed:router lacks create on routes/custom-host' -n routed
+  finds rbac-subresource 'routed:router lacks create on routes/custom-host' -n routed
+  paste_cure
+  eventually child
+  clusterfit why -n routed
+}
+
 @test "the audit log shows that the command has only read" {
   has_only_read
 }

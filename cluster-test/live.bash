@@ -51,7 +51,31 @@ finds() {
   clusterfit why -o json "${@:3}" >"$WORK/why.json" || status=$?
   cat "$WORK/why.json"
   [ "$status" = 1 ] && jq -e --arg problem "$1" --arg text "$2" \
-    'first(.stuck[] | select(.problem == $problem and (.cause | contains($text))))' "$WORK/why.json" >"$WORK/found.json"
+    'first(.stuck[] | select(.problem == $problem and (.cause | contains($text))))' "$WORK/why.json" >"$WORK/found.json" &&
+    accepts_every_cure
+}
+
+# The server gets the commands of every cure in the last answer as dry runs. What follows a change to a webhook depends
+# on that change, so only pasting can try it.
+accepts_every_cure() {
+  jq -r '.stuck[].cures[] | (if .needsAdmin then "admin" else "$asker" end) as $user | .commands
+    | if .[0] // "" | contains("webhookconfigurations") then .[:1] else . end
+    | "KUBECONFIG=$WORK/\($user).kubeconfig", .[]' "$WORK/why.json" >"$WORK/cures.sh" &&
+    asker=$(basename "$KUBECONFIG" .kubeconfig) bash -exo pipefail -c "$(declare -f dry_run); kubectl() { dry_run \"\$@\"; }
+      source \"\$WORK/cures.sh\""
+}
+
+# The server validates and admits an object before it finds that the name is taken.
+dry_run() {
+  case " $* " in
+    *' get '* | *' --local '* | *' --dry-run=client '*) command kubectl "$@" ;;
+    *' replace --force '*)
+      jq 'del(.metadata.resourceVersion)' | { command kubectl create --dry-run=server -f - 2>&1 || true; } | grep AlreadyExists
+      ;;
+    # A dry run stores no role, and only an admin may bind one that does not exist.
+    ' apply '*) KUBECONFIG=$WORK/admin.kubeconfig command kubectl "$@" --dry-run=server ;;
+    *) command kubectl "$@" --dry-run=server ;;
+  esac
 }
 
 # paste_cure [TEXT]: runs the commands of the first cure that has any, or of the first whose summary has the text.
@@ -80,10 +104,11 @@ supply() {
   printf '%s\n' "${4:-}" >"$WORK/containerLogs/$1/$pod/$2"
 }
 
+RUNNING='{"running": {}}'
 CRASHING='{"waiting": {"reason": "CrashLoopBackOff"}}'
 REFUSED_AS_ROOT='{"waiting": {"reason": "CreateContainerConfigError", "message": "container has runAsNonRoot and image will run as root"}}'
 
-# app KIND NAMESPACE NAME [POD SPEC FIELDS]: a workload that runs as the service account of its name.
+# app KIND NAMESPACE NAME [POD SPEC FIELDS] [CONTAINER FIELDS]: a workload that runs as the service account of its name.
 app() {
   local version=apps/v1 own="selector: {matchLabels: {app: $3}}" fields=${4:-}
   if [ "$1" = Job ]; then version=batch/v1 own='' fields+=' restartPolicy: Never,'; fi
@@ -95,7 +120,7 @@ spec:
   $own
   template:
     metadata: {labels: {app: $3}}
-    spec: {$fields serviceAccountName: $3, containers: [{name: $3, image: $3}]}
+    spec: {$fields serviceAccountName: $3, containers: [{${5:-} name: $3, image: $3}]}
 YAML
 }
 

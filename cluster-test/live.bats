@@ -36,7 +36,7 @@ teardown_file() {
   project connector operator
   app Deployment connector operator | kubectl apply -f -
   error=$(refuses "$OWNER_ERROR" operator_request)
-  supply connector operator '{"running": {}}' "$error"
+  supply connector operator "$RUNNING" "$error"
 
   as dana finds owner-reference 'connector:operator lacks update on configconnectors/finalizers' -n connector
   jq -e '.cures[0].needsAdmin' "$WORK/found.json"

@@ -14,6 +14,11 @@ pub enum Verb {
     Create,
     Update,
     Delete,
+    Get,
+    List,
+    Watch,
+    Patch,
+    DeleteCollection,
 }
 
 impl Verb {
@@ -23,6 +28,11 @@ impl Verb {
             Self::Create => "create",
             Self::Update => "update",
             Self::Delete => "delete",
+            Self::Get => "get",
+            Self::List => "list",
+            Self::Watch => "watch",
+            Self::Patch => "patch",
+            Self::DeleteCollection => "deletecollection",
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A grant as text that is ready to apply.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use crate::model::access::Permission;
@@ -30,30 +31,48 @@ impl Grant {
 
     /// One kubectl command, where a stock role exists and every name is safe in a shell.
     pub fn command(&self) -> Option<String> {
-        self.arguments().map(|arguments| format!("kubectl {arguments}"))
+        self.arguments(&self.object_name()).map(|arguments| format!("kubectl {arguments}"))
     }
 
-    /// That command without its program.
-    pub fn arguments(&self) -> Option<String> {
+    /// That command without its program, for a binding of this name.
+    pub fn arguments(&self, name: &str) -> Option<String> {
         let role = self.stock_role()?;
         let namespace = self.permission.namespace.as_deref()?;
         let (flag, subject) = match &self.subject {
             Subject::User(name) => ("user", name.clone()),
             Subject::ServiceAccount { namespace, name } => ("serviceaccount", format!("{namespace}:{name}")),
         };
-        let name = self.object_name();
         (is_shell_word(namespace) && is_shell_word(&subject))
             .then(|| format!("-n {namespace} create rolebinding {name} --clusterrole={role} --{flag}={subject}"))
     }
 
     /// The role, unless a stock one exists, and its binding, as YAML documents that each start with `---`.
     pub fn manifests(&self, annotations: &[(&str, String)]) -> String {
+        self.documents(&self.object_name(), &self.rule(self.permission.verb.as_str()), annotations)
+    }
+
+    /// One role and one binding for grants of one subject in one namespace, of which none is of an SCC.
+    pub fn joint_manifests(grants: &[&Self]) -> String {
+        let [first, others @ ..] = grants else { return String::new() };
+        if others.is_empty() {
+            return first.manifests(&[]);
+        }
+        let mut verbs: BTreeMap<String, (&Self, Vec<&str>)> = BTreeMap::new();
+        for grant in grants {
+            verbs.entry(grant.rule("")).or_insert((grant, Vec::new())).1.push(grant.permission.verb.as_str());
+        }
+        let rules: String = verbs.values().map(|(grant, verbs)| grant.rule(&verbs.join(", "))).collect();
+        let (subject, what) = (name_part(first.subject.name()), name_part(&first.permission.rule_resource()));
+        let name = format!("{subject}-{what}-{}", name_suffix(&format!("{} {rules}", first.subject)));
+        first.documents(name.trim_start_matches('-'), &rules, &[])
+    }
+
+    fn documents(&self, name: &str, rules: &str, annotations: &[(&str, String)]) -> String {
         let annotations = annotations.iter().map(|(key, value)| format!("{}: {}", Yaml(key), Yaml(value)));
         let annotations = match Vec::from_iter(annotations).join(", ") {
             entries if entries.is_empty() => entries,
             entries => format!(", annotations: {{{entries}}}"),
         };
-        let name = self.object_name();
         let (scope, namespace) = match &self.permission.namespace {
             Some(namespace) => ("Role", format!(", namespace: {}", Yaml(namespace))),
             None => ("ClusterRole", String::new()),
@@ -61,12 +80,12 @@ impl Grant {
         let head = |kind: &str| {
             format!(
                 "---\napiVersion: {RBAC_GROUP}/v1\nkind: {kind}\nmetadata: {{name: {}{namespace}{annotations}}}\n",
-                Yaml(&name)
+                Yaml(name)
             )
         };
         let (role, role_kind, role_name) = match self.stock_role() {
             Some(stock) => (String::new(), "ClusterRole", stock),
-            None => (format!("{}rules:\n{}", head(scope), self.rule()), scope, name.clone()),
+            None => (format!("{}rules:\n{rules}", head(scope)), scope, name.to_owned()),
         };
         let subject = match &self.subject {
             Subject::User(name) => format!("apiGroup: {RBAC_GROUP}, kind: User, name: {}", Yaml(name)),
@@ -81,10 +100,10 @@ impl Grant {
         )
     }
 
-    fn rule(&self) -> String {
-        let Permission { group, verb, .. } = &self.permission;
+    fn rule(&self, verbs: &str) -> String {
+        let Permission { group, .. } = &self.permission;
         let resource = self.permission.rule_resource();
-        let rule = format!("- apiGroups: [{}]\n  resources: [{}]\n  verbs: [{verb}]\n", Yaml(group), Yaml(&resource));
+        let rule = format!("- apiGroups: [{}]\n  resources: [{}]\n  verbs: [{verbs}]\n", Yaml(group), Yaml(&resource));
         if self.names.is_empty() {
             return rule;
         }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use clusterfit_policy::text::{Shown, clip, is_invisible};
 use serde::Serialize;
 
-use crate::model::Cure;
+use crate::model::{Cure, Loss};
 use crate::text::secrets::Secrets;
 use crate::tools::api_server::Resource;
 
@@ -51,7 +51,7 @@ impl Display for ObjectName {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Problem {
     MissingServiceAccount,
@@ -61,9 +61,15 @@ pub enum Problem {
     TakenOver,
     LowPort,
     NoEscalation,
+    VolumeAccess,
+    ReadOnlyRoot,
+    SlowVolume,
+    BlockedRollout,
     /// It crashes, and lacks something that it has on plain Kubernetes.
     LikelyRestricted,
     OwnerReference,
+    MissingPermission,
+    RbacSubresource,
     StuckDeleting,
     /// The object is stuck, but not over who its pods run as or who may own what.
     Other,
@@ -108,13 +114,26 @@ pub struct Offer {
     pub commands: Vec<String>,
     /// Whether the commands grant something that the person logged in does not hold.
     pub needs_admin: bool,
-    /// A Pod cannot be changed, so it has to be made again.
-    pub needs_new_pod: bool,
+    pub delivery: Delivery,
+}
+
+/// How a change of a workload reaches its pods.
+#[derive(PartialEq)]
+pub enum Delivery {
+    Direct,
+    /// A Job's template cannot change.
+    NewJob,
+    /// Nor can a StatefulSet's claim templates.
+    NewStatefulSet,
+    /// A Pod cannot be changed, and no command makes it again.
+    NewPod,
+    /// The operator of this object would undo a patch.
+    Operator(String),
 }
 
 impl Offer {
     pub(super) fn of(cure: Cure, commands: Vec<String>) -> Self {
-        Self { cure, warnings: Vec::new(), commands, needs_admin: false, needs_new_pod: false }
+        Self { cure, warnings: Vec::new(), commands, needs_admin: false, delivery: Delivery::Direct }
     }
 
     pub(super) fn new(advice: impl Into<String>, commands: Vec<String>) -> Self {
@@ -123,6 +142,18 @@ impl Offer {
 
     pub(super) fn advice(advice: impl Into<String>) -> Self {
         Self::new(advice, Vec::new())
+    }
+
+    /// This one, and then the other.
+    pub(super) fn then(mut self, other: Self) -> Self {
+        self.commands.extend(other.commands);
+        Self { cure: self.cure.and(other.cure), needs_admin: self.needs_admin || other.needs_admin, ..self }
+    }
+
+    /// Cures are offered in this order.
+    pub(super) fn harm(&self) -> (bool, bool) {
+        let is_drastic = self.delivery == Delivery::NewStatefulSet || self.cure.losses.contains(&Loss::SeLinux);
+        (self.cure.risks_data(), is_drastic)
     }
 }
 

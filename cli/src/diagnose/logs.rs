@@ -1,22 +1,23 @@
-//! The ends of a bounded number of logs: those of crashed containers first, and then those of controllers.
+//! The ends of a bounded number of logs: those of crashed containers first, then those of controllers, then the rest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use clusterfit_policy::model::grant::RBAC_GROUP;
+use clusterfit_policy::text::list;
 use k8s_openapi::api::rbac::v1::{RoleRef, Subject};
 use serde::Deserialize;
 
 use super::answer::Answer;
-use super::owner_error::OwnerError;
 use super::pod::PodState;
-use super::query::Scope;
+use super::query::{Scope, is_the_platforms};
+use super::refusal::{Ground, Refusal};
 use super::survey::{Family, Survey};
 use super::workload::Kind;
 use crate::cluster::live::Cluster;
 use crate::model::WithMetadata;
-use crate::text::denials::is_denial;
+use crate::text::denials::{is_by_the_kernel, may_end_it};
 use crate::tools::api_server::{Detail, Reason, if_visible};
 
 const CONTROLLER_WORDS: [&str; 3] = ["operator", "controller", "manager"];
@@ -24,6 +25,8 @@ const CONTROLLER_WORDS: [&str; 3] = ["operator", "controller", "manager"];
 const MAX_TIMEOUTS: usize = 3;
 /// Of a controller's replicas only the leader logs its work.
 const PODS_OF_A_CONTROLLER: usize = 3;
+/// Each costs requests to the server.
+const REFUSALS_OF_A_LOG: usize = 20;
 
 /// What matters in one container's log.
 pub struct Excerpts {
@@ -31,8 +34,8 @@ pub struct Excerpts {
     pub container: String,
     pub denial: Option<String>,
     pub last_line: Option<String>,
-    /// The last line with each error.
-    pub owner_errors: Vec<(OwnerError, String)>,
+    /// The last line with each refusal.
+    pub refusals: Vec<(Refusal, String)>,
 }
 
 /// By the position of the family in the survey.
@@ -52,6 +55,7 @@ enum Urgency {
     Crashed,
     NamedLikeAController,
     HasRights,
+    Running,
     OfThePlatform,
 }
 
@@ -64,8 +68,8 @@ struct Wanted<'s> {
 }
 
 pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answer: &mut Answer) -> Result<Logs> {
-    let has_clients = survey.families.iter().flat_map(|family| &family.pods).any(|pod| !pod.api_clients.is_empty());
-    let with_rights = if has_clients { accounts_with_rights(cluster, scope)? } else { None };
+    let has_running = survey.families.iter().flat_map(|family| &family.pods).any(|pod| !pod.running.is_empty());
+    let with_rights = if has_running { accounts_with_rights(cluster, scope)? } else { None };
     let families = survey.families.iter().enumerate();
     let mut wanted =
         Vec::from_iter(families.flat_map(|(position, family)| wanted(position, family, with_rights.as_ref())));
@@ -73,14 +77,17 @@ pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answ
     if wanted.len() > most {
         let count = wanted.len();
         // The platform's own controllers are always too many, and are not the user's to cure.
-        let list =
+        let unread = list(BTreeSet::from_iter(wanted[most..].iter().map(|it| &survey.families[it.family].head.name)));
+        let sentences =
             if wanted[most].urgency == Urgency::OfThePlatform { &mut answer.notes } else { &mut answer.unchecked };
-        list.push(format!("Only {most} of {count} logs were read. Ask about less, or raise --max-logs."));
+        sentences.push(format!(
+            "Only {most} of {count} logs were read, and not those of {unread}. Ask about less, or raise --max-logs."
+        ));
         wanted.truncate(most);
     }
 
     let timeouts = AtomicUsize::new(0);
-    let results = cluster.api.each(&wanted, |Wanted { family, pod, container, of_last_run, .. }| {
+    let results = cluster.api.each(&wanted, |wanted @ Wanted { family, pod, container, of_last_run, .. }| {
         if timeouts.load(Ordering::Relaxed) >= MAX_TIMEOUTS {
             return Ok(None);
         }
@@ -90,7 +97,7 @@ pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answ
             log => {
                 timeouts
                     .fetch_add(log.as_ref().is_err_and(|it| it.reason == Reason::TimedOut).into(), Ordering::Relaxed);
-                Ok(Some(log.map(|log| excerpts(pod, container, &log))))
+                Ok(Some(log.map(|log| excerpts(wanted, &log))))
             }
         }
     })?;
@@ -117,19 +124,16 @@ fn wanted<'s>(position: usize, family: &'s Family, with_rights: Option<&Accounts
     }
     let (name, account) = (&family.head.name, &family.head.account);
     let namespace = name.namespace.clone().unwrap_or_default();
-    let urgency = || match CONTROLLER_WORDS.iter().any(|word| name.name.contains(word) || account.contains(word)) {
-        _ if namespace == "kube-system"
-            || (namespace.starts_with("openshift-") && namespace != "openshift-operators") =>
-        {
-            Urgency::OfThePlatform
-        }
-        true => Urgency::NamedLikeAController,
-        false => Urgency::HasRights,
-    };
     let has_rights = with_rights.is_none_or(|accounts| accounts.contains(&(namespace.clone(), account.clone())));
-    let pods = family.pods.iter().filter(|pod| has_rights && !pod.api_clients.is_empty());
+    let urgency = || match CONTROLLER_WORDS.iter().any(|word| name.name.contains(word) || account.contains(word)) {
+        _ if is_the_platforms(&namespace) => Urgency::OfThePlatform,
+        true => Urgency::NamedLikeAController,
+        false if has_rights => Urgency::HasRights,
+        false => Urgency::Running,
+    };
+    let pods = family.pods.iter().filter(|pod| !pod.running.is_empty());
     let pods = pods.take(if urgency() == Urgency::NamedLikeAController { PODS_OF_A_CONTROLLER } else { 1 });
-    let containers = pods.flat_map(|pod| pod.api_clients.iter().map(|container| (&pod.name, container)));
+    let containers = pods.flat_map(|pod| pod.running.iter().map(|(container, _)| (&pod.name, container)));
     containers
         .map(|(pod, container)| Wanted { urgency: urgency(), family: position, pod, container, of_last_run: false })
         .collect()
@@ -167,20 +171,35 @@ fn accounts_with_rights(cluster: &Cluster, scope: &Scope) -> Result<Option<Accou
     Ok(Some(accounts))
 }
 
-fn excerpts(pod: &str, container: &str, log: &str) -> Excerpts {
-    let lines = || log.lines().rev().filter(|line| !line.trim().is_empty());
-    let mut seen = Vec::new();
-    let errors = lines().filter_map(|line| Some((OwnerError::find(line)?, line.to_owned())));
-    errors.for_each(|found| {
-        if !seen.iter().any(|(error, _)| *error == found.0) {
-            seen.push(found);
+fn excerpts(Wanted { urgency, pod, container, .. }: &Wanted<'_>, log: &str) -> Excerpts {
+    let mut lines: Vec<String> = Vec::new();
+    for line in log.lines().filter(|line| !line.trim().is_empty()) {
+        match lines.last_mut() {
+            // The server puts each rule of a refused role on a line of its own.
+            Some(last) if line.trim_start().starts_with("{APIGroups:") => *last += &format!(" {}", line.trim_start()),
+            _ => lines.push(line.to_owned()),
         }
-    });
-    Excerpts {
-        pod: pod.to_owned(),
-        container: container.to_owned(),
-        denial: lines().find(|line| is_denial(line)).map(str::to_owned),
-        last_line: lines().next().map(str::to_owned),
-        owner_errors: seen,
     }
+    // The platform's controllers pass on the refusals of everyone's workloads.
+    let counts = |it: &Refusal| *urgency != Urgency::OfThePlatform || matches!(it.ground, Ground::Owner(_));
+    let is_denial = |line: &str| match urgency {
+        Urgency::Crashed => may_end_it(line),
+        Urgency::OfThePlatform => false,
+        _ => is_by_the_kernel(line),
+    };
+    let (mut refusals, mut denial) = (Vec::<(Refusal, String)>::new(), None);
+    for line in lines.iter().rev() {
+        match Refusal::find(line) {
+            Some(new) => {
+                let is_same = |old: &Refusal| {
+                    (&old.ground, &old.child, &old.namespace) == (&new.ground, &new.child, &new.namespace)
+                };
+                if counts(&new) && refusals.len() < REFUSALS_OF_A_LOG && !refusals.iter().any(|(old, _)| is_same(old)) {
+                    refusals.push((new, line.clone()));
+                }
+            }
+            None => denial = denial.or_else(|| is_denial(line).then(|| line.clone())),
+        }
+    }
+    Excerpts { pod: pod.to_string(), container: container.to_string(), denial, last_line: lines.pop(), refusals }
 }

@@ -2,30 +2,32 @@
 //! engine says why, and proves each cure. `rollout` does the same for what enforcing would stop.
 
 mod answer;
-mod attempts;
-mod cases;
 mod deletion;
+mod grants;
 mod judge;
 mod logs;
-mod owner_error;
-mod owners;
 mod pod;
 mod pods;
 mod query;
+mod refusal;
+mod requests;
 pub mod rollout;
 mod shell;
 mod survey;
+mod sweep;
 mod workload;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-pub use self::answer::{Answer, Diagnosis, Offer, Problem};
+pub use self::answer::{Answer, Delivery, Diagnosis, Offer, Problem};
+use self::pods::cases::{self, Symptom};
 pub use self::query::Query;
 use self::query::Scope;
 pub use self::shell::Shell;
 use self::survey::Survey;
+use self::sweep::Sweep;
 use crate::cluster::live::{Cluster, Facts};
 use crate::model::{Options, OwnerName};
 
@@ -34,12 +36,14 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
     let mut answer = Answer::new(cluster.describe(), scope.to_string());
     let mut survey = Survey::take(cluster, &scope, &mut answer.unchecked)?;
     survey.families.retain(|family| !family.maker().is_over);
+    let Sweep { objects, warnings } = Sweep::take(cluster, &scope, &mut answer)?;
+    survey.warnings.extend(warnings);
     let logs = logs::read(cluster, &scope, &survey, query.max_logs, &mut answer)?;
-    let cases = cases::find(&survey, &logs, &mut answer);
-    let complaints = owners::complaints(cluster, &survey, &logs, &mut answer);
+    let mut cases = cases::find(&survey, &logs, &mut answer);
+    let complaints = requests::gather(cluster, &survey, &logs, &mut answer);
 
     let of_cases = cases.iter().filter_map(|case| case.workload.name.namespace.clone());
-    let namespaces = BTreeSet::from_iter(of_cases.chain(complaints.iter().filter_map(|it| it.namespace().cloned())));
+    let namespaces = BTreeSet::from_iter(of_cases.chain(complaints.iter().flat_map(|it| it.namespaces())));
     if !cases.is_empty() || !complaints.is_empty() {
         let mut options = Options { owners: vec![OwnerName::none()], ..query.options };
         cluster.apply(&mut options);
@@ -49,14 +53,17 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
         if facts.has_all_rbac {
             options.authority = None;
         }
+        let missing = facts.missing.clone();
         facts.apply(&mut options)?;
         options.settings.pods.images.users.extend(cases::image_users(&cases));
-        answer.stuck.extend(pods::diagnose(cluster, &cases, &options, shell)?);
-        owners::diagnose(cluster, &survey, &complaints, &options, shell, &mut answer)?;
+        let held_up = requests::diagnose(cluster, &survey, &complaints, (&options, &missing), shell, &mut answer)?;
+        // The refusal is what it has died of.
+        cases.retain(|case| !matches!(case.symptom, Symptom::Crashed(_)) || !held_up.contains(&case.workload.name));
+        answer.stuck.splice(0..0, pods::diagnose(cluster, &cases, &options, shell)?);
         answer.unchecked.extend(options.authority.as_ref().and_then(|cluster| cluster.failure()));
         answer.assumptions = options.assumptions;
     }
-    deletion::diagnose(cluster, &scope, shell, &mut answer)?;
+    answer.stuck.extend(deletion::diagnose(cluster, &scope, &objects, shell)?);
     cluster.api.progress.finish();
     answer.stuck.sort_by(|one, other| one.rank().cmp(&other.rank()));
     Ok(answer)

@@ -17,8 +17,10 @@ pub struct PodState {
     pub created: Option<Time>,
     pub scc: Option<String>,
     pub has_ended: bool,
-    /// The containers that run with the service account's token, and so may be controllers.
-    pub api_clients: Vec<String>,
+    /// The containers that run, each with the UID that admission has left it with.
+    pub running: Vec<(String, Option<i64>)>,
+    /// Which of its StatefulSet's templates it is from.
+    pub revision: Option<String>,
     pub trouble: Option<Box<Trouble>>,
     /// By the container's name, where the pod's spec or its node tells.
     pub users: Vec<(String, RunningUser)>,
@@ -58,9 +60,14 @@ impl PodState {
         let (metadata, status) = (&pod.metadata, pod.status.clone().unwrap_or_default());
         let is_running = status.phase.as_deref() == Some("Running");
         let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
-        let with_token =
-            pod.spec.iter().filter(|spec| is_running && spec.automount_service_account_token != Some(false));
         let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+        let runs = |it: &InPod<'_>| {
+            let state =
+                containers.clone().find(|status| status.name == it.container.name).and_then(|it| it.state.as_ref());
+            state.map_or(is_running && !it.is_init, |state| state.running.is_some())
+        };
+        let running = pod.spec.iter().flat_map(InPod::all).filter(runs);
+        let running = running.map(|it| (it.container.name.clone(), it.run_as_user())).collect();
         let of_pod = |reason: &Option<String>, message: &Option<String>| {
             let (container, image, uid, exit) = Default::default();
             Some(Trouble {
@@ -89,7 +96,8 @@ impl PodState {
             created: metadata.creation_timestamp.clone(),
             scc: metadata.annotations.as_ref().and_then(|annotations| annotations.get(SCC_ANNOTATION).cloned()),
             has_ended,
-            api_clients: with_token.flat_map(|spec| &spec.containers).map(|container| container.name.clone()).collect(),
+            running,
+            revision: metadata.labels.as_ref().and_then(|labels| labels.get("controller-revision-hash").cloned()),
             trouble: trouble.map(Box::new),
             users: pod
                 .spec

@@ -40,6 +40,11 @@ impl FromStr for Target {
     }
 }
 
+/// Whether the cluster's own components run in this namespace, and no operator of the user's.
+pub(super) fn is_the_platforms(namespace: &str) -> bool {
+    namespace == "kube-system" || (namespace.starts_with("openshift-") && namespace != "openshift-operators")
+}
+
 pub(super) struct Scope {
     /// None for all of them.
     pub namespace: Option<String>,

@@ -1,16 +1,18 @@
 //! Cures as commands for the user's own kubectl or oc. Whatever comes from the cluster is quoted.
 
-use anyhow::Result;
 use clusterfit_policy::Grant;
 use serde_json::{Value, json};
 
 use super::answer::ObjectName;
+use crate::model::Input;
 use crate::text::json_patch::Operation;
 use crate::tools::api_server::Login;
 
 pub struct Shell {
     /// The program, with the flags that lead it to the same cluster.
     start: String,
+    /// Whether what it creates may exist by then.
+    is_repeatable: bool,
 }
 
 fn quoted(text: &str) -> String {
@@ -26,7 +28,19 @@ impl Shell {
     pub fn new(program: &str, login: &Login) -> Self {
         let file = login.kubeconfig.iter().map(|path| format!(" --kubeconfig={}", quoted(&path.to_string_lossy())));
         let context = login.context.iter().map(|name| format!(" --context={}", quoted(name)));
-        Self { start: [program.to_owned()].into_iter().chain(file).chain(context).collect() }
+        Self { start: [program.to_owned()].into_iter().chain(file).chain(context).collect(), is_repeatable: false }
+    }
+
+    pub(super) fn repeatable(&self) -> Self {
+        Self { start: self.start.clone(), is_repeatable: true }
+    }
+
+    fn creating(&self, command: String) -> String {
+        if self.is_repeatable {
+            format!("{command} --dry-run=client -o yaml | {} apply -f -", self.start)
+        } else {
+            command
+        }
     }
 
     fn within(&self, namespace: Option<&str>) -> String {
@@ -43,7 +57,7 @@ impl Shell {
     }
 
     pub(super) fn create_account(&self, namespace: Option<&str>, name: &str) -> String {
-        format!("{} create serviceaccount {}", self.within(namespace), quoted(name))
+        self.creating(format!("{} create serviceaccount {}", self.within(namespace), quoted(name)))
     }
 
     pub(super) fn label_namespace(&self, namespace: &str, label: &str, value: &str) -> String {
@@ -59,27 +73,29 @@ impl Shell {
         format!("{} --type=json -p {}", self.on("patch", object), quoted_json(&json!(operations)))
     }
 
-    /// A Job's template cannot change, so it is replaced by a copy, for which the server makes a new selector.
-    pub(super) fn replace_job(&self, job: &ObjectName, json: &str, mut operations: Vec<Operation>) -> Result<String> {
-        const GENERATED: [&str; 3] = [
-            "/spec/selector",
-            "/spec/template/metadata/labels/controller-uid",
-            "/spec/template/metadata/labels/batch.kubernetes.io~1controller-uid",
-        ];
-        let stored: Value = serde_json::from_str(json)?;
-        let generated =
-            GENERATED.iter().filter(|path| stored.pointer(path).is_some() && stored["spec"]["manualSelector"] != true);
-        operations.extend(generated.map(|path| Operation::Remove { path: path.to_string() }));
-        let (get, start, patch) = (self.on("get", job), &self.start, quoted_json(&json!(operations)));
-        Ok(format!(
-            "{get} -o json | {start} patch --local -f - --type=json -p {patch} -o json | {start} replace --force -f -"
-        ))
+    /// Deletes the object and creates a patched copy. `cascade` says what becomes of its children.
+    pub(super) fn replace(&self, object: &ObjectName, operations: Vec<Operation>, cascade: &str) -> String {
+        let (get, start, patch) = (self.on("get", object), &self.start, quoted_json(&json!(operations)));
+        format!(
+            "{get} -o json | {start} patch --local -f - --type=json -p {patch} -o json | \
+             {start} replace --force --cascade={cascade} -f -"
+        )
     }
 
-    /// One line for each grant if all have one, and otherwise their YAML.
-    pub(super) fn grant(&self, grants: &[Grant], yaml: &str) -> Vec<String> {
-        let lines: Option<Vec<String>> =
-            grants.iter().map(|grant| Some(format!("{} {}", self.start, grant.arguments()?))).collect();
+    /// One line for each grant if all have one, and otherwise their YAML. `existing` holds the cluster's bindings.
+    pub(super) fn grant(&self, grants: &[Grant], yaml: &str, existing: &Input) -> Vec<String> {
+        let line = |grant: &Grant| {
+            // A binding of that name may give another role, which cannot be changed.
+            let is_free = |name: &String| {
+                let mut bindings = existing.manifests().map(|it| &it.identity).filter(|it| it.kind == "RoleBinding");
+                !bindings.any(|it| it.name == *name && it.namespace == grant.permission.namespace)
+            };
+            let stem = grant.object_name();
+            let name =
+                [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}"))).find(is_free)?;
+            Some(self.creating(format!("{} {}", self.start, grant.arguments(&name)?)))
+        };
+        let lines: Option<Vec<String>> = grants.iter().map(line).collect();
         lines.unwrap_or_else(|| {
             vec![format!("{} apply -f - <<'EOF'\n{}\nEOF", self.start, yaml.trim_start_matches("---\n").trim_end())]
         })

@@ -8,9 +8,9 @@ use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::de::DeserializeOwned;
 
-use super::owner_error::OwnerError;
 use super::pod::PodState;
 use super::query::Scope;
+use super::refusal::Refusal;
 use super::workload::{KINDS, Kind, Workload};
 use crate::cluster::live::Cluster;
 use crate::model::WithMetadata;
@@ -25,8 +25,8 @@ pub struct Family {
     pub pods: Vec<PodState>,
     /// The latest event in which a controller has failed to create a pod, with its time.
     pub failed_create: Option<(Option<Time>, String)>,
-    /// The last warning on each pod that is in trouble, by its UID.
-    pub pod_warnings: HashMap<String, String>,
+    /// The reasons and messages of the warnings on each pod that is in trouble, by its UID.
+    pub pod_warnings: HashMap<String, Vec<(String, String)>>,
 }
 
 impl Family {
@@ -35,11 +35,17 @@ impl Family {
     }
 }
 
-/// An event that holds an owner-reference error.
+pub enum Medium {
+    Event,
+    Status,
+}
+
+/// A refusal that a controller has reported on an object.
 pub struct Warning {
     pub about: ObjectReference,
+    pub medium: Medium,
     pub reporter: String,
-    pub error: OwnerError,
+    pub refusal: Refusal,
     pub message: String,
 }
 
@@ -214,14 +220,16 @@ impl<'f> Families<'f> {
             return None;
         }
         if let Some((uid, position)) = uid.and_then(|uid| self.troubled.get_key_value(uid)) {
-            self.all[*position].pod_warnings.insert(uid.clone(), message.clone());
+            let warning = (event.reason.clone().unwrap_or_default(), message.clone());
+            self.all[*position].pod_warnings.entry(uid.clone()).or_default().push(warning);
         }
         let is_in_scope =
             self.target.is_none() || self.target == uid || position.is_some_and(|at| self.related.contains(&at));
         let reporter =
             event.reporting_component.filter(|name| !name.is_empty()).or(event.source.and_then(|it| it.component));
-        let error = OwnerError::find(&message).filter(|_| is_in_scope)?;
-        Some(Warning { about: event.involved_object, reporter: reporter.unwrap_or_default(), error, message })
+        let refusal = Refusal::find(&message).filter(|_| is_in_scope)?;
+        let (about, reporter) = (event.involved_object, reporter.unwrap_or_default());
+        Some(Warning { about, medium: Medium::Event, reporter, refusal, message })
     }
 
     fn finish(self) -> Vec<Family> {

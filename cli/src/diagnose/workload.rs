@@ -51,6 +51,7 @@ struct Status {
     #[serde(alias = "currentNumberScheduled")]
     replicas: u64,
     desired_number_scheduled: u64,
+    update_revision: Option<String>,
     conditions: Option<Vec<Condition>>,
 }
 
@@ -75,6 +76,10 @@ pub struct Workload {
     pub counted_pods: u64,
     /// Whether its pods no longer matter: it has succeeded, or is being deleted.
     pub is_over: bool,
+    /// Whether its controller replaces every pod when the template changes.
+    pub rolls_out: bool,
+    /// The template that a StatefulSet gives to each new pod.
+    pub revision: Option<String>,
     /// Why its controller could not create a pod, if its status says.
     pub failure: Option<String>,
     /// The tool that has installed it, and would undo a patch.
@@ -98,6 +103,10 @@ impl Workload {
         let is_copy =
             kind == Kind::ReplicaSet && owners.iter().any(|it| it.kind == "Deployment" && it.api_version == "apps/v1");
         let installers = [("argocd.argoproj.io/tracking-id", "Argo CD"), ("meta.helm.sh/release-name", "Helm")];
+        let strategy = &spec["updateStrategy"];
+        let is_partitioned = strategy["rollingUpdate"]["partition"].as_u64().is_some_and(|first| first > 0);
+        let rolls_out =
+            !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && strategy["type"] != "OnDelete";
         let manifest = json!({
             "apiVersion": resource.api_version(),
             "kind": resource.kind,
@@ -112,6 +121,8 @@ impl Workload {
             wanted_pods,
             counted_pods: status.replicas,
             is_over: metadata.deletion_timestamp.is_some() || holds("Complete").is_some(),
+            rolls_out,
+            revision: status.update_revision.clone().filter(|_| !is_partitioned),
             failure: holds("ReplicaFailure").map(|condition| condition.message.clone()),
             installer: installers.into_iter().find(|(key, _)| annotation(key).is_some()).map(|(_, tool)| tool),
             json: if is_copy { String::new() } else { manifest.to_string() },
@@ -150,6 +161,11 @@ impl Workload {
 
     pub fn controller(&self) -> Option<&OwnerReference> {
         self.owners.iter().find(|owner| owner.controller == Some(true))
+    }
+
+    /// The object whose operator writes it, and would undo a change. OLM does not call itself the controller.
+    pub fn operator(&self) -> Option<&OwnerReference> {
+        self.controller().or_else(|| self.owners.iter().find(|owner| owner.kind == "ClusterServiceVersion"))
     }
 
     pub fn template_path(&self) -> Path {

@@ -61,6 +61,13 @@ pub enum Step {
         paths: Vec<String>,
         others_hold_files: bool,
     },
+    /// Opens the files of a Secret or a ConfigMap.
+    SetMode {
+        volume: String,
+        mode: i32,
+    },
+    /// Removes `seLinuxChangePolicy: Recursive`.
+    MountWithLabel,
     /// Adds these commands to the image's Containerfile.
     Rebuild(String),
     Values(ChartValues),
@@ -116,6 +123,10 @@ pub enum Loss {
     PlainKubernetes(Vec<String>),
     /// Storage that cannot be mounted in a user namespace.
     UnmappableStorage,
+    /// What an image that nobody has read has under a new volume.
+    HiddenFiles,
+    /// Its confinement by SELinux.
+    SeLinux,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -95,7 +95,11 @@ impl Pod {
 
     /// The edit that asks for this SCC.
     pub fn pinning(&self, scc: &str) -> Edit {
-        Edit::set(self.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION]), scc.into())
+        Edit::set(self.pin_path(), scc.into())
+    }
+
+    pub fn pin_path(&self) -> Path {
+        self.metadata.clone().keys(&["annotations", REQUIRED_SCC_ANNOTATION])
     }
 
     pub fn choice(&self) -> Option<&Confinement> {

@@ -100,5 +100,7 @@ fn loss(loss: &Loss) -> &'static str {
         Loss::Values(ValuesLoss::SideEffect { .. }) => "side-effect",
         Loss::Values(ValuesLoss::CutShort(_)) => "search-cut-short",
         Loss::PlainKubernetes(_) => "plain-kubernetes",
+        Loss::HiddenFiles => "hidden-files",
+        Loss::SeLinux => "selinux",
     }
 }

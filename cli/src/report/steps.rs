@@ -69,6 +69,11 @@ fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
             shown(paths),
             if *others_hold_files { "; the other places hold files that it would hide" } else { "" }
         ),
+        Step::SetMode { volume, mode } => format!("give the files of the volume {} the mode {mode:04o}", Shown(volume)),
+        Step::MountWithLabel => {
+            "remove seLinuxChangePolicy: Recursive, so that a volume is mounted with its label where the node can"
+                .into()
+        }
         Step::Values(found) => values::clause(found),
         Step::Rebuild(commands) => {
             format!("add this to the image's Containerfile, where it runs as root: RUN {commands}")
@@ -189,6 +194,8 @@ pub fn cost(loss: &Loss) -> Option<String> {
         Loss::PlainKubernetes(images) => {
             format!("{LEAVES} not start the same manifest: the USER of {} is root or a name.", shown(images))
         }
+        Loss::HiddenFiles => "That hides any files that the image has there; --pull or --image reads them.".into(),
+        Loss::SeLinux => "The node then labels nothing, and SELinux no longer confines the pod.".into(),
         Loss::UnmappableStorage => "Its claims' storage must support ID-mapped mounts, which NFS does not.".into(),
     })
 }

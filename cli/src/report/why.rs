@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::json_cure::Substance;
 use super::steps::{Reader, clause_for, cost};
-use crate::diagnose::{Answer, Diagnosis, Offer, Problem};
+use crate::diagnose::{Answer, Delivery, Diagnosis, Offer, Problem};
 use crate::model::Loss;
 
 const BOLD: Style = Style::new().bold();
@@ -21,16 +21,24 @@ fn plain(text: &str) -> String {
 }
 
 /// What to do, with what it costs.
-fn summary(Offer { cure, warnings, needs_new_pod, .. }: &Offer) -> String {
+fn summary(Offer { cure, warnings, delivery, .. }: &Offer) -> String {
     let warnings = String::from_iter(warnings.iter().map(|warning| format!(" ({})", warning.trim_end_matches('.'))));
     let of_data = cure.losses.contains(&Loss::Admission(clusterfit_policy::Loss::ExistingData));
     let is_said = cure.of_admission().is_some();
     let data = if of_data && !is_said { format!("; do this {DATA_LOSS}") } else { String::new() };
-    let new_pod = if *needs_new_pod { "; make the change where the Pod comes from, and create it again" } else { "" };
+    let way = match delivery {
+        Delivery::Direct => String::new(),
+        Delivery::NewJob => "; the Job is deleted for that, and starts again".into(),
+        Delivery::NewStatefulSet => {
+            "; the StatefulSet is deleted for that and created again, while its pods and claims stay".into()
+        }
+        Delivery::NewPod => "; make the change where the Pod comes from, and create it again".into(),
+        Delivery::Operator(owner) => format!("; make the change through {owner}, whose operator would undo a patch"),
+    };
     // The warnings have what a grant costs.
     let costs = cure.losses.iter().filter(|loss| !matches!(loss, Loss::Admission(_))).filter_map(cost);
     let costs = String::from_iter(costs.map(|cost| format!(". {}", cost.trim_end_matches('.'))));
-    format!("{}{warnings}{data}{new_pod}{costs}", clause_for(Reader::LoggedIn, cure))
+    format!("{}{warnings}{data}{way}{costs}", clause_for(Reader::LoggedIn, cure))
 }
 
 impl Serialize for Offer {

@@ -4,14 +4,21 @@ use clusterfit_policy::model::claim::RANGE_MARK;
 
 use super::plan::{Forecast, Keeping};
 use crate::diagnose::shell::Shell;
+use crate::model::Input;
 
-pub(super) fn preparing(namespace: &str, range: &str, workloads: &[Forecast], shell: &Shell) -> Vec<String> {
+pub(super) fn preparing(
+    namespace: &str,
+    range: &str,
+    workloads: &[Forecast],
+    shell: &Shell,
+    existing: &Input,
+) -> Vec<String> {
     let (mut grants, mut changes) = (Vec::new(), Vec::new());
     for workload in workloads {
         if let Keeping::Grant { granting, pin, .. } = &workload.keeping {
             if let Some(granting) = granting {
                 let all = Vec::from_iter(granting.cures.iter().flat_map(|cure| cure.grants().iter().cloned()));
-                grants.extend(shell.grant(&all, &granting.yaml));
+                grants.extend(shell.grant(&all, &granting.yaml, existing));
             }
             changes.extend((!pin.is_empty()).then(|| shell.patch(&workload.object, pin.clone())));
         }

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use clusterfit_policy::json::{Edit, Path, Value};
-use clusterfit_policy::model::pod::REQUIRED_SCC_ANNOTATION;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::{self as engine, DataVolume};
 use k8s_openapi::api::core::v1::PodSpec;
@@ -12,7 +11,7 @@ use super::plan::{Fate, Forecast, Keeping};
 use crate::diagnose::judge::{Granting, Ruling, Variant, judge};
 use crate::diagnose::survey::Family;
 use crate::diagnose::workload::Kind;
-use crate::model::{Cure, InPod, Options, Repairs, STAND_IN_UID, Storage};
+use crate::model::{Cure, InPod, Options, Pod, Repairs, STAND_IN_UID, Storage};
 use crate::text::json_patch::difference;
 use crate::text::spliced;
 
@@ -20,6 +19,7 @@ struct Subject<'s> {
     position: usize,
     family: &'s Family,
     spec: PodSpec,
+    pod: Option<Pod>,
     today: PodIds,
 }
 
@@ -33,7 +33,7 @@ pub(super) fn forecasts(
     for (family, mut ruling) in families.iter().zip(judge(&as_written, options)?) {
         let spec = family.head.template().spec.unwrap_or_default();
         let (position, today) = (forecasts.len(), PodIds::today(family, &spec, &options.images));
-        let subject = Subject { position, family, today, spec };
+        let subject = Subject { position, family, today, spec, pod: ruling.pod.clone() };
         let mut forecast = subject.forecast(&ruling);
         unchecked.append(&mut ruling.unanswered);
         if subject.spec.priority_class_name.as_ref().is_some_and(|name| name.ends_with("-critical")) {
@@ -66,7 +66,7 @@ fn shield_from_grants(others: Vec<(Subject<'_>, String)>, forecasts: &mut [Forec
         let forecast = &mut forecasts[subject.position];
         let is_taken = scc_of(&ruling) != scc && subject.without_uid().any(|it| subject.has_assigned_uid(it));
         if is_taken {
-            forecast.keeping = subject.pinned(&[subject.asking_for(&scc)], scc, None)?;
+            forecast.keeping = subject.pinned(&subject.asking_for(&scc), scc, None)?;
         }
     }
     Ok(())
@@ -171,7 +171,7 @@ impl Subject<'_> {
     }
 
     fn can_be_pinned(&self) -> bool {
-        !matches!(self.family.head.kind, Kind::Job | Kind::Pod) && self.family.head.controller().is_none()
+        !matches!(self.family.head.kind, Kind::Job | Kind::Pod) && self.family.head.operator().is_none()
     }
 
     fn pinned(&self, edits: &[Edit], scc: String, granting: Option<Granting>) -> Result<Keeping> {
@@ -185,11 +185,8 @@ impl Subject<'_> {
         self.family.pods.first().is_some_and(|pod| pod.scc.is_some()) && self.today.user(container).is_some()
     }
 
-    fn asking_for(&self, scc: &str) -> Edit {
-        Edit::set(
-            self.family.head.template_path().keys(&["metadata", "annotations", REQUIRED_SCC_ANNOTATION]),
-            scc.into(),
-        )
+    fn asking_for(&self, scc: &str) -> Vec<Edit> {
+        self.pod.iter().map(|pod| pod.pinning(scc)).collect()
     }
 
     fn setting(&self, container: InPod<'_>, key: &'static str, id: i64) -> Edit {
@@ -212,7 +209,7 @@ impl Subject<'_> {
 
     /// An SCC for non-root users stops an image whose user is a name, so the IDs that the node reports are written too.
     fn pin(&self, scc: &str) -> Vec<Edit> {
-        let mut edits = vec![self.asking_for(scc)];
+        let mut edits = self.asking_for(scc);
         for container in self.without_uid() {
             let mut running = self.family.pods.iter().take(1).flat_map(|pod| &pod.users);
             if let Some((_, user)) = running.find(|(name, user)| *name == container.container.name && user.uid != 0) {

@@ -54,7 +54,7 @@ pub fn plan(cluster: &Cluster, namespace: Option<&str>, mut options: Options, sh
         let mut workloads = by_namespace.remove(&namespace).unwrap_or_default();
         workloads.iter_mut().for_each(|it| marks.review(it, &namespace, IdRange::parse_block(range)));
         let is_safe = unchecked.is_empty() && !workloads.iter().any(Forecast::is_blocked);
-        let mut commands = commands::preparing(&namespace, range, &workloads, shell);
+        let mut commands = commands::preparing(&namespace, range, &workloads, shell, &options.existing);
         let is_due = is_safe && mode != Mode::Enforce;
         commands.extend(is_due.then(|| shell.label_namespace(&namespace, MODE_LABEL, Mode::Enforce.label())));
         Plan { mode: mode.label(), namespace, workloads, is_safe, commands }

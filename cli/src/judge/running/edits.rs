@@ -100,7 +100,7 @@ impl Subject<'_> {
             .losing(loss.filter(|_| self.is_uid_assigned()))
     }
 
-    fn naming(&self, uid: u32) -> Edit {
+    pub fn naming(&self, uid: u32) -> Edit {
         self.setting(&["runAsUser"], Value::Int(uid.into()))
     }
 }

@@ -1,5 +1,6 @@
 //! `fs-group`: the group that an SCC fills in may read every file of a Secret or a ConfigMap, whatever mode it is given.
 
+use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Rule};
 use k8s_openapi::api::core::v1::{KeyToPath, Volume};
@@ -32,7 +33,8 @@ pub(super) fn check(review: &Review<'_>) -> Vec<Report> {
 
 /// With whether it seems to be that of a key.
 fn changed_mode(subject: &Subject<'_>, (index, volume): (usize, &Volume)) -> Option<(Finding, bool)> {
-    let mode = modes(volume).into_iter().find(|mode| mode & GROUP_MAY_READ == 0)?;
+    let field = subject.pod_path().key("volumes").index(index);
+    let (_, mode) = written_modes(volume, &field).into_iter().find(|(_, mode)| mode & GROUP_MAY_READ == 0)?;
     let places = subject.written.mounts().filter(|mount| mount.name == volume.name).map(|mount| &mount.mount_path);
     let mut words = places.chain([&volume.name]).flat_map(|name| name.split(|letter: char| !letter.is_alphanumeric()));
     let is_key = volume.config_map.is_none() && words.any(|word| WORDS_FOR_A_KEY.contains(&word));
@@ -41,23 +43,39 @@ fn changed_mode(subject: &Subject<'_>, (index, volume): (usize, &Volume)) -> Opt
         Shown(&volume.name),
         mode | 0o440
     );
-    let finding = Finding::new(Rule::FsGroup, subject.pod_path().key("volumes").index(index), problem);
+    let finding = Finding::new(Rule::FsGroup, field, problem);
     (is_key || subject.was_root() == Some(true)).then_some((finding, is_key))
 }
 
-/// Those that are written for the files of a Secret or a ConfigMap.
-fn modes(volume: &Volume) -> Vec<i32> {
-    let mut sources = Vec::from_iter(volume.secret.iter().map(|it| (it.default_mode, &it.items)));
-    sources.extend(volume.config_map.iter().map(|it| (it.default_mode, &it.items)));
+/// Those of the files of a Secret or a ConfigMap, each with its field. The volume is at `field`.
+pub fn written_modes(volume: &Volume, field: &Path) -> Vec<(Path, i32)> {
+    let of_source = |default: (Path, Option<i32>), source: Path, items: &Option<Vec<KeyToPath>>| {
+        let default = default.1.map(|mode| (default.0.key("defaultMode"), mode));
+        let own = |(index, item): (usize, &KeyToPath)| {
+            item.mode.map(|mode| (source.clone().key("items").index(index).key("mode"), mode)).or(default.clone())
+        };
+        match items {
+            Some(items) if !items.is_empty() => Vec::from_iter(items.iter().enumerate().filter_map(own)),
+            _ => Vec::from_iter(default),
+        }
+    };
+    let at = |key| field.clone().key(key);
+    let mut modes = Vec::new();
+    modes.extend(
+        volume.secret.iter().flat_map(|it| of_source((at("secret"), it.default_mode), at("secret"), &it.items)),
+    );
+    let config_map = volume.config_map.iter();
+    modes.extend(config_map.flat_map(|it| of_source((at("configMap"), it.default_mode), at("configMap"), &it.items)));
     if let Some(projected) = &volume.projected {
-        for source in projected.sources.iter().flatten() {
-            let lists = source.secret.iter().map(|it| &it.items).chain(source.config_map.iter().map(|it| &it.items));
-            sources.extend(lists.map(|items| (projected.default_mode, items)));
+        for (index, source) in projected.sources.iter().flatten().enumerate() {
+            let secret = source.secret.iter().map(|it| ("secret", &it.items));
+            for (key, items) in secret.chain(source.config_map.iter().map(|it| ("configMap", &it.items))) {
+                let source = at("projected").key("sources").index(index).key(key);
+                modes.extend(of_source((at("projected"), projected.default_mode), source, items));
+            }
         }
     }
-    let of_source = |(default, items): (Option<i32>, &Option<Vec<KeyToPath>>)| match items {
-        Some(items) if !items.is_empty() => Vec::from_iter(items.iter().filter_map(|item| item.mode.or(default))),
-        _ => Vec::from_iter(default),
-    };
-    sources.into_iter().flat_map(of_source).collect()
+    modes.sort();
+    modes.dedup();
+    modes
 }

@@ -26,7 +26,7 @@ use clusterfit_policy::{self as engine, Edit, Outcome, Rule};
 pub use self::caveats::Caveats;
 pub(crate) use self::evidence::{against_dropping, grant_escalation, is_harmed, learn_from_images, read_images};
 use self::image_reports::ImageReports;
-
+pub use self::key_modes::written_modes;
 use self::review::Review;
 pub use self::subject::{Stages, Subject};
 use super::prover::Prover;

@@ -6,10 +6,9 @@ use clusterfit_policy::json::Edit;
 use k8s_openapi::api::core::v1::PodSpec;
 
 use super::attempt::{Start, Starter, Tried};
-use super::clues;
 use super::log::Log;
 use crate::judge::prover::PodProver;
-use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, is_shared_folder};
+use crate::judge::running::fit::{Fit, Launch, Loss, Obstacle, clues, is_shared_folder};
 use crate::judge::running::{Subject, cures};
 use crate::model::{Cure, FIRST_UNPRIVILEGED_PORT, Proof, Step};
 use crate::text::denials;
@@ -17,8 +16,6 @@ use crate::tools::images::{Capabilities, Image};
 
 /// The attempts with each kind of cure.
 const ROUNDS: usize = 5;
-/// Nothing depends on what an image has in these, so an empty volume may hide it.
-const PASSING_FOLDERS: [&str; 5] = ["/run", "/tmp", "/var/cache", "/var/log", "/var/tmp"];
 
 /// The kinds of cure for files, from the one that asks for least.
 #[derive(Clone, Copy, PartialEq)]
@@ -140,9 +137,8 @@ impl FailedContainer<'_> {
 
     fn add_places(&self, way: Way, needs: &mut Needs, places: Vec<Loss>) {
         let files = &self.image.files;
-        let is_in = |path: &str, folder: &str| std::path::Path::new(path).starts_with(folder);
         for mut place in places {
-            let is_passing = PASSING_FOLDERS.iter().any(|folder| is_in(&place.path, folder));
+            let is_passing = clues::is_passing(&place.path);
             // A program that writes one log or cache file goes on to the next beside it.
             let folder = place.file.and_then(|id| files.ancestors(id).find(|id| files.file(*id).is_folder()));
             if let Some(id) = folder.filter(|id| is_passing && (way == Way::Mount || !is_shared_folder(files, *id))) {

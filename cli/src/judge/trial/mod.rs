@@ -3,7 +3,6 @@
 mod accounts;
 mod attempt;
 mod capabilities;
-mod clues;
 mod copies;
 mod cures;
 mod environment;

@@ -179,6 +179,11 @@ impl Discovery {
         Err(Failure::new(Reason::Rejected, message))
     }
 
+    /// Each a group and a version.
+    pub fn stale_versions(&self) -> &BTreeSet<(String, String)> {
+        &self.stale
+    }
+
     pub fn stale_groups(&self) -> BTreeSet<&str> {
         self.stale.iter().map(|(group, _)| group.as_str()).collect()
     }

@@ -10,4 +10,4 @@ mod requests;
 pub use self::discovery::{Discovery, Resource};
 pub use self::failure::{Failure, Reason, if_visible};
 pub use self::login::Login;
-pub use self::requests::{Api, Detail};
+pub use self::requests::{Api, Detail, encoded};

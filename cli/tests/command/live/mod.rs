@@ -2,10 +2,14 @@
 
 mod check;
 mod data;
+mod deletion;
+mod delivery;
+mod denials;
 mod discovery;
 mod failures;
 mod login;
 mod objects;
+mod refusals;
 mod rollout;
 mod server;
 mod why;

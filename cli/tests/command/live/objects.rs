@@ -115,6 +115,10 @@ pub fn with_pod(scc: &str, filled_in: Value, state: Value) -> [Value; 2] {
     ]
 }
 
+pub fn running() -> Value {
+    json!({ "running": {} })
+}
+
 pub fn waiting(reason: &str, message: &str) -> Value {
     json!({ "waiting": { "reason": reason, "message": message } })
 }
@@ -125,8 +129,9 @@ pub fn event(api_version: &str, kind: &str, name: &str, reason: &str, message: &
     object("v1", "Event", &format!("{name}.1"), event)
 }
 
-pub fn logging(log: &'static str) -> impl Fn(&Request) -> Option<Reply> {
-    move |request| request.path.ends_with("/log").then(|| Reply::Text(log.to_owned()))
+pub fn logging(log: &str) -> impl Fn(&Request) -> Option<Reply> + use<> {
+    let log = log.to_owned();
+    move |request| request.path.ends_with("/log").then(|| Reply::Text(log.clone()))
 }
 
 /// Dana may do anything inside `shop` but use SCCs and finalize, and nothing outside it.

@@ -12,18 +12,22 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Run, run_command};
 
 /// The apiVersion, the kind, the plural, and whether it is namespaced.
-const KINDS: [(&str, &str, &str, bool); 20] = [
+const KINDS: [(&str, &str, &str, bool); 25] = [
     ("v1", "ConfigMap", "configmaps", true),
     ("v1", "Event", "events", true),
     ("v1", "Namespace", "namespaces", false),
     ("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true),
     ("v1", "Pod", "pods", true),
     ("v1", "Secret", "secrets", true),
+    ("v1", "Service", "services", true),
     ("v1", "ServiceAccount", "serviceaccounts", true),
+    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", false),
+    ("apiregistration.k8s.io/v1", "APIService", "apiservices", false),
     ("apps/v1", "Deployment", "deployments", true),
     ("apps/v1", "ReplicaSet", "replicasets", true),
     ("apps/v1", "StatefulSet", "statefulsets", true),
     ("batch/v1", "Job", "jobs", true),
+    ("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", true),
     ("example.com/v1", "Gadget", "gadgets", true),
     ("example.com/v1", "Widget", "widgets", true),
     ("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", true),
@@ -31,6 +35,7 @@ const KINDS: [(&str, &str, &str, bool); 20] = [
     ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", false),
     ("rbac.authorization.k8s.io/v1", "Role", "roles", true),
     ("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings", true),
+    ("route.openshift.io/v1", "Route", "routes", true),
     ("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints", false),
     ("storage.k8s.io/v1", "CSIDriver", "csidrivers", false),
 ];

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::objects::*;
 use super::server::Server;
 
-const CRASHING: &str = "CrashLoopBackOff";
-const ASSIGNED: i64 = 1_000_750_000;
-const NOTHING: [Value; 0] = [];
+pub const CRASHING: &str = "CrashLoopBackOff";
+pub const ASSIGNED: i64 = 1_000_750_000;
+pub const NOTHING: [Value; 0] = [];
 
-fn why(server: &Server, arguments: &[&str]) -> Vec<Value> {
+pub fn why(server: &Server, arguments: &[&str]) -> Vec<Value> {
     let run = server.run(&[&["why", "-o", "json"], arguments].concat(), "");
     let answer: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
     let stuck = answer["stuck"].as_array().unwrap().clone();
@@ -19,7 +19,7 @@ fn why(server: &Server, arguments: &[&str]) -> Vec<Value> {
 
 /// The one diagnosis, whose first cure with commands has each of these texts.
 #[track_caller]
-fn assert_one(server: &Server, problem: &str, cause: &str, cure: &[&str]) -> Value {
+pub fn assert_one(server: &Server, problem: &str, cause: &str, cure: &[&str]) -> Value {
     let [diagnosis] = why(server, &[]).try_into().unwrap_or_else(|stuck| panic!("{stuck:#?}"));
     let cures = diagnosis["cures"].as_array().unwrap().iter().map(|cure| cure["commands"].as_array().unwrap());
     let first = cures.into_iter().find(|commands| !commands.is_empty()).into_iter().flatten();
@@ -84,7 +84,7 @@ fn a_job_is_replaced_since_its_template_cannot_change() {
 
 #[test]
 fn evidence_from_before_the_cure_is_passed_over() {
-    let [set, pod] = with_pod("restricted-v2", json!({}), json!({ "running": {} }));
+    let [set, pod] = with_pod("restricted-v2", json!({}), running());
     let old_event = event("apps/v1", "StatefulSet", "web", "FailedCreate", SCC_REFUSAL);
     assert_eq!(
         why(&Server::new(shop([with(set, json!({ "spec": { "replicas": 3 } })), pod, old_event])), &[]),
@@ -184,8 +184,8 @@ fn an_event_names_the_owner_and_rbac_the_account() {
 #[test]
 fn a_log_names_the_account_and_the_kind_that_it_reconciles() {
     let log = r#"{"msg":"Reconciler error","controllerKind":"Gadget","error":"configmaps \"a\" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on: , <nil>"}"#;
-    let running = || with_pod("restricted-v2", json!({}), json!({ "running": {} }));
-    let cluster = |more, log| Server::with(shop(operator_rbac(more).into_iter().chain(running())), logging(log));
+    let pod = || with_pod("restricted-v2", json!({}), running());
+    let cluster = |more, log| Server::with(shop(operator_rbac(more).into_iter().chain(pod())), logging(log));
     let diagnosis = assert_one(&cluster(&[], log), "owner-reference", "gadgets/finalizers", &["[gadgets/finalizers]"]);
     assert!(!diagnosis.to_string().contains("widgets"));
     assert_one(
@@ -253,9 +253,13 @@ fn no_more_logs_are_read_than_allowed() {
     assert!(server.run(&["why", "--max-logs", "2"], "").stdout.contains("Only 2 of 5 logs"));
     assert_eq!(server.requests().iter().filter(|request| request.path.ends_with("/log")).count(), 2);
 
-    let operator = operator_rbac(&[]).into_iter().chain(with_pod("restricted-v2", json!({}), json!({ "running": {} })));
+    let operator = operator_rbac(&[]).into_iter().chain(with_pod("restricted-v2", json!({}), running()));
     let unread = Server::with(shop(operator), logging(OWNER_REFUSAL)).run(&["why", "--max-logs", "0"], "");
-    assert!(unread.code == 2 && unread.stdout.contains("not checked: Only 0 of 1 logs"), "{unread:?}");
+    assert!(
+        unread.code == 2
+            && unread.stdout.contains("not checked: Only 0 of 1 logs were read, and not those of StatefulSet web"),
+        "{unread:?}"
+    );
 }
 
 #[cfg(unix)]

@@ -10,7 +10,7 @@ pub const FEW_PLACES: usize = 6;
 /// `useradd` makes a mailbox, which no container uses.
 const MAIL_FOLDERS: [&str; 2] = ["/var/mail", "/var/spool/mail"];
 /// These hold every program's files, so a cure must not change one of them as a whole.
-const SHARED_FOLDERS: &str = "/ /bin /etc /home /lib /opt /run /sbin /srv /tmp /usr /usr/bin /usr/lib /usr/local \
+pub(super) const SHARED_FOLDERS: &str = "/ /bin /etc /home /lib /opt /run /sbin /srv /tmp /usr /usr/bin /usr/lib /usr/local \
     /usr/local/bin /usr/local/etc /usr/local/lib /usr/local/share /usr/sbin /usr/share /var /var/cache /var/lib /var/log";
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! What a container has as it is written on plain Kubernetes, and lacks as it is admitted. Reading an image, trying it
 //! and choosing a cure all go by this.
 
+pub mod clues;
 mod home;
 mod launch;
 mod losses;

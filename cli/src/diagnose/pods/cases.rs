@@ -3,13 +3,14 @@
 use clusterfit_policy::ImageUser;
 use clusterfit_policy::text::Shown;
 
-use super::answer::{Answer, Diagnosis, evidence};
-use super::logs::{Excerpts, Logs, troubled};
-use super::owner_error::OwnerError;
-use super::pod::{PodState, Trouble};
-use super::survey::{Family, Survey};
-use super::workload::Workload;
-use crate::text::denials::is_denial;
+use crate::diagnose::answer::{Answer, Diagnosis, evidence};
+use crate::diagnose::logs::{Excerpts, Logs, troubled};
+use crate::diagnose::pod::{PodState, Trouble};
+use crate::diagnose::refusal::{Ground, Refusal, without_unusable_sccs};
+use crate::diagnose::survey::{Family, Survey};
+use crate::diagnose::workload::Workload;
+use crate::text::denials::may_end_it;
+use crate::text::secrets::Secrets;
 
 /// What SCC admission, Pod Security, CSI admission and our own policy say when they refuse a pod.
 const REFUSALS: [&str; 6] = [
@@ -21,7 +22,6 @@ const REFUSALS: [&str; 6] = [
     "openshift.io/sa.scc",
 ];
 const NO_ACCOUNT: &str = "error looking up service account";
-const UNUSABLE: &str = "not usable by user or serviceaccount";
 
 pub enum Symptom<'s> {
     NoPods {
@@ -31,10 +31,60 @@ pub enum Symptom<'s> {
     },
     /// The kubelet refuses to start it, over this user of its image or else over `runAsUser: 0`.
     WontStart(&'s PodState, &'s Trouble, Option<ImageUser>),
-    /// It has crashed with this line.
-    Denied(&'s PodState, &'s Trouble, &'s str),
+    Denied(Denial<'s>),
     /// It has crashed, and its log names no missing permission.
     Crashed(&'s PodState),
+    Slow(&'s PodState, Walk),
+    /// It does not run, and its StatefulSet has another template by now.
+    Outdated(&'s PodState),
+}
+
+/// A container that says that it lacks a permission.
+pub struct Denial<'d> {
+    pub pod: &'d PodState,
+    pub container: &'d str,
+    /// The UID that admission has left the container with.
+    pub uid: Option<i64>,
+    /// Without credentials.
+    pub line: String,
+    pub has_crashed: bool,
+}
+
+/// What the node changes on every file of a claim before the pod starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Walk {
+    Labels,
+    Ownership,
+}
+
+impl Walk {
+    /// The one that this reason and message of the kubelet tell of, for a pod with a claim.
+    fn told_by(reason: &str, message: &str) -> Option<Self> {
+        if message.contains("Setting volume ownership") {
+            return Some(Self::Ownership);
+        }
+        // CRI-O names the stage that it is stuck at, if it knows.
+        let is_stuck_there = match message.split_once("at stage ") {
+            Some((_, stage)) => stage.starts_with("container volume configuration"),
+            None => ["context deadline exceeded", "name is reserved"].iter().any(|words| message.contains(words)),
+        };
+        let is_of_creation = reason == "CreateContainerError" || (reason == "Failed" && message.starts_with("Error: "));
+        (is_of_creation && is_stuck_there).then_some(Self::Labels)
+    }
+}
+
+impl Symptom<'_> {
+    /// The one that shows it.
+    pub fn pod(&self) -> Option<&PodState> {
+        match self {
+            Self::NoPods { .. } => None,
+            Self::Denied(Denial { pod, .. })
+            | Self::WontStart(pod, ..)
+            | Self::Crashed(pod)
+            | Self::Slow(pod, _)
+            | Self::Outdated(pod) => Some(pod),
+        }
+    }
 }
 
 pub struct Case<'s> {
@@ -44,11 +94,22 @@ pub struct Case<'s> {
     pub evidence: Vec<String>,
 }
 
+impl Case<'_> {
+    /// Its namespace and name.
+    pub fn account(&self) -> (Option<&str>, &str) {
+        (self.workload.name.namespace.as_deref(), &self.workload.account)
+    }
+}
+
 pub fn find<'s>(survey: &'s Survey, logs: &'s Logs, answer: &mut Answer) -> Vec<Case<'s>> {
     let mut cases = Vec::new();
     for (position, family) in survey.families.iter().enumerate() {
-        let log = logs.get(&position).and_then(|logs| logs.first());
-        for finding in [without_pods(survey, family), in_trouble(family, log)].into_iter().flatten() {
+        let logs = logs.get(&position).map_or(&[][..], Vec::as_slice);
+        let of_pods = match in_trouble(family, logs) {
+            ours @ Some(Finding::Ours(..)) => ours,
+            other => denied_while_running(family, logs).or(other),
+        };
+        for finding in [without_pods(survey, family), of_pods].into_iter().flatten() {
             match finding {
                 Finding::Ours(symptom, evidence) => {
                     cases.push(Case { family, workload: &family.head, symptom, evidence })
@@ -94,8 +155,8 @@ fn without_pods<'s>(survey: &Survey, family: &'s Family) -> Option<Finding<'s>> 
     let account = (family.head.name.namespace.clone().unwrap_or_default(), family.head.account.clone());
     let is_blamed = message.is_some_and(|message| message.contains(NO_ACCOUNT));
     let lacks_account = survey.accounts.as_ref().map_or(is_blamed, |accounts| !accounts.contains(&account));
-    let refusal =
-        message.filter(|it| REFUSALS.iter().any(|words| it.contains(words)) || OwnerError::find(it).is_some());
+    let is_about_an_owner = |text| Refusal::find(text).is_some_and(|it| matches!(it.ground, Ground::Owner(_)));
+    let refusal = message.filter(|it| REFUSALS.iter().any(|words| it.contains(words)) || is_about_an_owner(it));
     Some(if message.is_some() && refusal.is_none() && !is_blamed && !lacks_account {
         Finding::Other("lacks pods".into(), proof)
     } else {
@@ -103,17 +164,7 @@ fn without_pods<'s>(survey: &Survey, family: &'s Family) -> Option<Finding<'s>> 
     })
 }
 
-/// OpenShift lists every SCC that the pod may not use, and hides the one that matters among them.
-fn without_unusable_sccs(message: &str) -> String {
-    let Some((start, providers)) = message.split_once("[provider ") else { return message.to_owned() };
-    let is_opted_out =
-        |provider: &str| provider.starts_with("restricted-v3") && providers.contains("Host Users must be set");
-    let providers = providers.trim_end_matches(']').split(", provider ");
-    let telling = providers.filter(|provider| !provider.contains(UNUSABLE) && !is_opted_out(provider));
-    format!("{start}{}", Vec::from_iter(telling).join("; "))
-}
-
-fn in_trouble<'s>(family: &'s Family, log: Option<&'s Excerpts>) -> Option<Finding<'s>> {
+fn in_trouble<'s>(family: &'s Family, logs: &'s [Excerpts]) -> Option<Finding<'s>> {
     let pod = troubled(family)?;
     let trouble @ Trouble { container, reason, message, exit, .. } = &**pod.trouble.as_ref()?;
     let mut source = format!("pod {}", Shown(&pod.name));
@@ -123,7 +174,25 @@ fn in_trouble<'s>(family: &'s Family, log: Option<&'s Excerpts>) -> Option<Findi
     let code = exit.map(|exit| format!(" (exit code {})", exit.code)).unwrap_or_default();
     let mut proof = vec![evidence(source, format!("{reason}{code}: {message}").trim_end_matches([':', ' ']))];
 
-    proof.extend(family.pod_warnings.get(&pod.uid).filter(|_| container.is_empty()).map(|it| evidence("an event", it)));
+    let revision = family.head.revision.as_ref().zip(pod.revision.as_ref());
+    if !container.is_empty() && revision.is_some_and(|(wanted, its)| wanted != its) {
+        return Some(Finding::Ours(Symptom::Outdated(pod), proof));
+    }
+    let events = family.pod_warnings.get(&pod.uid).map_or(&[][..], Vec::as_slice);
+    // An event outlives its cause, so it counts only for a pod that still waits for its containers.
+    let is_waiting = pod.running.is_empty() && (container.is_empty() || reason == "CreateContainerError");
+    let by_event = events
+        .iter()
+        .rev()
+        .filter(|_| is_waiting)
+        .find_map(|(reason, text)| Some((Walk::told_by(reason, text)?, text)));
+    if let Some(walk) =
+        Walk::told_by(reason, message).or(by_event.map(|(walk, _)| walk)).filter(|_| !pod.claims.is_empty())
+    {
+        proof.extend(by_event.map(|(_, text)| evidence("an event", text)));
+        return Some(Finding::Ours(Symptom::Slow(pod, walk), proof));
+    }
+    proof.extend(events.last().filter(|_| container.is_empty()).map(|(_, text)| evidence("an event", text)));
 
     let named = message.split_once("non-numeric user (").and_then(|(_, rest)| rest.split(')').next());
     let user = named.map(|name| ImageUser::Name(name.to_owned()));
@@ -131,21 +200,33 @@ fn in_trouble<'s>(family: &'s Family, log: Option<&'s Excerpts>) -> Option<Findi
     if user.is_some() || message.contains("runAsUser breaks non-root policy") {
         return Some(Finding::Ours(Symptom::WontStart(pod, trouble, user), proof));
     }
-    let log = log.filter(|_| exit.is_some());
-    // The owner-reference error is what it has died of, and has a diagnosis of its own.
-    if log.is_some_and(|log| !log.owner_errors.is_empty() && log.denial.is_none()) {
-        return None;
-    }
+    let log = logs.first().filter(|_| exit.is_some());
     proof.extend(
         log.and_then(|log| log.denial.as_ref().or(log.last_line.as_ref())).map(|line| evidence("its log", line)),
     );
     // A registry that refuses a pull says `permission denied` too.
     let has_run = exit.is_some() || reason.ends_with("ContainerError");
-    let denial = log.and_then(|log| log.denial.as_ref()).or(Some(message).filter(|it| has_run && is_denial(it)));
+    let denial = log.and_then(|log| log.denial.as_ref()).or(Some(message).filter(|it| has_run && may_end_it(it)));
     Some(match denial {
-        Some(line) => Finding::Ours(Symptom::Denied(pod, trouble, line), proof),
+        Some(line) => {
+            let line = Secrets::default().hide(line);
+            Finding::Ours(Symptom::Denied(Denial { pod, container, uid: trouble.uid, line, has_crashed: true }), proof)
+        }
         None if exit.is_some() && log.is_none() => Finding::Other("crashes, and its log was not read".into(), proof),
         None if exit.is_some() => Finding::Ours(Symptom::Crashed(pod), proof),
         None => Finding::Other(format!("has a pod that does not run ({})", Shown(reason)), proof),
+    })
+}
+
+fn denied_while_running<'s>(family: &'s Family, logs: &'s [Excerpts]) -> Option<Finding<'s>> {
+    logs.iter().find_map(|log| {
+        let pod = family.pods.iter().find(|pod| pod.name == log.pod)?;
+        let (container, uid) = pod.running.iter().find(|(name, _)| *name == log.container)?;
+        let line = Secrets::default().hide(log.denial.as_ref()?);
+        let proof = evidence(format!("the log of pod {}, container {}", Shown(&pod.name), Shown(container)), &line);
+        Some(Finding::Ours(
+            Symptom::Denied(Denial { pod, container, uid: *uid, line, has_crashed: false }),
+            vec![proof],
+        ))
     })
 }
