@@ -21,6 +21,8 @@ pub struct Finding {
     pub found: Option<Value>,
     /// What the profile would accept there.
     pub allowed: Option<Allowed>,
+    /// Where it is not in the object: which of the other places that the host keeps for it.
+    pub exhibit: Option<usize>,
 }
 
 /// What may stand in place of a refused value.
@@ -39,7 +41,7 @@ pub enum Allowed {
 
 impl Finding {
     pub fn new(rule: Rule, path: Path, problem: impl Into<String>) -> Self {
-        Self { rule, path, problem: problem.into(), container: None, found: None, allowed: None }
+        Self { rule, path, problem: problem.into(), container: None, found: None, allowed: None, exhibit: None }
     }
 
     /// The path and the problem as one sentence.
@@ -61,6 +63,8 @@ impl Display for Finding {
 pub enum Outcome {
     Refused,
     Warned,
+    /// Worth knowing, and no fault. Admission itself never says this.
+    Noted,
     /// An answer was due and could not be given, so the object must not pass. Admission itself never says this.
     Unanswered,
     Repaired(Vec<Edit>),
@@ -104,7 +108,7 @@ impl<C: From<Cure>> Report<C> {
     pub fn repairs(&self) -> &[Edit] {
         match &self.outcome {
             Outcome::Repaired(edits) => edits,
-            Outcome::Refused | Outcome::Warned | Outcome::Unanswered => &[],
+            Outcome::Refused | Outcome::Warned | Outcome::Noted | Outcome::Unanswered => &[],
         }
     }
 }

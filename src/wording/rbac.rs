@@ -100,7 +100,8 @@ impl Grant {
         )
     }
 
-    fn rule(&self, verbs: &str) -> String {
+    /// As an item of a role's `rules`.
+    pub fn rule(&self, verbs: &str) -> String {
         let Permission { group, .. } = &self.permission;
         let resource = self.permission.rule_resource();
         let rule = format!("- apiGroups: [{}]\n  resources: [{}]\n  verbs: [{verbs}]\n", Yaml(group), Yaml(&resource));

@@ -109,5 +109,5 @@ fn values(fault: Fault) -> (Option<Value>, Option<Allowed>) {
 pub(super) fn finding(Violation { rule, path, container, fault }: Violation) -> Finding {
     let problem = problem(&fault, rule);
     let (found, allowed) = values(fault);
-    Finding { rule, path, problem, container, found, allowed }
+    Finding { container, found, allowed, ..Finding::new(rule, path, problem) }
 }

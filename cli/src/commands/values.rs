@@ -83,7 +83,7 @@ fn cures(objects: &[Judged<'_>]) -> BTreeMap<String, Vec<String>> {
         let mut ways_out = BTreeSet::new();
         for report in object.reports.iter().filter(|report| report.outcome == Outcome::Refused) {
             let findings = report.findings.iter().filter(|_| object.verdict == Verdict::Repairable);
-            let advice = BTreeSet::from_iter(findings.filter_map(|found| advice(object.trace(&found.path)?)));
+            let advice = BTreeSet::from_iter(findings.filter_map(|found| advice(object.trace_of(found)?)));
             if advice.is_empty() {
                 ways_out.insert(Vec::from_iter(report.cures.iter().map(in_full)).join("\n  or "));
             }

@@ -35,6 +35,7 @@ pub fn check_with_repairs<'m>(input: &'m Input, options: &'m Options, repairs: &
     // A role of a removed version is reported as such. That is no reason to ask for rules that it has.
     let as_written = world.has_unserved().then(|| World::new(&options.existing, input, options)).transpose()?;
     judged.add(rbac::run(&world, as_written.as_ref().unwrap_or(&world), options, &judged)?, admitted);
+    judged.add_at(rbac::source::run(&world, options, &judged), admitted);
     let mut objects = judged.into_objects();
     objects.iter_mut().for_each(custom::finish);
     Ok(objects)

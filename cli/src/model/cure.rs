@@ -4,6 +4,7 @@
 
 use clusterfit_policy::{self as engine, Edit, Grant};
 
+use super::operator_source::NewRules;
 use super::place::Place;
 use super::values::{ChartValues, ValueChange, ValuesLoss};
 use crate::tools::images::Capabilities;
@@ -71,6 +72,7 @@ pub enum Step {
     /// Adds these commands to the image's Containerfile.
     Rebuild(String),
     Values(ChartValues),
+    AddRules(Box<NewRules>),
 }
 
 /// Who a container runs as after a cure.
@@ -157,6 +159,7 @@ pub enum Change<'c> {
     },
 
     Image(&'c str),
+    Rules(&'c NewRules),
 }
 
 impl Step {
@@ -169,6 +172,7 @@ impl Step {
 
             Self::Values(values) => values.changes.iter().map(Change::Value).collect(),
             Self::Rebuild(commands) => vec![Change::Image(commands)],
+            Self::AddRules(rules) => vec![Change::Rules(rules)],
             _ => Vec::new(),
         }
     }

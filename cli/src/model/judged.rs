@@ -13,6 +13,7 @@ use super::child::MadeBy;
 use super::cure::Report;
 use super::file::File;
 use super::manifest::Manifest;
+use super::place::Place;
 use super::pod::{Confinement, Pod};
 use super::trace::Trace;
 use crate::text::Source;
@@ -42,6 +43,20 @@ impl<'m> JudgedObjects<'m> {
         }
         self.0.extend(new);
         self.0.sort_unstable_by_key(|(position, _)| *position);
+    }
+
+    /// Adds reports whose findings are each at a line of some other file than their object's.
+    pub fn add_at(&mut self, reports: Vec<(usize, Report, Place)>, admitted: impl Fn(usize) -> Judged<'m>) {
+        for (position, mut report, place) in reports {
+            let index = self.0.binary_search_by_key(&position, |(own, _)| *own).unwrap_or_else(|index| {
+                self.0.insert(index, (position, admitted(position)));
+                index
+            });
+            let object = &mut self.0[index].1;
+            report.findings.iter_mut().for_each(|finding| finding.exhibit = Some(object.exhibits.len()));
+            object.exhibits.push(Trace::at(place, None));
+            object.add(report);
+        }
     }
 
     fn index_of(&self, position: usize) -> Option<usize> {
@@ -95,6 +110,8 @@ pub struct Judged<'m> {
     /// For an object that a tool has rendered: the place in the user's own files, by the path of a finding.
     /// The empty path stands for the object itself.
     pub traces: BTreeMap<Path, Trace>,
+    /// The lines outside the object that findings are at, by [`Finding::exhibit`].
+    pub(crate) exhibits: Vec<Trace>,
     /// Set if the pods were put together from the scattered fields of a custom resource.
     pub assembly: Option<Box<Assembly>>,
     /// Set if a pod is admitted only because its service account has more than most workloads need.
@@ -153,7 +170,8 @@ pub struct Accepted {
 
 impl<'m> Judged<'m> {
     pub(crate) fn admitted(manifest: &'m Manifest, namespace: Option<String>) -> Self {
-        let (choice, reports, repairs, pods, traces, assembly, broad_grant, made_by, accepted) = Default::default();
+        let (choice, reports, repairs, pods, traces, exhibits, assembly, broad_grant, made_by, accepted) =
+            Default::default();
         let (round, verdict) = (0, Verdict::Admitted);
         Self {
             manifest,
@@ -165,6 +183,7 @@ impl<'m> Judged<'m> {
             repairs,
             pods,
             traces,
+            exhibits,
             assembly,
             broad_grant,
             made_by,
@@ -180,6 +199,11 @@ impl<'m> Judged<'m> {
 
     pub fn is_from(&self, file: &File) -> bool {
         self.manifest.source().id == file.source.id
+    }
+
+    /// Where a finding is, if that is not in the object's own file.
+    pub fn trace_of(&self, finding: &Finding) -> Option<&Trace> {
+        finding.exhibit.map_or_else(|| self.trace(&finding.path), |exhibit| self.exhibits.get(exhibit))
     }
 
     /// The trace of this field, or else of the nearest field around it that has one.

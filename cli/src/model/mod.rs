@@ -12,6 +12,7 @@ mod input;
 mod judged;
 mod level;
 mod manifest;
+mod operator_source;
 mod options;
 mod owners;
 mod ownership;
@@ -41,6 +42,9 @@ pub use self::judged::{Accepted, Assembly, BroadGrant, Judged, Verdict, Winner};
 pub(crate) use self::judged::{JudgedObjects, Origin, Reports};
 pub use self::level::Level;
 pub use self::manifest::{Following, Manifest, ManifestId, Remark};
+pub use self::operator_source::{
+    Blocks, FixedId, GoKind, IdField, Marker, NewRules, OperatorSource, OwnerSite, RouteUse,
+};
 pub use self::options::{INSTALLER, Options, SeenInFull, UNNAMED_NAMESPACE};
 pub use self::owners::{AddedOwners, BLOCKING_REFUSED, Evidence, WithMetadata};
 pub use self::ownership::OwnerName;

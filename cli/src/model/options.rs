@@ -8,6 +8,7 @@ use clusterfit_policy::settings::{Platform, Settings};
 use super::access::Authority;
 use super::input::Input;
 use super::level::Level;
+use super::operator_source::OperatorSource;
 use super::owners::{AddedOwners, Evidence};
 use super::ownership::OwnerName;
 use super::repairs::Repairs;
@@ -45,6 +46,7 @@ pub struct Options {
     /// By the name of a new Namespace.
     pub added_owners: BTreeMap<String, AddedOwners>,
     pub baseline: Option<Input>,
+    pub source: Option<OperatorSource>,
     /// The `apiVersion` and the kind of all that a live cluster serves.
     pub served_kinds: Option<Vec<(String, String)>>,
     pub seen_in_full: SeenInFull,
@@ -78,6 +80,7 @@ impl Default for Options {
             evidence: Evidence::default(),
             added_owners: BTreeMap::new(),
             baseline: None,
+            source: None,
             served_kinds: None,
             seen_in_full: SeenInFull::default(),
             assumptions: Vec::new(),

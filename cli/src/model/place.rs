@@ -34,6 +34,10 @@ impl Place {
         Self { source: source.clone(), span: start..start + line.len() }
     }
 
+    pub fn line_around(source: &Arc<Source>, offset: usize) -> Self {
+        Self::of_line(source, Self::lines_in(source, source.whole_line(offset)).next().unwrap_or_default())
+    }
+
     /// The first line that fits, or else the first line.
     pub fn find(source: &Arc<Source>, fits: impl Fn(&str) -> bool) -> Self {
         let line = Self::lines(source).find(|(_, line)| fits(line)).or_else(|| Self::lines(source).next());
@@ -42,6 +46,18 @@ impl Place {
 
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.source.id == other.source.id && self.span == other.span
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
     }
 }
 

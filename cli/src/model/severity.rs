@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use clusterfit_policy::{Outcome, Rule};
+use clusterfit_policy::Outcome;
 use serde::Serialize;
 
 use super::cure::Report;
@@ -19,8 +19,8 @@ impl Severity {
     pub fn of(report: &Report) -> Self {
         match report.outcome {
             Outcome::Refused | Outcome::Unanswered => Self::Error,
-            _ if report.findings.iter().all(|finding| finding.rule == Rule::SccSkipped) => Self::Note,
-            _ => Self::Warning,
+            Outcome::Warned | Outcome::Repaired(_) => Self::Warning,
+            Outcome::Noted => Self::Note,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::charts::{ChartFolder, is_archive, is_in_registry};
 use super::kustomization::{self, Kustomization};
 use super::passed_over::{PassedOver, Reason};
-use super::walk::{Walk, Walked};
+use super::walk::{Sought, Walk, Walked};
 use crate::text::{Drafts, Failure, Patterns, real_path};
 
 /// The real paths of what the user named.
@@ -57,7 +57,7 @@ pub fn find(
     let named = HashSet::from_iter(paths.iter().map(|path| real_path(path)));
     let is_whole = |folder: &Path| ChartFolder::of(folder).is_some();
     let Walked { found: entries, passed_over, failures } =
-        Walk { paths, excluded, follows_ignore_rules: true, is_whole }.run();
+        Walk { paths, excluded, follows_ignore_rules: true, sought: Sought { is_whole, ..Sought::MANIFESTS } }.run();
     let mut found = Found { units: Vec::new(), passed_over, failures };
     let (kustomizations, broken) = found.read_kustomizations(&entries, &named, drafts);
     let (installed, idle) = overlays_among(kustomizations, &named);

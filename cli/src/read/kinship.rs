@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::kustomization::{Kustomization, file_in, is_named_as_one};
 use super::overlay::Overlay;
-use super::walk::Walk;
+use super::walk::{Sought, Walk};
 use crate::text::{Drafts, Patterns, Repository, real_path};
 
 /// The kustomization that uses this file, if there is one in the working folder or beside the file.
@@ -19,7 +19,8 @@ pub fn user_of(file: &Path) -> Option<Kustomization> {
 /// The file of another kustomization that builds on this one, in its repository or among the `gathered` ones.
 pub fn includer_of(base: &Kustomization, gathered: &[Overlay]) -> Option<String> {
     let paths = &[Repository::around(&base.folder).root().to_owned()];
-    let walked = Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: true, is_whole: |_| false }.run();
+    let walked =
+        Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: true, sought: Sought::MANIFESTS }.run();
     let files = walked.found.iter().filter(|file| is_named_as_one(file));
     let others = files.filter_map(|file| Kustomization::read(file, &Drafts::default()).ok()?).map(Arc::new);
     let includes_it =

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::errors::no_manifests;
-use super::walk::{Walk, Walked};
+use super::walk::{Sought, Walk, Walked};
 use crate::model::Input;
 use crate::text::{Failures, Patterns, Source};
 
 /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
 pub fn texts_in(paths: &[PathBuf]) -> Result<Vec<Source>> {
-    let walk = Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: false, is_whole: |_| false };
+    let walk = Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: false, sought: Sought::MANIFESTS };
     let Walked { found, failures, .. } = walk.run();
     ensure!(failures.is_empty(), Failures(failures));
     found.iter().map(|file| Source::read(file)).collect()

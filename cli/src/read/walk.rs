@@ -1,4 +1,4 @@
-//! Finds the YAML and JSON files below a folder.
+//! Finds the files of one sort below a folder.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -12,7 +12,7 @@ use crate::tools::IgnoreRules;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
-/// Each YAML or JSON file that was met is in one of these lists, by itself or with its folder.
+/// Each sought file that was met is in one of these lists, by itself or with its folder.
 #[derive(Default)]
 pub struct Walked {
     /// In the order of the paths, and below each sorted by name.
@@ -26,8 +26,19 @@ pub struct Walk<'w> {
     pub paths: &'w [PathBuf],
     pub excluded: &'w Patterns,
     pub follows_ignore_rules: bool,
+    pub sought: Sought,
+}
+
+pub struct Sought {
+    pub is_wanted: fn(&Path) -> bool,
     /// Whether a folder is found as a whole, and not entered.
     pub is_whole: fn(&Path) -> bool,
+    /// Whether a folder is not even looked at.
+    pub is_unwanted: fn(&Path) -> bool,
+}
+
+impl Sought {
+    pub const MANIFESTS: Self = Self { is_wanted: is_manifest, is_whole: |_| false, is_unwanted: |_| false };
 }
 
 impl Walk<'_> {
@@ -50,7 +61,7 @@ impl Walk<'_> {
     }
 
     fn at(&self, path: &Path) -> Walked {
-        if !path.is_dir() || (self.is_whole)(path) {
+        if !path.is_dir() || (self.sought.is_whole)(path) {
             return Walked { found: vec![path.to_owned()], ..Walked::default() };
         }
         match self.below(path, self.follows_ignore_rules.then(|| IgnoreRules::below(path))) {
@@ -72,17 +83,19 @@ impl Walk<'_> {
             _ => (is_folder && holds_dependencies(path)).then_some(Reason::Dependencies),
         };
         let (mut walked, mut entered) = (Walked::default(), HashSet::from([real_folder.clone()]));
-        let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        let entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        let mut entries =
+            entries.filter_entry(|entry| !(entry.file_type().is_dir() && (self.sought.is_unwanted)(entry.path())));
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_dir() => entry,
-                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => entry,
+                Ok(entry) if entry.file_type().is_file() && (self.sought.is_wanted)(entry.path()) => entry,
                 Ok(_) => continue,
                 Err(error) => {
                     let path = error.path().unwrap_or(folder);
                     match reason_against(path, path.is_dir()).or(error.loop_ancestor().map(|_| Reason::Repeated)) {
                         Some(reason) => walked.passed_over.push(PassedOver { path: path.to_owned(), reason }),
-                        None => walked.failures.extend(failure(&error, path)),
+                        None => walked.failures.extend(failure(&error, path, &self.sought)),
                     }
                     continue;
                 }
@@ -94,7 +107,7 @@ impl Walk<'_> {
                 walked.passed_over.push(PassedOver { path: path.to_owned(), reason });
             } else if entry.path_is_symlink() && !repository.holds(path) && !self.is_named(path) {
                 walked.failures.push(link_out(path));
-            } else if !is_folder || (self.is_whole)(path) {
+            } else if !is_folder || (self.sought.is_whole)(path) {
                 walked.found.push(path.to_owned());
             } else {
                 continue;
@@ -118,11 +131,11 @@ fn link_out(link: &Path) -> Failure {
     Failure::at(link, format!("{} {problem}", shown_path(link)))
 }
 
-/// None for a broken link that is not named like a manifest.
-fn failure(error: &walkdir::Error, path: &Path) -> Option<Failure> {
+/// None for a broken link that is not named like a sought file.
+fn failure(error: &walkdir::Error, path: &Path, sought: &Sought) -> Option<Failure> {
     let cause = error.io_error()?;
     let is_broken_link = path.is_symlink() && cause.kind() != ErrorKind::PermissionDenied;
-    (!is_broken_link || is_manifest(path))
+    (!is_broken_link || (sought.is_wanted)(path))
         .then(|| Failure::at(path, format!("cannot read {}: {cause}", shown_path(path))))
 }
 

@@ -102,7 +102,8 @@ impl<'r> Section<'r> {
         let key = |finding: &'r Finding| CauseKey {
             rule: finding.rule,
             field: finding.path.steps().iter().rfind(|step| matches!(step, Step::Key(_))),
-            problem: Some(finding.problem.as_str()).filter(|_| number_in(finding).is_none()),
+            problem: Some(finding.problem.as_str())
+                .filter(|_| number_in(finding).is_none() || finding.exhibit.is_some()),
         };
         grouped(hits.map(|hit| (key(hit.1), hit))).into_iter().map(|(_, hits)| Cause { hits }).collect()
     }

@@ -121,7 +121,7 @@ fn advice_on_files(section: &Section<'_>) -> Vec<String> {
     let traces = section
         .members
         .iter()
-        .flat_map(|Member { object, report }| report.findings.iter().filter_map(|finding| object.trace(&finding.path)));
+        .flat_map(|Member { object, report }| report.findings.iter().filter_map(|finding| object.trace_of(finding)));
     distinct(traces.filter_map(advice)).into_iter().take(6).collect()
 }
 

@@ -35,7 +35,7 @@ impl<'d> Diagnostic<'d> {
     }
 
     pub(super) fn new(object: &'d Judged<'d>, report: &'d Report, finding: &'d Finding) -> Self {
-        let trace = object.trace(&finding.path);
+        let trace = object.trace_of(finding);
         let (source, span) = match trace {
             Some(trace) => (&*trace.source, trace.span.clone()),
             None => (object.manifest.source(), object.manifest.locate(&finding.path)),

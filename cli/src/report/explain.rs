@@ -158,8 +158,8 @@ impl Page {
             Rule::RbacFinalizers => (
                 "An operator lacks `update` on the `/finalizers` of a kind that it reconciles.",
                 "Manifests do not show which owner references an operator sets, so the warning is a guess from its RBAC. \
-                 With `--owners-from`, `--live`, `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
-                "Add the rule. If the operator sets no blocking references to that kind, show its real owners with `--owners-from`, or name them with `--owner`, which takes `none` too.",
+                 With `--source`, `--owners-from`, `--live`, `--owner` or `--baseline` it is an error and no guess. Only the command reports it.",
+                "Add the rule. If the operator sets no blocking references to that kind, show its real owners with `--source` or `--owners-from`, or name them with `--owner`, which takes `none` too.",
             ),
             Rule::RbacSubresource => (
                 "The sender lacks a permission that OpenShift demands for one field, such as `routes/custom-host` for a Route's host.",
@@ -167,6 +167,12 @@ impl Page {
                  build strategies. With a known sender, `--owners-from`, `--live` or `--baseline` this is an error. From an operator's \
                  RBAC alone it is a guess. Only the command reports it.",
                 "Add the rule, or leave the field out. If an operator never sets the field, show what it makes with `--owners-from`, or accept the guess with an exception.",
+            ),
+            Rule::OperatorIds => (
+                "An operator's source gives its pods a fixed ID, which is outside a namespace's range.",
+                "`--source` follows each `runAsUser`, `fsGroup` and other ID back to a number. It is a warning if the pods get it unless \
+ someone opts out. It is a note if it takes an option or another platform, or if the default SCC lets any such group pass. Only the command reports it.",
+                "Leave the ID unset where the cluster assigns one, or let the resource switch it off. Pods that already have data must keep it, and so need a grant.",
             ),
             Rule::SidecarInjection => (
                 "An annotation asks for a sidecar that has a fixed UID by default.",

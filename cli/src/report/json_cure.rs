@@ -4,6 +4,7 @@ use clusterfit_policy as engine;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::new_rules;
 use crate::model::{self, Loss, Lost, ValuesLoss};
 use crate::read::charts::spelled;
 use crate::text::to_json;
@@ -40,6 +41,12 @@ enum Change {
     Image {
         run: String,
     },
+    Rules {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        markers: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rules: Option<String>,
+    },
     Value {
         key: String,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,6 +81,10 @@ fn change(change: model::Change<'_>) -> Change {
         model::Change::NamespaceLabel { label, value } => Change::NamespaceLabel { label, value: value.into() },
         model::Change::Value(change) => Change::Value { key: spelled(&change.key), value: change.value.clone() },
 
+        model::Change::Rules(new) => Change::Rules {
+            markers: new.after_marker.as_ref().map(|_| new_rules::markers(new)),
+            rules: new.is_for_role.then(|| new_rules::for_role(new)),
+        },
         model::Change::Image(commands) => Change::Image { run: commands.into() },
     }
 }

@@ -14,6 +14,7 @@ mod hosted;
 mod json;
 mod json_cure;
 mod junit;
+mod new_rules;
 mod repairs;
 #[cfg(feature = "network")]
 mod rollout;

@@ -6,7 +6,7 @@ use clusterfit_policy::text::{Shown, list};
 use clusterfit_policy::{self as engine, Change, Edit, OfferedProfile, Path, message};
 
 use super::grouping::distinct;
-use super::values;
+use super::{new_rules, values};
 use crate::model::{Cure, Loss, Proof, Step, User};
 
 /// Who reads the cure.
@@ -74,6 +74,7 @@ fn step(reader: Reader, step: &Step, edits: &[Edit]) -> String {
             "remove seLinuxChangePolicy: Recursive, so that a volume is mounted with its label where the node can"
                 .into()
         }
+        Step::AddRules(rules) => new_rules::clause(rules),
         Step::Values(found) => values::clause(found),
         Step::Rebuild(commands) => {
             format!("add this to the image's Containerfile, where it runs as root: RUN {commands}")

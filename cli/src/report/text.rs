@@ -107,7 +107,12 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, detail: Detail, is_quoted
     if let Some(key) = first.shown_key() {
         group = group.element(Level::NOTE.with_name("values key").message(key));
     }
-    if section.members.len() > 1 || hits.iter().any(|hit| hit.line != first.line) || cause.has_many_numbers() {
+    if first.finding.exhibit.is_some() {
+        // They are all about one operator.
+        let others = distinct(hits.iter().map(|hit| format!("{}:{}", hit.file(), hit.line))).into_iter().skip(1);
+        let others = Some(wrapped(others)).filter(|others| !others.is_empty());
+        group = group.elements(others.map(|others| Level::NOTE.with_name("also at").message(others)));
+    } else if section.members.len() > 1 || hits.iter().any(|hit| hit.line != first.line) || cause.has_many_numbers() {
         group = group.element(Level::NOTE.with_name("in").message(hit_list(cause, &hits)));
     }
     group

@@ -36,6 +36,7 @@ mod plain;
 #[cfg(unix)]
 mod programs;
 mod rbac_vectors;
+mod source;
 mod spellings;
 mod subresources;
 mod support;

@@ -62,7 +62,7 @@ fn is_refused(reports: &[Report]) -> bool {
 
 /// The files that a finding comes from, by their paths from the folder of the configuration file.
 fn files_behind(object: &Judged<'_>, finding: &Finding, folder: &Path) -> Vec<PathBuf> {
-    let traced = object.trace(&finding.path).map(|trace| &*trace.source);
+    let traced = object.trace_of(finding).map(|trace| &*trace.source);
     let sources = [object.manifest.source(), object.place().0].into_iter().chain(traced);
     // Rendered output has no path, and is named after its chart or its kustomization.
     let paths = sources.map(|source| source.path.as_deref().unwrap_or(Path::new(&source.name)));

@@ -111,7 +111,7 @@ impl Common {
             let kinds = repairs.iter().filter_map(Repair::kind).collect();
             options.repairs = Repairs { hardens: repairs.contains(&Repair::Harden), ..Repairs::only(kinds) };
         }
-        self.owners.apply(&mut options)?;
+        self.owners.apply(&mut options, &self.gate.excluded(&self.exclude)?)?;
         self.images.apply(&mut options)?;
         // A chart is rendered for the live cluster's release, and then tells which of its facts are needed.
         #[cfg(feature = "network")]

@@ -1,4 +1,4 @@
-//! The flags that say which owners an operator has.
+//! The flags that say what an operator makes.
 
 use std::path::PathBuf;
 
@@ -6,18 +6,22 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::model::{Evidence, Options, OwnerName};
-use crate::read::objects_in;
+use crate::read::{objects_in, operator_source};
+use crate::text::Patterns;
 
 #[derive(Args)]
 #[command(next_help_heading = "Operators")]
 pub struct OwnerFlags {
+    /// The folder of the operator's Go source, which shows its owners and its pods' IDs; may be repeated
+    #[arg(long, value_name = "DIR")]
+    source: Vec<PathBuf>,
     /// A kind that the operator sets as a blocking owner, or `none`; may be repeated
     #[arg(long = "owner", value_name = "KIND.GROUP")]
     owners: Vec<OwnerName>,
-    /// Objects that the operator has made on a test cluster, which show its owners; may be repeated
+    /// Objects that the operator has made on a test cluster, to be judged as sent by it; may be repeated
     #[arg(long, value_name = "PATH")]
     owners_from: Vec<PathBuf>,
-    /// The previous release, whose /finalizers rules must not be lost; may be repeated
+    /// The previous release, whose /finalizers and custom-host rules must not be lost; may be repeated
     #[arg(long, value_name = "PATH")]
     baseline: Vec<PathBuf>,
 }
@@ -27,7 +31,8 @@ impl OwnerFlags {
         self.baseline.iter().chain(&self.owners_from)
     }
 
-    pub fn apply(&self, options: &mut Options) -> Result<()> {
+    pub fn apply(&self, options: &mut Options, excluded: &Patterns) -> Result<()> {
+        options.source = (!self.source.is_empty()).then(|| operator_source(&self.source, excluded)).transpose()?;
         options.owners.clone_from(&self.owners);
         options.baseline = (!self.baseline.is_empty()).then(|| objects_in(&self.baseline)).transpose()?;
         if !self.owners_from.is_empty() {

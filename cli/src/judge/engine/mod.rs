@@ -224,5 +224,5 @@ fn skipped_note(request: &Request<'_>, is_refused_elsewhere: bool) -> Report {
     let elsewhere = if is_refused_elsewhere { "; in an ordinary namespace these pods would be refused" } else { "" };
     let problem = format!("is {}, where OpenShift skips SCC admission{elsewhere}", Shown(&request.namespace));
     let finding = Finding::new(Rule::SccSkipped, Path::of(&["metadata", "namespace"]), problem);
-    Report::new(Outcome::Warned, format!("{} is not judged by any SCC", request.describe()), vec![finding])
+    Report::new(Outcome::Noted, format!("{} is not judged by any SCC", request.describe()), vec![finding])
 }

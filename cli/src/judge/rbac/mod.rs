@@ -6,15 +6,18 @@ mod baseline;
 #[cfg(feature = "network")]
 mod children;
 mod finalizers;
+
 mod injection;
 mod made;
 mod makers;
 mod names;
 mod need;
 mod needs_admin;
+
 mod owner_home;
 mod resource;
 mod sender;
+pub(super) mod source;
 mod subresources;
 
 use anyhow::Result;
@@ -36,6 +39,8 @@ pub(crate) fn run(
     reports.extend(owner_home::run(world, judged)?);
     reports.extend(finalizers::run(as_written, options, judged)?);
     reports.extend(subresources::run(as_written, options, judged)?);
+    let mut reports = need::without_repeats(reports);
+    options.source.iter().for_each(|source| source::new_rules::offer(as_written, source, &mut reports));
     reports.extend(added_owners::run(world, options)?);
     reports.extend(needs_admin::run(world, options)?);
     Ok(reports)

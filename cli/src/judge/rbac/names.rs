@@ -8,7 +8,7 @@ use clusterfit_policy::model::kinds::regular_plural;
 use super::account::Account;
 use super::resource::Resource;
 use crate::cluster::World;
-use crate::model::{Evidence, OwnerName};
+use crate::model::{Evidence, GoKind, OwnerName};
 
 /// Names that differ in more letters than this are different names.
 const TYPOS: usize = 2;
@@ -39,6 +39,25 @@ impl Names {
     fn named_by_rules(&self, name: &OwnerName) -> Option<Resource> {
         let as_typed = Resource::new(&name.group, &name.kind.to_ascii_lowercase());
         [regular(name), as_typed].into_iter().find(|resource| self.in_rules.contains(resource))
+    }
+
+    /// As Go code has it: a type or a name, perhaps with no group. None if the input knows no such kind.
+    pub fn in_source(&self, GoKind { name, group, package }: &GoKind) -> Option<Resource> {
+        let is_named = |kind: &str, plural: &str| kind.eq_ignore_ascii_case(name) || plural.eq_ignore_ascii_case(name);
+        let defined = self.defined.iter().filter(|(known, plural)| is_named(&known.kind, plural));
+        let defined = defined.map(|(known, plural)| Resource::new(&known.group, plural));
+        let plural = regular_plural(name);
+        let in_rules = self.in_rules.iter().filter(|named| named.plural == plural || is_named("", &named.plural));
+        let mut namesakes = defined.chain(in_rules.cloned());
+        if let Some(group) = group {
+            return namesakes.find(|it| it.group == *group).or_else(|| Some(Resource::new(group, &plural)));
+        }
+        let is_in_path = |it: &Resource| {
+            let label = it.group.split('.').next().filter(|label| !label.is_empty()).unwrap_or("core");
+            package.split('/').any(|part| part == label)
+        };
+        let may_be_it = |it: &Resource| package.is_empty() || it.is_custom() || is_in_path(it);
+        namesakes.filter(may_be_it).min_by_key(|it| (!is_in_path(it), !self.in_rules.contains(it)))
     }
 
     /// As a person types it: in any case, or as its plural. A misspelt owner would pass or fail for no reason.

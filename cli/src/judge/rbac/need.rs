@@ -1,9 +1,11 @@
 //! A permission that an operator needs on OpenShift, besides those on the objects that it writes.
 
-use clusterfit_policy::{Permission, Rule};
+use std::collections::BTreeSet;
+
+use clusterfit_policy::{Outcome, Permission, Rule};
 
 use super::resource::Resource;
-use crate::model::Subresource;
+use crate::model::{Cure, Report, Reports, Subresource};
 
 pub(super) trait Need: Clone + Ord {
     const RULE: Rule;
@@ -51,6 +53,21 @@ impl Need for Subresource {
         let with_verb = |verb| plurals.iter().map(move |plural| (verb, Resource::new(group, plural)));
         ["create", "update", "patch"].into_iter().flat_map(with_verb).collect()
     }
+}
+
+/// Several kinds of evidence may show that one rule is missing. The first of the most certain tells it.
+pub(super) fn without_repeats(reports: Reports) -> Reports {
+    let grants = |(_, report): &(usize, Report)| report.cures.first().map_or(&[][..], Cure::grants).to_vec();
+    let is_refused = |(_, report): &&(usize, Report)| report.outcome == Outcome::Refused;
+    let certain = BTreeSet::from_iter(reports.iter().filter(is_refused).flat_map(grants));
+    let mut told = BTreeSet::new();
+    let is_news = |found: &(usize, Report)| match &grants(found)[..] {
+        [only] if [Resource::RULE, Subresource::RULE].contains(&found.1.findings[0].rule) => {
+            (is_refused(&found) || !certain.contains(only)) && told.insert(only.clone())
+        }
+        _ => true,
+    };
+    reports.into_iter().filter(is_news).collect()
 }
 
 /// `update on a/finalizers (group), b/finalizers (group)`, in full: each is a rule that someone has to add.

@@ -20,7 +20,7 @@ pub(super) fn run(accounts: &[Account<'_>], owners: &[Resource]) -> Reports {
 }
 
 /// The accounts that work with the owner and may not finalize it. If the rules point at none, some account must be able to.
-fn lacking<'a, 'w>(accounts: &'a [Account<'w>], owner: &Resource) -> Vec<&'a Account<'w>> {
+pub(super) fn lacking<'a, 'w>(accounts: &'a [Account<'w>], owner: &Resource) -> Vec<&'a Account<'w>> {
     let everything = Resource::new("*", "*");
     let operators =
         || accounts.iter().filter(|account| !account.children().is_empty() && !account.may("*", &everything));

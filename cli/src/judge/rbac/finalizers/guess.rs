@@ -14,12 +14,14 @@ use crate::model::{Report, Reports};
 /// Some formats repeat all the rules of a report for each of its findings.
 const KINDS_IN_A_REPORT: usize = 8;
 const WHEN: &str = "It matters only if the operator sets blockOwnerDeletion, as controller-runtime does.";
-const SETTLE: &str = "settle it with --owners-from, --owner KIND.GROUP or --owner none";
+const SETTLE: &str = "settle it with --source DIR, --owners-from, --owner KIND.GROUP or --owner none";
 
-pub(super) fn run(account: &Account<'_>) -> Reports {
+/// `is_open` leaves out the kinds that evidence has settled.
+pub(super) fn run(account: &Account<'_>, is_open: impl Fn(&Resource) -> bool) -> Reports {
     let reconciled = account.reconciled();
     let children = account.children();
-    let mut lacking: Vec<Resource> = reconciled.iter().filter(|kind| !account.may_finalize(kind)).cloned().collect();
+    let mut lacking: Vec<Resource> =
+        reconciled.iter().filter(|kind| is_open(kind) && !account.may_finalize(kind)).cloned().collect();
     let mut reports = Reports::new();
     let attempts = attempts(account);
     lacking.retain(|owner| {
@@ -74,6 +76,10 @@ fn attempts<'a>(account: &'a Account<'_>) -> Attempts<'a> {
         }
     }
     attempts
+}
+
+pub(super) fn mistake<'a>(account: &'a Account<'_>, owner: &Resource) -> Option<(&'a BoundRule<'a>, String)> {
+    near_miss(account, &attempts(account), owner)
 }
 
 /// A rule that was evidently meant to grant the owner's `/finalizers`, and why it does not.

@@ -14,7 +14,7 @@ use crate::judge::rbac::baseline::{Loss, losses};
 use crate::judge::rbac::made::{Made, made_by};
 use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
-use crate::model::{JudgedObjects, Options, Report, Reports, Subresource};
+use crate::model::{JudgedObjects, Options, Report, Reports, RouteUse, Subresource};
 
 const WHEN: &str = "It matters only if the program does that, which --owners-from or --live shows.";
 
@@ -27,7 +27,7 @@ pub(super) fn run(
     judged: &JudgedObjects<'_>,
     networks: &Networks,
 ) -> Result<Reports> {
-    if options.baseline.is_none() && options.evidence.children.is_empty() {
+    if options.baseline.is_none() && options.evidence.children.is_empty() && options.source.is_none() {
         // The stock roles that allow creating a Route allow its host too.
         let has_roles = world.inventory.facts.values().any(|fact| matches!(fact, Fact::Role(_)));
         let accounts = has_roles.then(|| Account::each(world, judged, &options.evidence));
@@ -35,6 +35,7 @@ pub(super) fn run(
     }
     let (accounts, mut settled) = (Account::all(world, judged, &options.evidence), Settled::new());
     let mut reports = by_children(&accounts, &made_by(world, &accounts, &options.evidence), networks, &mut settled);
+    reports.extend(options.source.iter().flat_map(|source| by_source(&accounts, &source.routes, &mut settled)));
     let previous = options.baseline.as_ref().map(|it| World::new(&options.existing, it, options)).transpose()?;
     let losses = Vec::from_iter(previous.iter().flat_map(|previous| losses(previous, &accounts, relied_on)));
     reports.extend(losses.iter().map(Loss::report));
@@ -71,13 +72,19 @@ fn by_children(accounts: &[Account<'_>], made: &[Made<'_>], networks: &Networks,
     reports.into_values().collect()
 }
 
+fn by_source(accounts: &[Account<'_>], routes: &RouteUse, settled: &mut Settled) -> Reports {
+    let member = Subresource::RouteHost;
+    if !matches!(routes, RouteUse::Unknown) {
+        settled.extend((0..accounts.len()).map(|position| (position, member)));
+    }
+    let RouteUse::WithHost(place) = routes else { return Reports::new() };
+    let because = format!(", and {place} gives a Route a host or a certificate");
+    let lacking = accounts.iter().filter(|account| is_usual(account, member) && !account.holds(&member));
+    lacking.map(|account| lacks(account, member, Outcome::Refused, &because)).collect()
+}
+
 /// Says that the account lacks the permission. `because` reads on from that, and starts with its own comma or stop.
-pub(in crate::judge::rbac) fn lacks(
-    account: &Account<'_>,
-    member: Subresource,
-    outcome: Outcome,
-    because: &str,
-) -> (usize, Report) {
+fn lacks(account: &Account<'_>, member: Subresource, outcome: Outcome, because: &str) -> (usize, Report) {
     let verb = if outcome == Outcome::Refused { "lacks" } else { "may need" };
     let problem = format!("{verb} {}{because}", in_words(&[member]));
     account.report(outcome, rule_meant_for(account, member).or_else(|| account.rule_about(&member)), problem, &[member])
