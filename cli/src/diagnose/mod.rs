@@ -20,6 +20,7 @@ mod workload;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use clusterfit_policy::text::Shown;
 
 pub use self::answer::{Answer, Delivery, Diagnosis, Offer, Problem};
 use self::pods::cases::{self, Symptom};
@@ -53,10 +54,15 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
         if facts.has_all_rbac {
             options.authority = None;
         }
-        let missing = facts.missing.clone();
+        // The server creates nothing in these, so no cure could be made there.
+        let closed = &facts.missing | &facts.terminating;
+        answer.notes.extend(facts.terminating.iter().map(|name| {
+            format!("The namespace {} is being deleted, so what fails in it is passed over.", Shown(name))
+        }));
+        cases.retain(|case| case.account().0.is_none_or(|namespace| !closed.contains(namespace)));
         facts.apply(&mut options)?;
         options.settings.pods.images.users.extend(cases::image_users(&cases));
-        let held_up = requests::diagnose(cluster, &survey, &complaints, (&options, &missing), shell, &mut answer)?;
+        let held_up = requests::diagnose(cluster, &survey, &complaints, (&options, &closed), shell, &mut answer)?;
         // The refusal is what it has died of.
         cases.retain(|case| !matches!(case.symptom, Symptom::Crashed(_)) || !held_up.contains(&case.workload.name));
         answer.stuck.splice(0..0, pods::diagnose(cluster, &cases, &options, shell)?);

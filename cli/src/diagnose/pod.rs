@@ -26,6 +26,8 @@ pub struct PodState {
     pub users: Vec<(String, RunningUser)>,
     pub fs_group: Option<i64>,
     pub claims: Vec<String>,
+    /// Each a container's name and a path, with those that admission has added.
+    pub mounts: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,6 +106,12 @@ impl PodState {
                 .iter()
                 .flat_map(InPod::all)
                 .filter_map(|it| Some((it.container.name.clone(), user(pod, it)?)))
+                .collect(),
+            mounts: pod
+                .spec
+                .iter()
+                .flat_map(InPod::all)
+                .flat_map(|it| it.mounts().map(move |mount| (it.container.name.clone(), mount.mount_path.clone())))
                 .collect(),
             fs_group: pod.spec.as_ref().and_then(|spec| spec.security_context.as_ref()?.fs_group),
             claims: volumes.filter_map(|it| Some(it.persistent_volume_claim.as_ref()?.claim_name.clone())).collect(),

@@ -31,6 +31,8 @@ pub struct Facts<'c> {
     assumptions: Vec<String>,
     /// The namespaces that the server says do not exist.
     pub missing: BTreeSet<String>,
+    /// Those that are being deleted.
+    pub terminating: BTreeSet<String>,
     /// Whether every role and binding that counts in these namespaces could be read.
     pub has_all_rbac: bool,
     seen_in_full: SeenInFull,
@@ -58,6 +60,7 @@ impl<'c> Facts<'c> {
             objects,
             assumptions,
             missing,
+            terminating: BTreeSet::new(),
             has_all_rbac: false,
             seen_in_full,
             has_ranges: false,
@@ -126,6 +129,9 @@ impl<'c> Facts<'c> {
         if resource.is("", "Namespace") {
             self.has_ranges |= object["metadata"]["annotations"].get(RANGE_ANNOTATION).is_some();
             self.modes.extend(mode_of(&object));
+            let name =
+                object["metadata"]["name"].as_str().filter(|_| object["metadata"]["deletionTimestamp"].is_string());
+            self.terminating.extend(name.map(str::to_owned));
         } else if let Some(metadata) = members.get_mut("metadata").and_then(Value::as_object_mut) {
             metadata.remove("managedFields");
             if let Some(annotations) = metadata.get_mut("annotations").and_then(Value::as_object_mut) {

@@ -5,6 +5,7 @@ mod chain;
 mod namespace;
 mod webhooks;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -27,8 +28,8 @@ pub fn diagnose(cluster: &Cluster, scope: &Scope, objects: &[Object], shell: &Sh
         let head = &chain.head.name;
         let leaving = is_namespace(chain.head).then_some(&*head.name);
         let name = leaving.or(head.namespace.as_deref().filter(|_| !webhooks.is_empty()));
-        if !homes.contains_key(&name) {
-            homes.insert(name, name.map(|name| Home::read(cluster, name)).transpose()?.unwrap_or_default());
+        if let Entry::Vacant(unread) = homes.entry(name) {
+            unread.insert(name.map(|name| Home::read(cluster, name)).transpose()?.unwrap_or_default());
         }
         let home = &homes[&name];
         let stops = Vec::from_iter(home.webhooks().filter(|_| leaving.is_some()));
@@ -37,8 +38,8 @@ pub fn diagnose(cluster: &Cluster, scope: &Scope, objects: &[Object], shell: &Sh
             let has_failed = stops.contains(&(Stop::Unreachable, webhook.name()));
             let mut held = chain.all.iter().filter(|object| !object.finalizers.is_empty());
             if has_failed || held.any(|object| webhook.guards(object, home.labels.as_ref())) {
-                if !outages.contains_key(&position) {
-                    outages.insert(position, webhook.outage(cluster)?);
+                if let Entry::Vacant(unasked) = outages.entry(position) {
+                    unasked.insert(webhook.outage(cluster)?);
                 }
                 let outage = outages[&position].or(has_failed.then_some(Outage::Failing));
                 dead.extend(outage.map(|outage| Dead { webhook, outage }));

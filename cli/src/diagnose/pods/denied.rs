@@ -33,6 +33,8 @@ enum Thing<'t> {
     Port(i32),
     Escalation,
     Volume(OnVolume<'t>),
+    /// One that the template does not have, such as that of the service account's token.
+    AddedVolume,
     ReadOnlyRoot,
     /// It is read-only, though the pod does not ask for that.
     ReadOnlyOtherwise,
@@ -45,13 +47,18 @@ impl<'d> Denied<'d> {
         let (line, subject) = (&*denial.line, template.subject(denial.container));
         let named = denials::denied_path(line);
         let path = named.filter(|path| !denials::is_the_kernels(path));
-        let on_volume = subject.as_ref().zip(path).and_then(|(subject, path)| OnVolume::find(subject, denial, path));
+        let written = subject.iter().flat_map(|it| it.written.mounts()).map(|mount| &*mount.mount_path);
+        let admitted = denial.pod.mounts.iter().filter(|(name, _)| name == denial.container).map(|(_, path)| &**path);
+        let image = subject.as_ref().and_then(|it| it.image.as_deref());
+        let mount = path.and_then(|path| clues::mount_at(path, written.chain(admitted), image));
+        let on_volume = subject.as_ref().and_then(|subject| OnVolume::of(subject, mount?, denial, path?));
         let has_read_only_root =
             subject.as_ref().is_some_and(|it| it.running().own(|own| own.read_only_root_filesystem) == Some(true));
         let thing = match (template.low_port(line), on_volume) {
             _ if denials::is_about_escalation(line) => Thing::Escalation,
             (Some(port), _) => Thing::Port(port),
             (_, Some(volume)) => Thing::Volume(volume),
+            _ if mount.is_some() => Thing::AddedVolume,
             _ if !denials::is_read_only(line) => Thing::OfItsUser,
             _ if has_read_only_root && named == path => Thing::ReadOnlyRoot,
             _ => Thing::ReadOnlyOtherwise,
@@ -74,7 +81,7 @@ impl<'d> Denied<'d> {
                 let writable = Cure::editing(Step::Edit, field.map(|field| Edit::set(field, Value::Bool(false))));
                 self.mounting().into_iter().chain([writable]).collect()
             }
-            Thing::ReadOnlyOtherwise => Vec::new(),
+            Thing::AddedVolume | Thing::ReadOnlyOtherwise => Vec::new(),
             Thing::OfItsUser => {
                 let in_place = self.setting_home().or_else(|| self.mounting().filter(|cure| cure.losses.is_empty()));
                 let mut cures = self.changing_the_user();
@@ -114,11 +121,21 @@ impl<'d> Denied<'d> {
         if is_safe { vec![non_root, template.allowing_root(pod)] } else { vec![template.allowing_root(pod), non_root] }
     }
 
+    /// On the folder that the line names, and on those of a read-only root that the image is seen to write in.
     fn mounting(&self) -> Option<Cure> {
         let subject = self.subject.as_ref()?;
-        let folder = clues::folder_to_mount(&self.denial.line, self.path?, subject.written, subject.image.as_deref())?;
-        let loss = folder.may_hide_files.then_some(Loss::HiddenFiles);
-        Some(subject.mounting_empty_dirs(vec![folder.path], false).losing(loss))
+        let image = subject.image.as_deref();
+        let seen = subject.fit.iter().flat_map(|fit| &fit.read_only_folders);
+        let seen = seen.filter(|folder| image.is_some_and(|image| folder.is_empty_folder(&image.files)));
+        let mut paths = Vec::from_iter(seen.map(|folder| folder.path.clone()));
+        let unseen = self.path.filter(|path| clues::mount_at(path, paths.iter().map(String::as_str), image).is_none());
+        let mut loss = None;
+        if let Some(path) = unseen {
+            let folder = clues::folder_to_mount(&self.denial.line, path, subject.written, image)?;
+            loss = folder.may_hide_files.then_some(Loss::HiddenFiles);
+            paths.push(folder.path);
+        }
+        (!paths.is_empty()).then(|| subject.mounting_empty_dirs(paths, false).losing(loss))
     }
 
     /// The home of a UID that the image does not know is `/`.
@@ -155,6 +172,14 @@ impl<'d> Denied<'d> {
                 let (cause, advice) = volume.words();
                 (Problem::VolumeAccess, cause, Some(advice))
             }
+            Thing::AddedVolume => (
+                Problem::VolumeAccess,
+                format!("it is denied a file{at}, on a volume that admission has added to the pod"),
+                Some(
+                    "to read there, give the pod an fsGroup or have its injector open the files; write elsewhere"
+                        .to_owned(),
+                ),
+            ),
             Thing::OfItsUser => {
                 let place = if self.subject.is_some() && self.path.is_some() { " in its image" } else { "" };
                 return self.of_its_user(name, &format!("{fails} on a permission{at}{place}"), has_cures);

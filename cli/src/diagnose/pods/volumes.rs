@@ -6,7 +6,6 @@ use k8s_openapi::api::core::v1::{Volume, VolumeMount};
 
 use super::cases::Denial;
 use super::template::Template;
-use crate::judge::running::fit::clues;
 use crate::judge::running::{Subject, written_modes};
 use crate::model::{Cure, STAND_IN_UID, Step};
 use crate::text::denials;
@@ -40,9 +39,9 @@ enum Barrier {
 }
 
 impl<'v> OnVolume<'v> {
-    /// None if the path is in the image.
-    pub fn find(subject: &Subject<'v>, denial: &'v Denial<'v>, path: &'v str) -> Option<Self> {
-        let (index, mount) = clues::mount_at(path, subject.written, subject.image.as_deref())?;
+    /// None if the template has no mount at this index.
+    pub fn of(subject: &Subject<'v>, index: usize, denial: &'v Denial<'v>, path: &'v str) -> Option<Self> {
+        let mount = subject.written.mounts().nth(index)?;
         let found = subject.written.volumes().enumerate().find(|(_, volume)| volume.name == mount.name);
         let volume = found.map(|(_, volume)| volume);
         let field = subject.pod_path().key("volumes").index(found.map_or(0, |(index, _)| index));

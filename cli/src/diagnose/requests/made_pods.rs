@@ -36,7 +36,7 @@ impl<'m> MadePod<'m> {
         });
         let exists = |group, kind, namespace, name| cluster.object(group, kind, namespace, name).map(|it| it.is_some());
         let is_moot = is_of_a_workload
-            || rights.is_gone(namespace)
+            || rights.is_closed(namespace)
             || (!namespace.is_empty() && !name.is_empty() && exists("", "Pod", Some(namespace), name)?)
             || match complaint.source {
                 Source::Object(it, _) => !exists(&it.group, &it.kind, object.namespace.as_deref(), &object.name)?,
@@ -71,7 +71,10 @@ impl<'m> MadePod<'m> {
                 }
             }
             // A line of a log is too little ground for an SCC that allows root, or for one in every namespace.
-            if is_over_ids && !self.namespace.is_empty() {
+            if is_over_ids
+                && !self.namespace.is_empty()
+                && self.rights.makes(user, self.rights.cluster.core("Pod")?, self.namespace)?
+            {
                 let (subject, permission) = (Subject::of(user), Permission::use_scc(self.namespace));
                 let summary =
                     format!("keep the pod's IDs: bind the SCC {FOR_FIXED_IDS} to {subject}, which creates it");

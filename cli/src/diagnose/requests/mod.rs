@@ -28,12 +28,12 @@ use crate::cluster::World;
 use crate::cluster::live::Cluster;
 use crate::model::{Input, Options};
 
-/// `missing` are the namespaces that do not exist. It returns the objects whose complaints still hold.
+/// `closed` are the namespaces that are gone or going. It returns the objects whose complaints still hold.
 pub fn diagnose(
     cluster: &Cluster,
     survey: &Survey,
     complaints: &[Complaint<'_>],
-    (options, missing): (&Options, &BTreeSet<String>),
+    (options, closed): (&Options, &BTreeSet<String>),
     shell: &Shell,
     answer: &mut Answer,
 ) -> Result<BTreeSet<ObjectName>> {
@@ -43,13 +43,13 @@ pub fn diagnose(
     }
     let nothing = Input::default();
     let world = World::new(&options.existing, &nothing, options)?;
-    let rights = Rights::new(cluster, &world, survey, options, missing);
+    let rights = Rights::new(cluster, &world, survey, options, closed);
     let offer = |summary: &str, grants: &[Grant]| grants::offer(cluster, shell, &options.existing, summary, grants);
     // Many complaints have one cause, such as an event on each of an operator's objects.
     let mut by_lacks: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
     let mut by_sender: BTreeMap<_, (Vec<_>, BTreeSet<_>)> = BTreeMap::new();
     let (mut told, mut settled) = (BTreeMap::new(), BTreeMap::new());
-    for complaint in complaints {
+    for complaint in complaints.iter().filter(|it| !closed.contains(it.namespace())) {
         let object = &complaint.object;
         let made_pod = || MadePod::of(&rights, survey, complaint);
         let trace = match &complaint.refusal.ground {

@@ -21,7 +21,11 @@ pub fn trace(rights: &Rights<'_>, complaint: &Complaint<'_>, error: &OwnerError)
     let (namespace, child) = (complaint.namespace(), rights.child(complaint));
     let (verb, suffix, resources) = match (error, &complaint.source) {
         (OwnerError::UnknownKind { api_version, kind }, _) => return Ok(of_unknown_kind(rights, api_version, kind)),
-        (OwnerError::Delete, _) => (Verb::Delete, "", Vec::from_iter(child)),
+        (OwnerError::Delete, Source::Object(..)) => (Verb::Delete, "", Vec::from_iter(child)),
+        // Only one who may write the object gets as far as this refusal.
+        (OwnerError::Delete, Source::Log(user)) => {
+            (Verb::Delete, "", keep(&Vec::from_iter(child), |it| rights.makes(user, it, namespace))?)
+        }
         (_, Source::Object(owner, _)) => (Verb::Update, "/finalizers", vec![*owner]),
         (_, Source::Log(user)) => {
             (Verb::Update, "/finalizers", owners(rights, user, complaint.text, child, namespace)?)

@@ -38,7 +38,7 @@ pub fn of_request(rights: &Rights<'_>, complaint: &Complaint<'_>, sender: &str, 
     let Some(user) = own_account(rights, complaint, sender)? else { return Ok(of_a_stranger(sender)) };
     let mut missing = Vec::new();
     for need in needs {
-        if rights.is_gone(&need.namespace) {
+        if rights.is_closed(&need.namespace) {
             return Ok(Trace::Moot);
         }
         let Need { namespace, group, resource, name, verb } = need;

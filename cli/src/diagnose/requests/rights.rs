@@ -20,8 +20,8 @@ pub struct Rights<'r> {
     accounts: Vec<User>,
     /// The name of each account that a binding names, with the binding's namespace.
     bound: HashSet<(String, String)>,
-    /// The namespaces that the server says do not exist.
-    missing: &'r BTreeSet<String>,
+    /// The namespaces in which nothing can be created.
+    closed: &'r BTreeSet<String>,
     /// Whether all RBAC is known, also for cluster-wide questions.
     sees_all: bool,
 }
@@ -45,7 +45,7 @@ impl<'r> Rights<'r> {
         world: &'r World<'r>,
         survey: &Survey,
         options: &Options,
-        missing: &'r BTreeSet<String>,
+        closed: &'r BTreeSet<String>,
     ) -> Self {
         let (mut names, mut bound) = (BTreeSet::new(), HashSet::new());
         for manifest in options.existing.manifests() {
@@ -62,7 +62,7 @@ impl<'r> Rights<'r> {
             namespace != "kube-system" || !(name.ends_with("-controller") || name.ends_with("-collector"))
         });
         let accounts = names.iter().map(|(namespace, name)| User::service_account(namespace, name).authenticated());
-        Self { cluster, world, accounts: accounts.collect(), bound, missing, sees_all }
+        Self { cluster, world, accounts: accounts.collect(), bound, closed, sees_all }
     }
 
     fn allows(&self, question: Question<'_>) -> Result<bool> {
@@ -109,8 +109,8 @@ impl<'r> Rights<'r> {
         [namespace, ""].iter().any(|scope| self.bound.contains(&(user.name.clone(), (*scope).to_owned())))
     }
 
-    pub fn is_gone(&self, namespace: &str) -> bool {
-        self.missing.contains(namespace)
+    pub fn is_closed(&self, namespace: &str) -> bool {
+        self.closed.contains(namespace)
     }
 
     /// The resource of the refused object.

@@ -73,3 +73,14 @@ fn a_webhook_in_a_condition_is_named_also_to_a_project_admin() {
     let server = Server::with(leaving("NamespaceDeletionContentFailure", message, []), as_project_admin);
     assert_one(&server, "stuck-deleting", "the webhook maps.example.com does not answer", &[]);
 }
+
+#[test]
+fn nothing_is_to_be_created_in_a_namespace_that_is_leaving() {
+    let left = refused("api", json!({ "serviceAccountName": "api" }), "error looking up service account shop/api");
+    assert_one(
+        &Server::new(leaving("NamespaceContentRemaining", "1 left", left)),
+        "stuck-deleting",
+        "Namespace shop",
+        &[],
+    );
+}

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::objects::*;
 use super::server::Server;
 use super::why::{ASSIGNED, CRASHING, NOTHING, assert_one, why};
+use crate::images::made_up::{self, Layer, ROOT};
 
 /// The StatefulSet has `written`, and its pod has `filled_in` too.
 fn cluster(written: Value, filled_in: Value, state: Value, log: &str, more: &[Value]) -> Server {
@@ -80,6 +81,14 @@ fn the_innermost_mount_tells_the_cause() {
 }
 
 #[test]
+fn a_volume_that_admission_adds_is_not_taken_for_the_image() {
+    let mounts = [json!({ "name": "token", "mountPath": "/var/run/secrets/cloud" })];
+    let added = json!({ "containers": [{ "name": "app", "image": "app:1", "volumeMounts": mounts }] });
+    let server = cluster(json!({}), added, running(), "open /var/run/secrets/cloud/token: permission denied", &[]);
+    assert_one(&server, "volume-access", "admission has added", &[]);
+}
+
+#[test]
 fn a_read_only_root_gets_an_empty_dir_that_hides_no_program() {
     let container = json!({ "name": "app", "image": "app:1", "securityContext": { "readOnlyRootFilesystem": true } });
     for (log, cure) in [
@@ -95,6 +104,21 @@ fn a_read_only_root_gets_an_empty_dir_that_hides_no_program() {
             assert_one(&server, "read-only-root", "its root file system is read-only", &[cure]);
         }
     }
+}
+
+#[test]
+fn the_image_tells_the_other_folders_and_which_hold_files() {
+    let layer = Layer::base().folder("spool", ROOT, 0o777).file("srv/site/index", ROOT, 0o644, "hello");
+    let image = made_up::MadeUp::new("1001", [layer]).with("Volumes", json!({ "/spool": {} }));
+    let container = json!({ "name": "app", "image": "app:1", "securityContext": { "readOnlyRootFilesystem": true } });
+    let first_cure = |log| {
+        let server = cluster(json!({ "containers": [container] }), assigned(), waiting(CRASHING, ""), log, &[]);
+        let archive = server.folder.file("image.tar", made_up::archive(image.saved("app:1")));
+        let stuck = why(&server, &["--image", &format!("app:1=docker-archive:{archive}")]);
+        stuck[0]["cures"][0]["summary"].as_str().unwrap().to_owned()
+    };
+    assert!(first_cure("open /tmp/a: read-only file system").ends_with("on /spool, /tmp"));
+    assert!(first_cure("open /srv/site/a.db: read-only file system").ends_with("readOnlyRootFilesystem to false"));
 }
 
 #[test]

@@ -80,6 +80,12 @@ fn only_an_account_that_is_bound_elsewhere_gets_to_write_there() {
 }
 
 #[test]
+fn a_log_gets_no_right_to_delete_what_its_account_cannot_write() {
+    let log = "configmaps \"a\" is forbidden: cannot set an ownerRef on a resource you can't delete: , <nil>";
+    assert_one(&logged(log, []), "owner-reference", "does not show whose it is", &[]);
+}
+
+#[test]
 fn a_role_that_gives_too_much_gets_its_rules_and_never_escalate() {
     let log = format!(
         "roles.rbac.authorization.k8s.io \"db\" is forbidden: user \"{WEB}\" (groups=[\"a\"]) is attempting to grant RBAC \
@@ -92,8 +98,12 @@ fn a_role_that_gives_too_much_gets_its_rules_and_never_escalate() {
 #[test]
 fn a_pod_that_it_creates_is_reported_until_it_exists() {
     let log = SCC_REFUSAL.replace("web-1-", "runner");
-    assert_one(&logged(&log, []), "pods-refused", "cannot create the pod runner", &["scc:nonroot-v2"]);
-    assert_one(&logged(&log.replace("65534", "0"), []), "pods-refused", "no usable SCC", &[]);
+    let [mut role, binding] = operator_rbac(&[]);
+    role["rules"][2]["resources"] = json!(["pods"]);
+    let maker = [role, binding];
+    assert_one(&logged(&log, maker.clone()), "pods-refused", "cannot create the pod runner", &["scc:nonroot-v2"]);
+    assert_one(&logged(&log, []), "pods-refused", "no usable SCC", &[]);
+    assert_one(&logged(&log.replace("65534", "0"), maker), "pods-refused", "no usable SCC", &[]);
     let made = object("v1", "Pod", "runner", json!({ "spec": pod_spec(json!({})) }));
     for cured in [made, bound_to("system:openshift:scc:anyuid")] {
         assert_eq!(why(&logged(&log, [cured]), &[]), NOTHING);

@@ -1,8 +1,7 @@
 //! Reads from a container's log what it was denied, and where that is.
 
+use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
-
-use k8s_openapi::api::core::v1::VolumeMount;
 
 use super::launch::{Launch, Located};
 use super::losses::{Extent, Loss, SHARED_FOLDERS, is_shared_folder};
@@ -42,12 +41,11 @@ fn real(path: &str, image: Option<&Image>) -> PathBuf {
     real
 }
 
-/// The innermost mount that holds the path, with its index.
-pub fn mount_at<'c>(path: &str, container: InPod<'c>, image: Option<&Image>) -> Option<(usize, &'c VolumeMount)> {
+/// The position of the innermost of these mount paths that holds the path.
+pub fn mount_at<'m>(path: &str, mounts: impl Iterator<Item = &'m str>, image: Option<&Image>) -> Option<usize> {
     let path = real(path, image);
-    let mounts = container.mounts().enumerate().map(|it| (real(&it.1.mount_path, image), it));
-    let holding = mounts.filter(|(place, _)| path.starts_with(place));
-    holding.max_by_key(|(place, _)| place.components().count()).map(|(_, mount)| mount)
+    let holding = mounts.map(|mount| real(mount, image)).enumerate().filter(|(_, place)| path.starts_with(place));
+    holding.max_by_key(|(index, place)| (place.components().count(), Reverse(*index))).map(|(index, _)| index)
 }
 
 /// For a path of the image that this line has failed to write. None if a volume would hide what is needed.
