@@ -16,13 +16,14 @@ use crate::trace::without_repeats;
 pub struct Arguments {
     #[command(flatten)]
     common: Common,
-    #[arg(long, value_enum, default_value_t)]
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
     /// Show every cure and note in the text report, and not only the best cure with what it costs
-    #[arg(long, short)]
+    #[arg(long, short, help_heading = "Output")]
     verbose: bool,
     /// Show what the SCC fills in for each admitted pod, in the formats text and json
-    #[arg(long)]
+    #[arg(long, help_heading = "Output")]
     show_defaults: bool,
 }
 

@@ -27,15 +27,16 @@ pub struct Arguments {
     #[command(flatten)]
     common: Common,
     /// Edit the files in place: manifests, overlays and the values of releases, or with --format patch a chart
-    #[arg(long, short)]
+    #[arg(long, short, help_heading = "Output")]
     write: bool,
     /// Also print the grants for what is left; with --write, print only those
-    #[arg(long, conflicts_with = "format")]
+    #[arg(long, conflicts_with = "format", help_heading = "Output")]
     grant: bool,
-    #[arg(long, value_enum, default_value_t)]
+    /// The form of the repairs
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
     /// With --format kustomize: add the patches to this kustomization, after those that it has
-    #[arg(long, value_name = "KUSTOMIZATION")]
+    #[arg(long, value_name = "KUSTOMIZATION", help_heading = "Output")]
     into: Option<PathBuf>,
 }
 

@@ -25,6 +25,7 @@ pub struct Arguments {
     /// Images in a registry, or oci:DIR[:TAG], oci-archive:FILE or docker-archive:FILE
     #[arg(required = true, value_name = "REF")]
     references: Vec<String>,
+    /// The form of the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Let warnings fail too

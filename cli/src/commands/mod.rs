@@ -39,24 +39,25 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Predict what the cluster says. Exits with 0 if there are no errors, 1 if there are, and 2 if it could not tell
+    /// Predict what the cluster will refuse. Exits with 0 if there are no errors, 1 if there are, and 2 if it could not tell
     Check(check::Arguments),
     /// Make every safe repair, in manifests, as kustomize patches or as a chart's values
     Fix(fix::Arguments),
-    /// Print the least RBAC and SCCs with which the input passes unchanged
+    /// Print the least permissions (RBAC and SCCs) with which the input passes unchanged
     Grant(grant::Arguments),
     /// Check, and then start each container with podman or Docker as OpenShift would
     Try(trial::Arguments),
     /// Tell whether an image runs under an assigned UID
     Image(image::Arguments),
-    /// Tell what is stuck on the cluster in your kubeconfig, and how to cure it
+    /// Tell what is stuck or failing on the cluster in your kubeconfig, and how to cure it
     #[cfg(feature = "network")]
     Why(why::Arguments),
     /// Show what enforcing the policy would do in a namespace, and print the commands that switch it safely
     #[cfg(feature = "network")]
     Rollout(rollout::Arguments),
-    /// Print a rule's page, or list the rules
+    /// Explain a rule, or list the rules
     Explain {
+        /// A rule from a report, such as run-as-user
         #[arg(value_parser = rule_parser(), hide_possible_values = true)]
         rule: Option<Rule>,
     },

@@ -41,9 +41,14 @@ pub(super) fn footer(section: &Section<'_>, detail: Detail, said: &mut HashSet<S
         lines.extend(costs.filter(|cost| said.insert(cost.clone())).map(Line::Cost));
     }
     if !rest.is_empty() {
-        let labels = distinct(rest.iter().filter_map(|offers| steps::label(offers[0].cure))).join("; ");
-        let (place, colon) = (detail.pick("--verbose", "--format json"), if labels.is_empty() { "" } else { ": " });
-        lines.push(Line::Help(format!("{place} has {}{colon}{labels}", counted(rest.len(), "other cure"))));
+        let labels = distinct(rest.iter().filter_map(|offers| steps::label(offers[0].cure)));
+        let lead = match labels.len() {
+            0 => "",
+            count if count < rest.len() => ", including: ",
+            _ => ": ",
+        };
+        let (place, others) = (detail.pick("--verbose", "--format json"), counted(rest.len(), "other cure"));
+        lines.push(Line::Help(format!("{place} shows {others}{lead}{}", labels.join("; "))));
     }
     lines
 }
@@ -112,7 +117,7 @@ fn notes(section: &Section<'_>, detail: Detail, said: &mut HashSet<String>) -> V
     let sentence = |(note, members): &(String, Vec<Member<'_>>)| {
         if is_shared(members) { note.clone() } else { format!("{}: {note}", few(&names(members))) }
     };
-    let more = format!("{} has {}", detail.pick("--verbose", "--format json"), counted(rest.len(), "more note"));
+    let more = format!("{} shows {}", detail.pick("--verbose", "--format json"), counted(rest.len(), "more note"));
     shown.iter().map(sentence).chain((!rest.is_empty() && most > 1).then_some(more)).collect()
 }
 

@@ -24,7 +24,7 @@ impl Page {
                 "A container's UID is not one that the profile allows.",
                 "A container runs as its own `runAsUser`, or else the pod's. Under `restricted-v2` that must be in the \
                  namespace's range, which differs for each namespace, so no fixed UID is portable.",
-                "If the image does without its UID, remove `runAsUser`, and the cluster assigns one. Or set `hostUsers: false`, \
+                "If the image works under any UID, remove `runAsUser`, and the cluster assigns one. Or set `hostUsers: false`, \
                  which keeps a UID from 1000 to 65534 with no grant from OpenShift 4.20 on. `clusterfit fix` chooses between \
                  them. Failing that, have a cluster admin bind `nonroot-v2`. Only root needs `anyuid`.",
             ),
@@ -35,21 +35,22 @@ impl Page {
                 "Use an allowed group, or remove the field. `clusterfit fix` removes it together with the UID.",
             ),
             Rule::FsGroup => (
-                "The pod's `fsGroup` is not one that the profile allows, or the one that it fills in does harm.",
+                "The pod's `fsGroup` is not one that the profile allows, or the one that the SCC fills in would change files.",
                 "An SCC with no ranges of its own allows exactly one ID: the first of the namespace's groups. The kubelet \
-                 opens the pod's volumes to that group, so the command warns if it would change a key or old data.",
-                "Remove `fsGroup`, and the cluster assigns one; `repair` does that. Or grant `nonroot-v2`, which fills in none.",
+                 opens the pod's volumes to that group, so the command warns if that would change the mode of a mounted \
+                 key or the group of existing data.",
+                "Remove `fsGroup`, and the cluster assigns one; a repair does that for you. Or grant `nonroot-v2`, which fills in none.",
             ),
             Rule::SupplementalGroups => (
                 "A supplemental group is not one that the profile allows.",
                 "Each entry of `supplementalGroups` must be in one of the profile's ranges, or the namespace's.",
-                "Remove those entries; `repair` does that. Or grant a profile that allows them.",
+                "Remove those entries; a repair does that for you. Or grant a profile that allows them.",
             ),
             Rule::SeLinux => (
                 "The SELinux options differ from the profile's.",
                 "`user`, `role`, `type` and `level` must equal the SCC's, with the namespace's level if the SCC has none. \
-                 Partial options, even `{}`, are not completed.",
-                "Remove `seLinuxOptions`. `repair` does that if only the level is wrong.",
+                 The SCC does not fill in the rest of partial options, even of `{}`.",
+                "Remove `seLinuxOptions`. A repair does that if only the level is wrong.",
             ),
             Rule::Privileges => (
                 "A container is privileged or may escalate its privileges.",
@@ -102,7 +103,7 @@ impl Page {
             ),
             Rule::NoProfile => (
                 "No profile is usable.",
-                "Neither the service account nor the requester may use any profile, or an incomplete SCC in the cluster \
+                "Neither the service account nor the sender may use any profile, or an incomplete SCC in the cluster \
                  blocks every pod, as it does on OpenShift.",
                 "Grant a profile, list one in `pods.usableByAll`, or complete the SCC.",
             ),
@@ -117,20 +118,20 @@ impl Page {
                 "With `runAsNonRoot` and no UID, the image's user must be a number other than 0. The command also reports \
                  UID 0 beside `runAsNonRoot`, a UID that a user namespace does not map, a sysctl that would change the node, \
                  and a program that may not be executed or gain its privileges. It gives a warning where the answer depends on an unknown image or on the node.",
-                "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; `repair` does the latter. \
+                "Set a numeric `runAsUser` or `USER`, or pin a profile that assigns a UID; a repair does the latter. \
                  For the other causes, follow the message.",
             ),
             Rule::ImageUidReplaced => (
                 "The winning profile replaces the image's UID, though another usable one would keep it.",
                 "The first usable profile wins, whatever the image needs. Files that belong to the image's user may then \
                  be unwritable.",
-                "Pin the other profile with `openshift.io/required-scc`; `repair` does that.",
+                "Pin the other profile with `openshift.io/required-scc`; a repair does that for you.",
             ),
             Rule::OwnerFinalizers => (
                 "A blocking owner reference needs `update` on the owner's `/finalizers`.",
                 "The API server says \"cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set \
                  finalizers on\". Every verb on the owner itself is not enough.",
-                "Apply the RBAC in the message, or set `blockOwnerDeletion: false`; `repair` does the latter.",
+                "Apply the RBAC in the message, or set `blockOwnerDeletion: false`; a repair does the latter.",
             ),
             Rule::OwnerDelete => (
                 "Changing the owner references of an existing object needs `delete` on it.",
@@ -164,14 +165,14 @@ impl Page {
             Rule::RbacSubresource => (
                 "The sender lacks a permission that OpenShift demands for one field, such as `routes/custom-host` for a Route's host.",
                 "OpenShift guards a Route's host and certificates, restricted addresses in Endpoints, a Service's external IPs and the \
-                 build strategies. With a known sender, `--owners-from`, `--live` or `--baseline` this is an error. From an operator's \
+                 build strategies. With a known sender, `--source`, `--owners-from`, `--live` or `--baseline` this is an error. From an operator's \
                  RBAC alone it is a guess. Only the command reports it.",
-                "Add the rule, or leave the field out. If an operator never sets the field, show what it makes with `--owners-from`, or accept the guess with an exception.",
+                "Add the rule, or leave the field out. If an operator never sets the field, show that with `--source` or `--owners-from`, or accept the guess with an exception.",
             ),
             Rule::OperatorIds => (
                 "An operator's source gives its pods a fixed ID, which is outside a namespace's range.",
                 "`--source` follows each `runAsUser`, `fsGroup` and other ID back to a number. It is a warning if the pods get it unless \
- someone opts out. It is a note if it takes an option or another platform, or if the default SCC lets any such group pass. Only the command reports it.",
+ someone opts out. It is a note if the ID is set only on request or only outside OpenShift, or if it is a group that `restricted-v2` admits. Only the command reports it.",
                 "Leave the ID unset where the cluster assigns one, or let the resource switch it off. Pods that already have data must keep it, and so need a grant.",
             ),
             Rule::SidecarInjection => (
@@ -195,7 +196,7 @@ impl Page {
             ),
             Rule::LimitExceeded => (
                 "The object is past one of the policy's limits.",
-                "The host allows about a second, so an object with too many containers, templates or new blocking owners is \
+                "Kubewarden gives a policy about a second, so an object with too many containers, templates or new blocking owners is \
                  refused at once, and so is one that would take too long under these settings. The message states the limit.",
                 "Split the object, or add its owners in several updates.",
             ),
@@ -240,7 +241,7 @@ impl Page {
             ),
             Rule::NotJudged => (
                 "The object may make pods, and clusterfit cannot tell what they look like.",
-                "They come from something that is not in the input or cannot be read. It is an error with exit code 2 where \
+                "Its pods are defined by something that is not in the input or cannot be read. It is an error with exit code 2 where \
                  there are sure to be pods: a release, an overlay that was not built, an encrypted workload. Otherwise it \
                  is a warning.",
                 "Check the chart or the pods themselves, or say in `pods.templates` where the resource keeps its pod template. \
@@ -256,7 +257,7 @@ impl Page {
             Rule::ImageFiles => (
                 "The container loses access to files in its image.",
                 "OpenShift runs it under another UID than the image was built for, in group 0. Files that only the old user \
-                 or group may use are then out of reach, and so may its home be. Only the command reports it.",
+                 or group may use are then out of reach, and its home folder may be too. Only the command reports it.",
                 "Mount an `emptyDir` on a folder that starts empty, set `HOME`, give the folder to group 0 in the \
                  Containerfile, or keep the UID with `hostUsers: false`.",
             ),

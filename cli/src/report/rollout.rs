@@ -23,7 +23,7 @@ impl Display for Rollout {
                 .try_for_each(|it| writeln!(f, "{BOLD}{label}:{BOLD:#} {}", it.replace(is_invisible, " ")))?;
         }
         let safe = self.namespaces.iter().filter(|plan| plan.is_safe).count();
-        writeln!(f, "Safe to enforce with these commands: {safe} of {} ({})", self.namespaces.len(), self.cluster)
+        writeln!(f, "Namespaces that are safe to enforce: {safe} of {} ({})", self.namespaces.len(), self.cluster)
     }
 }
 
@@ -58,13 +58,13 @@ fn table(workloads: &[Forecast]) -> String {
         column("WORKLOAD", &|it| it.object.to_string()),
         column("VOLUMES", &|it| list(&it.volumes).replace(is_invisible, " ")),
         column("UID TODAY", &|it| ids(&it.today)),
-        column("WITH THE LABEL ALONE", &|it| match (it.verdict, &it.after) {
+        column("IF ONLY LABELLED", &|it| match (it.verdict, &it.after) {
             (Fate::Repaired, Some(after)) => format!("repaired: {}", ids(after)),
             (_, Some(after)) if *after == it.today => "the same".to_owned(),
             (_, Some(after)) => ids(after),
             (_, None) => "refused".to_owned(),
         }),
-        column("KEPT BY", &|it| match &it.keeping {
+        column("UID KEPT BY", &|it| match &it.keeping {
             Keeping::Grant { scc, pin, .. } if pin.is_empty() => Shown(scc).to_string(),
             Keeping::Grant { scc, .. } => format!("{} and a pin", Shown(scc)),
             Keeping::Nothing => "-".to_owned(),
@@ -85,7 +85,7 @@ fn ids(ids: &PodIds) -> String {
 fn remark(Forecast { object, keeping, installer, .. }: &Forecast) -> Option<(&'static str, String)> {
     Some(match keeping {
         Keeping::CannotChange => {
-            ("blocked", format!("{object} needs its UID written where it comes from. Do that, or wait for it to end."))
+            ("blocked", format!("{object} cannot be patched. Set its UID in what creates it, or wait for it to end."))
         }
         Keeping::Exemption => (
             "blocked",

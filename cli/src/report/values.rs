@@ -67,8 +67,8 @@ pub fn values_warning(loss: &ValuesLoss) -> String {
             )
         }
         ValuesLoss::EarlierInstall(workloads) => format!(
-            "these values change the IDs of {}; that holds for a first install only, and \
-             --live or --cluster shows which claims exist",
+            "these values change the IDs of {}; that is safe only for a first install, so pass \
+             --live or --cluster for an upgrade",
             list(workloads)
         ),
         ValuesLoss::ImageUser(workloads) => format!(

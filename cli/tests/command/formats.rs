@@ -19,7 +19,7 @@ error[run-as-user]: spec.template.spec.securityContext.runAsUser is 65534; allow
    |
    = note: Deployment web would get no pods in namespace shop (profile restricted-v2)
    = help: `clusterfit fix` repairs this. To do it by hand, set hostUsers: false, so that the pod keeps its IDs in a user namespace, under restricted-v3 and with no grant
-   = help: --verbose has 2 other cures: remove the IDs; bind nonroot-v2
+   = help: --verbose shows 2 other cures: remove the IDs; bind nonroot-v2
 
 WORKLOAD        VERDICT     SCC            UID
 Deployment web  repairable  restricted-v3  65534

@@ -25,6 +25,7 @@ pub struct Inquiry {
     /// Look at every namespace
     #[arg(long, short = 'A', conflicts_with = "namespace")]
     all_namespaces: bool,
+    /// The form of the report
     #[arg(long, short = 'o', value_enum, default_value_t)]
     format: Format,
     /// The policy's settings, for its profiles and the users of images

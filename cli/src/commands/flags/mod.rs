@@ -40,10 +40,10 @@ pub struct Common {
     /// Manifests, charts, kustomizations, folders of them, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Pass over what matches in a folder, as a line of .gitignore would; may be repeated
+    /// Skip the files that match this pattern, written as in .gitignore; may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// The repairs that may be made, in order [default: whichever leave the pod what it needs]
+    /// The repairs that may be made, in order [default: those that take the least from each pod]
     #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
     repairs: Option<Vec<Repair>>,
     #[command(flatten)]

@@ -18,7 +18,7 @@ pub struct OwnerFlags {
     /// A kind that the operator sets as a blocking owner, or `none`; may be repeated
     #[arg(long = "owner", value_name = "KIND.GROUP")]
     owners: Vec<OwnerName>,
-    /// Objects that the operator has made on a test cluster, to be judged as sent by it; may be repeated
+    /// A file of objects that the operator has made on a test cluster, to judge against its permissions; may be repeated
     #[arg(long, value_name = "PATH")]
     owners_from: Vec<PathBuf>,
     /// The previous release, whose /finalizers and custom-host rules must not be lost; may be repeated

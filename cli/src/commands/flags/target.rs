@@ -19,6 +19,7 @@ pub struct Target {
     /// The OpenShift release to predict, from 4.16 to 4.23, or 5.0 [default: 4.21]
     #[arg(long, value_name = "VERSION")]
     openshift: Option<Release>,
+    /// The kind of cluster to predict
     #[arg(long, value_enum, default_value_t)]
     platform: PlatformName,
     /// The level that Pod Security enforces in a namespace with no label
@@ -27,7 +28,7 @@ pub struct Target {
     /// The namespace of objects that name none
     #[arg(long, short, value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
-    /// Who sends the objects [default: a user with only what every authenticated user has]
+    /// The user who applies the objects [default: a user with only what every authenticated user has]
     #[arg(long = "as", value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
     user: Option<String>,
     /// A group of that user; may be repeated
@@ -43,6 +44,7 @@ pub struct Target {
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum PlatformName {
+    /// OpenShift, with its SCCs
     #[default]
     Openshift,
     /// Kubernetes, with the clusterfit policy enforcing

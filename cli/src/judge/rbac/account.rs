@@ -185,7 +185,7 @@ impl<'w> Account<'w> {
         let (position, path) =
             written.map_or((self.workload, Path::default()), |(role, index)| (role, Path::of(&["rules"]).index(index)));
         let subject = Subject::of(&self.user);
-        let lead = if written.is_some() { "is bound to" } else { "this object names" };
+        let lead = if written.is_some() { "is in a role of" } else { "this object names" };
         let finding = Finding::new(N::RULE, path, format!("{lead} {subject}, which {problem}"));
         let verdict = if outcome == Outcome::Refused { "cannot" } else { "may be unable to" };
         let purposes = Vec::from_iter(BTreeSet::from_iter(needs.iter().map(N::purpose))).join(", or ");

@@ -39,8 +39,10 @@ impl<'r> ImageReports<'r> {
         if let (Some(Obstacle::Denied(id, access)), true) = (&self.fit.obstacle, losses.is_empty()) {
             losses.push(self.loss_of(*id, *access));
         }
-        let mut report = self
-            .image_files(&format!("needs UID {uid}, so no repair removes it; these cures would let it go"), losses)?;
+        let mut report = self.image_files(
+            &format!("needs UID {uid}, so no repair removes it; after one of these cures it could be removed"),
+            losses,
+        )?;
         // They hold only once the UID has gone.
         report.cures.iter_mut().for_each(|cure| (cure.is_repair, cure.proof) = (false, Proof::None));
         Some(report)

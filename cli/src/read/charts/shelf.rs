@@ -145,7 +145,11 @@ impl<'s> Shelf<'s> {
         let wanted = Wanted { name, address: &remote.repository, version: remote.version.as_deref() };
         let remote = &Remote { is_plain_http: remote.is_plain_http || self.flags.plain_http, ..remote.clone() };
         let folder = self.downloads.get(&wanted, |into| self.helm()?.pull(remote, into));
-        archive_in(&folder.map_err(|error| anyhow!("{error:#}. --chart {}=PATH names a copy", Shown(&remote.name)))?)
+        archive_in(
+            &folder.map_err(|error| {
+                anyhow!("{error:#}. To use a local copy, pass --chart {}=PATH", Shown(&remote.name))
+            })?,
+        )
     }
 
     /// The chart with the dependencies that are at hand, and those that are not.

@@ -57,7 +57,7 @@ pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>>
     let files = Vec::from_iter(paths.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten());
     ensure!(
         !files.is_empty(),
-        "--source holds no Go code besides tests. For another operator, use --owners-from or --live"
+        "--source holds no Go code besides tests. For an operator in another language, use --owners-from or --live"
     );
     Ok(files)
 }

@@ -30,7 +30,7 @@ fn neither_a_null_nor_the_charts_switch_takes_the_ids_from_data() {
 fn they_go_for_a_first_install_unless_the_cluster_has_the_claim() {
     let project = with_volume(FIXED_UID, COPIED).file("shop/templates/claim.yaml", CLAIM).file("cluster.yaml", CLAIM);
     project.assert_cured_by(json!({"context": {"runAsUser": null}}), "");
-    assert!(project.run("helm", "fix --format values shop").stdout.contains("holds for a first install"));
+    assert!(project.run("helm", "fix --format values shop").stdout.contains("safe only for a first install"));
     project.assert_not_cured("--cluster cluster.yaml", &["the claim rows exists"]);
 }
 

@@ -94,3 +94,12 @@ fn a_checked_in_file_cannot_write_files_or_reach_the_network() {
         Project::new(config).assert_refused("on the command line");
     }
 }
+
+#[test]
+fn the_help_lists_the_flags_of_the_output_under_their_own_heading() {
+    for (command, flags) in [("check", ["--format <", "--verbose"]), ("fix", ["--format <", "--write"])] {
+        let help = run(&[command, "-h"], "").stdout;
+        let (_, output) = help.split_once("\nOutput:\n").unwrap();
+        assert!(flags.iter().all(|flag| output.contains(flag)) && !output.contains("--owner"), "{help}");
+    }
+}

@@ -5,8 +5,8 @@ use clusterfit_policy::{Allowed, Finding, Outcome, Rule, Value};
 
 use crate::model::{FixedId, IdField, OperatorSource, Place, Report};
 
-const LEAVE_UNSET: &str = "leave the ID unset where the cluster assigns one, as it does if it serves security.openshift.io; \
-                           pods that have data already must keep it";
+const LEAVE_UNSET: &str = "leave the ID unset on OpenShift, which the operator can detect by the API group security.openshift.io; \
+                           pods that already have data must keep their ID";
 const GRANT: &str = "bind an SCC to those pods' service account; `clusterfit grant --live` prints it once they exist";
 
 pub(super) fn reports(source: &OperatorSource) -> Vec<(Report, Place)> {

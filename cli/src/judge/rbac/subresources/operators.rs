@@ -16,7 +16,8 @@ use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
 use crate::model::{JudgedObjects, Options, Report, Reports, RouteUse, Subresource};
 
-const WHEN: &str = "It matters only if the program does that, which --owners-from or --live shows.";
+const WHEN: &str =
+    "It matters only if the operator sets that field. --source, --owners-from or --live shows whether it does.";
 
 /// The account's position, and the permission of which evidence has shown whether it is needed.
 type Settled = BTreeSet<(usize, Subresource)>;
