@@ -179,8 +179,8 @@ pub fn cost(loss: &Loss) -> Option<String> {
             shown(images)
         ),
         Loss::DataOfEarlierInstall => {
-            "Changing the IDs holds for a first install, whose claims start empty. Data that \
-                                       they hold already needs its IDs; --live or --cluster shows which claims exist."
+            "Changing the IDs is safe only for a first install, whose claims start empty. For an upgrade, pass --live or \
+             --cluster, so that existing data keeps its IDs."
                 .into()
         }
         Loss::DataOfAssignedUid => {

@@ -5,7 +5,7 @@ use crate::support::*;
 
 const IDS: &str = "securityContext: {runAsUser: 999, fsGroup: 999}";
 const CLAIM: &str = "persistentVolumeClaim: {claimName: rows}";
-const FIRST_INSTALL: &str = "holds for a first install";
+const FIRST_INSTALL: &str = "safe only for a first install";
 
 fn mounting(lines: &str, source: &str) -> String {
     deployment(&format!("{lines}\nvolumes: [{{name: data, {source}}}]"))
