@@ -21,6 +21,8 @@ type Cache struct {
 func podFor(cache *Cache, scheme *runtime.Scheme) (*corev1.Pod, error) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: cache.Name, Namespace: cache.Namespace}}
 	pod.Spec.Containers = []corev1.Container{{Name: "cache", Image: "registry.example.com/cache:1.0"}}
-	pod.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: ptr.To(cacheUser)}
+	pod.Spec.SecurityContext = &corev1.PodSecurityContext{
+		RunAsUser: ptr.To(cacheUser),
+	}
 	return pod, ctrl.SetControllerReference(cache, pod, scheme)
 }

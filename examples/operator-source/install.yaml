@@ -2,8 +2,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: cache-operator}
 rules:
-- {apiGroups: [example.com], resources: [caches], verbs: [get, list, watch, update]}
-- {apiGroups: [""], resources: [pods], verbs: [create]}
+- apiGroups: [example.com]
+  resources: [caches]
+  verbs: [get, list, watch, update]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
