@@ -2,6 +2,7 @@
 
 use clusterfit_policy::json::{Path, ReadError};
 use clusterfit_policy::settings::Platform;
+use clusterfit_policy::text::Shown;
 use clusterfit_policy::{Finding, Outcome, Rule};
 use serde_json::Value;
 
@@ -31,6 +32,7 @@ impl Reading {
     /// Fails if a known kind has a field of the wrong type.
     pub fn of(object: &ClusterObject<'_>, resource: &Value, world: &World<'_>) -> Result<Self, ReadError> {
         let (mut reading, identity) = (Self::default(), &object.manifest.identity);
+        let is_defined = || world.inventory.resources.contains_key(&(identity.group().into(), identity.kind.clone()));
         if let Some(kind) = KINDS.iter().find(|kind| identity.is(kind.group, kind.name)) {
             reading.follow(kind, object, resource, world)?;
         } else if let Some(advice) = signs::installer_advice(identity) {
@@ -41,11 +43,16 @@ impl Reading {
                 Some([first, others @ ..]) => format!("{first} (and {} more of what it installs)", others.len()),
             };
 
-            let headline = format!("{} brings pods that were not judged", identity.describe());
-            let finding = Finding::new(Rule::NotJudged, Path::default(), problem);
-            reading
-                .warnings
-                .push(Report::new(Outcome::Unanswered, headline, vec![finding]).advice(advice).advice(ACCEPT));
+            reading.brings_unjudged_pods(identity, Path::default(), problem, advice);
+        } else if let Some((group, kind)) = signs::likely_meant(identity).filter(|_| !is_defined()) {
+            let problem =
+                format!("is {} in {}; did you mean {kind} in {group}?", Shown(&identity.kind), Shown(identity.group()));
+            reading.brings_unjudged_pods(
+                identity,
+                Path::of(&["kind"]),
+                problem,
+                "correct it, or add its definition to the input",
+            );
         } else if !signs::makes_no_pods(identity) {
             reading.guess(identity, resource, world);
         }
@@ -105,6 +112,12 @@ impl Reading {
             let problem = "an operator may make pods from this kind of resource, but it does not show them";
             self.not_judged(identity, Path::default(), problem, CHECK_THE_PODS);
         }
+    }
+
+    fn brings_unjudged_pods(&mut self, identity: &Identity, path: Path, problem: String, advice: &str) {
+        let headline = format!("{} brings pods that were not judged", identity.describe());
+        let findings = vec![Finding::new(Rule::NotJudged, path, problem)];
+        self.warnings.push(Report::new(Outcome::Unanswered, headline, findings).advice(advice).advice(ACCEPT));
     }
 
     fn not_judged(&mut self, identity: &Identity, path: Path, problem: impl Into<String>, advice: &str) {

@@ -4,6 +4,7 @@ use clusterfit_policy::json::Path;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 
 use super::field::Field;
+use super::operators::{KINDS, WHOLE_PODS};
 use super::shape::children;
 use crate::model::Identity;
 
@@ -107,6 +108,22 @@ pub(super) fn makes_no_pods(identity: &Identity) -> bool {
 /// How to have judged what this resource installs, if it is an installer.
 pub(super) fn installer_advice(identity: &Identity) -> Option<&'static str> {
     INSTALLERS.iter().find(|(group, kind, _)| identity.is(group, kind)).map(|(.., advice)| *advice)
+}
+
+/// The group and the kind that are known to bring pods, and that this one is a slip of the keyboard away from.
+pub(super) fn likely_meant(identity: &Identity) -> Option<(&'static str, &'static str)> {
+    let spelled = |group: &str, kind: &str| format!("{kind}.{group}").to_ascii_lowercase();
+    let written = spelled(identity.group(), &identity.kind);
+    let installers = INSTALLERS.iter().map(|(group, kind, _)| (*group, *kind));
+    let whole = WHOLE_PODS.iter().map(|(group, kind, ..)| (*group, *kind));
+    let mut known = installers.chain(whole).chain(KINDS.iter().map(|kind| (kind.group, kind.name)));
+    // KafkaMirrorMaker is a kind beside KafkaMirrorMaker2.
+    let is_earlier_version = |kind: &str| kind.strip_suffix(char::is_numeric) == Some(&identity.kind);
+    let is_near = |group: &str, kind: &str| {
+        (group == identity.group() || kind == identity.kind)
+            && strsim::osa_distance(&spelled(group, kind), &written) <= 1
+    };
+    known.find(|(group, kind)| is_near(group, kind) && !is_earlier_version(kind))
 }
 
 pub(super) fn is_named_like_workload(identity: &Identity) -> bool {

@@ -122,3 +122,24 @@ fn pods_past_the_limit_are_not_judged_and_fail_nothing() {
     let workers = vec!["{securityContext: {runAsNonRoot: true}}"; 129].join(", ");
     assert_eq!(findings(&check(widget(&format!("{{workers: [{workers}]}}")), &[])), ["warning:not-judged "]);
 }
+
+#[test]
+fn a_misspelt_kind_that_brings_pods_is_no_pass() {
+    for (group, kind, meant) in [
+        ("argoproj.io", "application", "Application in argoproj.io"),
+        ("argproj.io", "Application", "Application in argoproj.io"),
+        ("helm.toolkit.fluxcd.io", "HelmRelaese", "HelmRelease in"),
+        ("monitoring.coreos.com", "AlertManager", "Alertmanager in"),
+        ("tekton.dev", "Tasks", "Task in"),
+    ] {
+        let checked = check(resource(group, kind, "{}"), &[]);
+        assert!(checked.code == 2 && checked.messages("not-judged").contains(meant), "{kind}: {checked:?}");
+    }
+    let definition = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: it}\n\
+        spec: {group: tekton.dev, scope: Namespaced, names: {kind: Tasks, plural: tasks}}\n";
+    for text in
+        [resource("tekton.dev", "Tasks", "{}") + definition, resource("kafka.strimzi.io", "KafkaMirrorMaker", "{}")]
+    {
+        assert_eq!(check(&text, &[]).code, 0, "{text}");
+    }
+}
