@@ -23,16 +23,19 @@ impl Mirror {
         let top = highest.first().and_then(|first| first.ancestors().find(is_above_all)).unwrap_or(Path::new("/"));
         let mirror = Self { top: top.to_owned(), root: PrivateFolder::new()? };
 
-        let drafts = Vec::from_iter(drafts.iter().filter(|(file, _)| file.starts_with(top)));
-        let innermost = folders.iter().map(|(it, _)| *it).chain(drafts.iter().filter_map(|(file, _)| file.parent()));
+        let below = Vec::from_iter(drafts.iter().filter(|(file, _)| file.starts_with(top)));
+        let innermost = folders.iter().map(|(it, _)| *it).chain(below.iter().filter_map(|(file, _)| file.parent()));
         let copied = BTreeSet::from_iter(innermost.flat_map(Path::ancestors).filter(|it| it.starts_with(top)));
         copied.iter().try_for_each(|folder| std::fs::create_dir_all(mirror.path_of(folder)))?;
-        drafts.iter().try_for_each(|(file, source)| std::fs::write(mirror.path_of(file), source.bytes()))?;
+        below.iter().try_for_each(|(file, source)| std::fs::write(mirror.path_of(file), source.bytes()))?;
         for folder in copied {
             for entry in folder.read_dir()? {
                 let target = entry?.path();
                 let name = mirror.path_of(&target);
-                if !name.exists() {
+                // A link would lead past the draft, to the file as it is on disk.
+                if let Some(draft) = target.is_symlink().then(|| drafts.get(&target)).flatten() {
+                    std::fs::write(name, draft.bytes())?;
+                } else if !name.exists() {
                     link(&target, &name)?;
                 }
             }

@@ -20,9 +20,13 @@ impl Drafts {
         Self(sources.filter_map(|source| Some((key(source.path.as_ref()?), source.clone().into()))).collect())
     }
 
+    pub fn get(&self, path: &Path) -> Option<&Source> {
+        (!self.0.is_empty()).then(|| self.0.get(&key(path)))?.map(Arc::as_ref)
+    }
+
     /// The draft of this file, or else what is on disk.
     pub fn read(&self, path: &Path) -> Result<Source> {
-        let Some(draft) = (!self.0.is_empty()).then(|| self.0.get(&key(path))).flatten() else {
+        let Some(draft) = self.get(path) else {
             return Source::read(path);
         };
         let mut source = draft.with_text(draft.text.clone());

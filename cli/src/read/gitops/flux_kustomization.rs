@@ -1,7 +1,7 @@
 //! Flux's Kustomization.
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::flux_sources;
 use super::installs::{Content, Installs, OverlayRequest};
@@ -9,11 +9,10 @@ use super::request::{Absent, Request, items, scalar, text};
 use crate::read::variables::Variables;
 
 /// The fields that go into the folder's kustomization, with their names there.
-const PASSED_ON: [(&str, &str); 6] = [
+const PASSED_ON: [(&str, &str); 5] = [
     ("targetNamespace", "namespace"),
     ("namePrefix", "namePrefix"),
     ("nameSuffix", "nameSuffix"),
-    ("patches", "patches"),
     ("components", "components"),
     ("images", "images"),
 ];
@@ -24,6 +23,7 @@ pub fn plan(request: &Request<'_>) -> Result<Installs> {
     let folder = request.checkouts.of(&source, &path, request.origin)?.path(&path)?;
     let given = PASSED_ON.into_iter().filter(|(field, _)| !spec[field].is_null());
     let mut additions = Map::from_iter(given.map(|(field, name)| (name.to_owned(), spec[field].clone())));
+    additions.insert("patches".into(), patches_in(spec).collect());
     if let (true, Some(Value::Array(names))) =
         (spec["ignoreMissingComponents"] == true, additions.get_mut("components"))
     {
@@ -38,6 +38,15 @@ pub fn plan(request: &Request<'_>) -> Result<Installs> {
         content: Content::Overlay(OverlayRequest { folder, additions, patches, variables }.into()),
         is_applied_server_side: true,
     })
+}
+
+/// With those that the beta versions of Flux's APIs list apart, in the order in which kustomize applies them.
+pub fn patches_in(fields: &Value) -> impl Iterator<Item = Value> {
+    let merged = items(&fields["patchesStrategicMerge"]).iter().map(|it| json!({ "patch": it.to_string() }));
+    let operations = |it: &Value| json!({ "target": it["target"], "patch": it["patch"].to_string() });
+    merged
+        .chain(items(&fields["patches"]).iter().cloned())
+        .chain(items(&fields["patchesJson6902"]).iter().map(operations))
 }
 
 /// None if there are none, since Flux then leaves the text alone.

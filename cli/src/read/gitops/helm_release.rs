@@ -6,6 +6,7 @@ use clusterfit_policy::text::Shown;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use super::flux_kustomization::patches_in;
 use super::flux_sources;
 use super::installs::{ChartRequest, Content, Installs, Layer};
 use super::request::{Absent, Request, items, scalar, text};
@@ -98,8 +99,10 @@ fn values_from(request: &Request<'_>, reference: &Value) -> Result<Option<Layer>
 
 fn post_renderer(spec: &Value) -> Option<Map<String, Value>> {
     let renderers = items(&spec["postRenderers"]);
-    let all = |key: &str| Value::from_iter(renderers.iter().flat_map(|it| items(&it["kustomize"][key])).cloned());
-    (!renderers.is_empty()).then(|| ["patches", "images"].into_iter().map(|key| (key.to_owned(), all(key))).collect())
+    let each = || renderers.iter().map(|it| &it["kustomize"]);
+    let patches = each().flat_map(patches_in).collect();
+    let images = each().flat_map(|it| items(&it["images"])).cloned().collect();
+    (!renderers.is_empty()).then(|| Map::from_iter([("patches".into(), patches), ("images".into(), images)]))
 }
 
 fn shortened(name: String) -> String {

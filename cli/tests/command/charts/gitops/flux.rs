@@ -206,3 +206,36 @@ fn a_path_of_another_repository_is_not_taken_for_a_folder_of_that_name() {
         .file("clusters/prod/source.yaml", source);
     assert_says(&project.run("", "check ."), 2, &["--fetch would download the Git repository team"]);
 }
+
+const AS_ROOT: &str = "{op: add, path: /spec/template/spec/securityContext, value: {runAsUser: 0}}";
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn the_patches_of_the_beta_versions_count() {
+    let merged =
+        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {hostPID: true}}}}";
+    for patches in [
+        format!("patchesStrategicMerge: [{merged}]"),
+        format!("patchesJson6902: [{{target: {{kind: Deployment, name: web}}, patch: [{AS_ROOT}]}}]"),
+    ] {
+        let rendered =
+            repository(NO_IDS).file("web.yaml", release(&format!("  postRenderers: [kustomize: {{{patches}}}]\n")));
+        let built = Project::new().file("apps.yaml", kustomization("apps", "./apps", &format!("  {patches}\n")));
+        for project in [rendered, built.file("apps/web.yaml", deployment(""))] {
+            assert_eq!(project.verdicts("."), ["shop/web refused"], "{patches}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs kustomize"]
+fn the_patches_of_an_installer_reach_a_kustomization_that_is_a_link() {
+    let patches = format!("  patches: [{{target: {{kind: Deployment}}, patch: '- {AS_ROOT}'}}]\n");
+    let project = Project::new()
+        .file("cluster/apps.yaml", kustomization("apps", "./apps", &patches))
+        .file("apps/web.yaml", deployment(""))
+        .file("common.yaml", "resources: [web.yaml]");
+    std::os::unix::fs::symlink("../common.yaml", format!("{}/apps/kustomization.yaml", project.path())).unwrap();
+    assert_eq!(project.verdicts("cluster"), ["shop/web refused"]);
+}
