@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clusterfit_policy::settings::Platform;
@@ -9,11 +10,12 @@ use similar::TextDiff;
 
 use super::exit::Exit;
 use super::flags::{Common, Loaded};
+use crate::cure::Foreign;
 use crate::cure::templates::patch_chart;
 use crate::cure::values::Criteria;
 use crate::judge::Installation;
 use crate::read::Reach;
-use crate::text::{Drafts, print, real_path, say};
+use crate::text::{Drafts, Source, print, real_path, say};
 use crate::tools::write;
 use crate::trace::{by_chart, trace, without_repeats};
 
@@ -40,7 +42,10 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: b
         }
     }
     ensure!(!by_folder.is_empty(), "--format patch needs the folder of a chart that has workloads");
-    let files = by_folder.values().map(|releases| patch_chart(releases)).collect::<Result<Vec<_>>>()?.concat();
+    let mut patches = by_folder.values().map(|releases| patch_chart(releases)).collect::<Result<Vec<_>>>()?;
+    let is_any = patches.iter().any(|files| !files.is_empty());
+    patches.retain(|files| !writes || may_edit(files, &common.paths));
+    let files = patches.concat();
 
     let drafts = Drafts::of(files.iter().map(|(_, new)| new));
     let patched = Installation::of(common.gather(&common.paths, options, &drafts, Reach::Tested)?);
@@ -64,11 +69,22 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: b
             )?;
         }
     }
-    if files.is_empty() {
+    if !is_any {
         say("no template writes an ID that can be left out on OpenShift");
-    } else {
+    } else if !files.is_empty() {
         say("without OpenShift the result renders as before, byte for byte");
         say(FIRST_INSTALL);
     }
     Ok(gate.report_leftovers(&mut left, "not cured by the patch"))
+}
+
+/// A chart's patch is proven as a whole, so it is written whole or not at all.
+fn may_edit(files: &[(Arc<Source>, Source)], named: &[PathBuf]) -> bool {
+    let foreign = files.iter().find_map(|(old, _)| Some((&old.name, Foreign::of_source(old, named)?.reason())));
+    if let Some((name, reason)) = foreign {
+        say(format_args!(
+            "note: {name} and its chart are left as they are, because {reason}. Without --write you get the diff."
+        ));
+    }
+    foreign.is_none()
 }

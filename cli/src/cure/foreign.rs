@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::model::File;
+use crate::model::{File, Role};
 use crate::text::{Patterns, Repository, Source, real_path};
 use crate::tools::IgnoreRules;
 
@@ -45,6 +45,24 @@ impl Foreign {
             None => Some(Self::Linked),
             Some(root) if root == real => None,
             Some(root) => Self::below(&root, &real, &file.source),
+        }
+    }
+
+    /// The same for any text, such as a template or a values file.
+    pub fn of_source(source: &Arc<Source>, named: &[PathBuf]) -> Option<Self> {
+        let bare = File { source: source.clone(), manifests: Vec::new(), role: Role::Plain, home: None };
+        Self::on_disk(&File::parse(Source::clone(source)).unwrap_or(bare), named)
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Signed => "SOPS has signed all of it, and would not open it after any edit",
+            Self::Linked => "it is outside what you named, or a link leads there",
+            Self::Ignored => "Git ignores it, so an edit could not be undone",
+            Self::Vendored => "it is a copy of someone else's file",
+            Self::Generated => "a program writes it, so change what it is made from",
+            Self::Unpatched => "a kustomization that was not built may give it other IDs or volumes",
+            Self::Stray => "the kustomization beside it does not use it",
         }
     }
 
@@ -88,21 +106,13 @@ fn is_marked(file: &Path, attribute: &str) -> bool {
 
 impl Display for Foreign {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const OR_NAME: &str = "To edit it all the same, name the file.";
-        match self {
-            Self::Signed => f.write_str(
-                "SOPS has signed all of it, and would not open it after any edit. Make the change with `sops edit`.",
-            ),
-            Self::Linked => {
-                f.write_str("it is outside what you named, or a link leads there. Name its target to edit it.")
-            }
-            Self::Ignored => write!(f, "Git ignores it, so an edit could not be undone. {OR_NAME}"),
-            Self::Vendored => write!(f, "it is a copy of someone else's file. Use --format kustomize. {OR_NAME}"),
-            Self::Generated => write!(f, "a program writes it, so change what it is made from. {OR_NAME}"),
-            Self::Unpatched => {
-                write!(f, "a kustomization that was not built may give it other IDs or volumes. {OR_NAME}")
-            }
-            Self::Stray => f.write_str("the kustomization beside it does not use it. Use --write, or name the file."),
-        }
+        let way_out = match self {
+            Self::Signed => "Make the change with `sops edit`.",
+            Self::Linked => "Name its target to edit it.",
+            Self::Vendored => "Use --format kustomize. To edit it all the same, name the file.",
+            Self::Ignored | Self::Generated | Self::Unpatched => "To edit it all the same, name the file.",
+            Self::Stray => "Use --write, or name the file.",
+        };
+        write!(f, "{}. {way_out}", self.reason())
     }
 }

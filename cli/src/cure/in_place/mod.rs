@@ -15,7 +15,7 @@ use self::subject::{State, Subject};
 pub use self::subject::{Wish, WishedFor};
 use self::ways::Write;
 use super::foreign::Foreign;
-use crate::model::{File, Judged, Role};
+use crate::model::Judged;
 use crate::read::{Sources, Unjudged};
 use crate::text::yaml::Spot;
 use crate::text::{Drafts, Source, real_path};
@@ -71,8 +71,7 @@ fn leave_foreign_files(subjects: &mut [Subject<'_>], named: &[PathBuf], unjudged
             return Some(format!("something that was not judged also reads {}", source.name));
         }
         let find = || {
-            let bare = File { source: source.clone(), manifests: Vec::new(), role: Role::Plain, home: None };
-            let objection = Foreign::on_disk(&File::parse(Source::clone(source)).unwrap_or(bare), named);
+            let objection = Foreign::of_source(source, named);
             let is_on_disk = source.path.as_ref().is_some_and(|path| path.is_file());
             let objection = objection.map(|it| it.to_string()).or((!is_on_disk).then(|| "it is no file".into()));
             objection.map(|it| format!("{} is left as it is, because {}", source.name, it.trim_end_matches('.')))

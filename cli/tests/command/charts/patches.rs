@@ -64,3 +64,16 @@ fn a_chart_is_also_judged_with_its_test_values() {
     assert_says(&project.run("helm", "fix --format patch --write shop"), 0, &["cache.yaml"]);
     assert_says(&project.run("helm", "check shop"), 0, &["2 admitted"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_vendored_chart_is_patched_only_when_it_is_named() {
+    let project = Project::with_chart("{}", LITERAL).chart("vendor/db", "{}", LITERAL);
+    assert_says(
+        &project.run("helm", "fix --format patch --write ."),
+        0,
+        &["shop/templates/web.yaml", "someone else's"],
+    );
+    assert_eq!(project.read("vendor/db/templates/web.yaml"), workload("db", LITERAL));
+    assert_says(&project.run("helm", "fix --format patch --write vendor/db"), 0, &["patched: vendor/db/templates"]);
+}
