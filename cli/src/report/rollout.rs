@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use clap::builder::styling::Style;
+use clusterfit_policy::model::claim::{ANY_RANGE, RANGE_MARK};
 use clusterfit_policy::model::namespace::MODE_LABEL;
 use clusterfit_policy::text::{Shown, is_invisible, list};
 
@@ -69,6 +70,7 @@ fn table(workloads: &[Forecast]) -> String {
             Keeping::Grant { scc, .. } => format!("{} and a pin", Shown(scc)),
             Keeping::Nothing => "-".to_owned(),
             Keeping::CannotChange | Keeping::NoGrant { .. } => "nothing".to_owned(),
+            Keeping::UnmarkedClaim { .. } => "a mark".to_owned(),
             Keeping::Exemption => "an exemption".to_owned(),
         }),
     ];
@@ -91,6 +93,13 @@ fn remark(Forecast { object, keeping, installer, .. }: &Forecast) -> Option<(&'s
             "blocked",
             format!(
                 "The cluster needs {object}, which must not wait for the policy. Label this namespace {MODE_LABEL}=exempt."
+            ),
+        ),
+        Keeping::UnmarkedClaim { claim } => (
+            "blocked",
+            format!(
+                "No Pod of {object} shows whose data claim {} holds. If it is this namespace's, annotate the claim with {RANGE_MARK}={ANY_RANGE}.",
+                Shown(claim)
             ),
         ),
         Keeping::NoGrant { cure: Some(cure) } => (

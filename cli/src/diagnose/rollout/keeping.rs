@@ -15,6 +15,8 @@ use crate::model::{Cure, InPod, Options, Pod, Repairs, STAND_IN_UID, Storage};
 use crate::text::json_patch::difference;
 use crate::text::spliced;
 
+const NEEDED_BY_THE_CLUSTER: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
+
 struct Subject<'s> {
     position: usize,
     family: &'s Family,
@@ -36,7 +38,7 @@ pub(super) fn forecasts(
         let subject = Subject { position, family, today, spec, pod: ruling.pod.clone() };
         let mut forecast = subject.forecast(&ruling);
         unchecked.append(&mut ruling.unanswered);
-        if subject.spec.priority_class_name.as_ref().is_some_and(|name| name.ends_with("-critical")) {
+        if subject.spec.priority_class_name.as_deref().is_some_and(|name| NEEDED_BY_THE_CLUSTER.contains(&name)) {
             forecast.keeping = Keeping::Exemption;
         } else if options.platform == Platform::OpenShift {
             // OpenShift has judged these pods all along, so the label changes none of them.

@@ -52,7 +52,7 @@ pub fn plan(cluster: &Cluster, namespace: Option<&str>, mut options: Options, sh
         let mode = mode_of(&object).unwrap_or(Mode::Warn);
         let range = object["metadata"]["annotations"][RANGE_ANNOTATION].as_str().unwrap_or_default();
         let mut workloads = by_namespace.remove(&namespace).unwrap_or_default();
-        workloads.iter_mut().for_each(|it| marks.review(it, &namespace, IdRange::parse_block(range)));
+        marks.review(&mut workloads, &namespace, IdRange::parse_block(range));
         let is_safe = unchecked.is_empty() && !workloads.iter().any(Forecast::is_blocked);
         let mut commands = commands::preparing(&namespace, range, &workloads, shell, &options.existing);
         let is_due = is_safe && mode != Mode::Enforce;

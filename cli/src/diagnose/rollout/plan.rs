@@ -57,7 +57,7 @@ impl Keeping {
 
 impl Forecast {
     pub fn is_blocked(&self) -> bool {
-        matches!(self.keeping, Keeping::CannotChange | Keeping::NoGrant { .. } | Keeping::Exemption)
+        !matches!(self.keeping, Keeping::Nothing | Keeping::Grant { .. })
     }
 }
 
@@ -87,6 +87,8 @@ pub enum Keeping {
     CannotChange,
     /// Its priority class says that the cluster needs it, and so may our server, to come back after an outage.
     Exemption,
+    /// It names the namespace's IDs, but has no Pod to show that this claim's data is theirs.
+    UnmarkedClaim { claim: String },
     /// With the best cure that is left.
     NoGrant {
         #[serde(skip)]

@@ -133,3 +133,23 @@ fn a_namespace_that_the_cluster_needs_is_not_to_be_enforced() {
     );
     assert_eq!((&plan["workloads"][0]["keeping"]["by"], commands(&plan)), (&json!("exemption"), Vec::new()));
 }
+
+#[test]
+fn a_priority_class_of_the_users_own_needs_no_exemption() {
+    let server = on_kubernetes([workload("Deployment", "web", json!({ "priorityClassName": "business-critical" }))]);
+    assert_eq!(commands(&plan(&server, 0)).last(), Some(&LABEL));
+}
+
+#[test]
+fn there_is_no_label_while_a_workload_without_pods_would_lose_its_claim() {
+    let own = json!({ "securityContext": { "runAsUser": 1_000_750_000, "fsGroup": 1_000_750_000 } });
+    let volumes = json!({ "volumes": [{ "name": "data", "persistentVolumeClaim": { "claimName": "data-web-0" } }] });
+    let idle = workload("Deployment", "backup", with(own.clone(), volumes));
+    let [database, pod, claim] = database(own, Value::Null);
+    for without_pods in [&idle, &database] {
+        let blocked = plan(&on_kubernetes([without_pods.clone(), claim.clone()]), 1);
+        let keeping = json!({ "by": "unmarked-claim", "claim": "data-web-0" });
+        assert_eq!((&blocked["workloads"][0]["keeping"], commands(&blocked)), (&keeping, Vec::new()));
+    }
+    assert!(matches!(commands(&plan(&on_kubernetes([idle, database, pod, claim]), 0))[..], [_mark, LABEL]));
+}
