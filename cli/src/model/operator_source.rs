@@ -45,7 +45,7 @@ pub struct GoKind {
     pub package: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IdField {
     RunAsUser,
     RunAsGroup,

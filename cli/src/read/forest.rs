@@ -8,12 +8,13 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::authorship::Authorship;
-use super::charts::{Chart, descendants, last_name};
+use super::charts::Chart;
 use super::gitops::Peer;
 use super::load::Loaded;
 use super::rivals::environments_in;
 use crate::model::{Identity, Manifest, Place, Role, Written};
 use crate::text::real_path;
+use crate::text::tree::{descendants, last_name};
 use crate::text::yaml::{Node, Spot};
 
 /// The kinds that installers refer to, besides Flux's sources.

@@ -7,13 +7,11 @@ use anyhow::{Context, Result, ensure};
 use clusterfit_policy::json::Path;
 use clusterfit_policy::text::Shown;
 
-use super::charts::{
-    Chart, DEFAULT_NAME, Installer, Location, PostRenderer, Purpose, Release, Shelf, ValuesLayer, put,
-    without_null_members,
-};
+use super::charts::{Chart, DEFAULT_NAME, Installer, Location, PostRenderer, Purpose, Release, Shelf, ValuesLayer};
 use super::kustomization::Kustomization;
 use super::overlay::{Builder, Import, Recipe};
 use crate::model::{File, Manifest, POST_RENDERER_ANNOTATION, Place, UNNAMED_NAMESPACE};
+use crate::text::tree::{put, without_null_members};
 use crate::text::yaml::{Node, Spot};
 use crate::text::{Repository, Source};
 use crate::tools::Wanted;

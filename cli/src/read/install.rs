@@ -8,7 +8,7 @@ use clusterfit_policy::text::Shown;
 use ignore::WalkBuilder;
 use serde_json::{Map, Value, json};
 
-use super::charts::{Chart, Installer, NO_VALUES, PostRenderer, Purpose, Release, ValuesLayer, merge};
+use super::charts::{Chart, Installer, NO_VALUES, PostRenderer, Purpose, Release, ValuesLayer};
 use super::gitops::{ChartRequest, Content, Installs, Layer, OverlayRequest};
 use super::inflation::post_renderer;
 use super::kustomization::{Kustomization, file_in};
@@ -16,6 +16,7 @@ use super::load::{Loaded, Loader};
 use super::manifests::looks_like_manifest;
 use super::overlay::{Import, Recipe};
 use crate::model::{File, Place, Role, UNNAMED_NAMESPACE};
+use crate::text::tree::merge;
 use crate::text::{Repository, Source, yaml};
 use crate::tools::PrivateFolder;
 

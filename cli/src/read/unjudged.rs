@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
-use super::charts::{descendants, last_name};
 use crate::model::Place;
 use crate::text::real_path;
+use crate::text::tree::{descendants, last_name};
 use crate::text::yaml::Spot;
 
 #[derive(Default)]

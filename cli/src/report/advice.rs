@@ -5,7 +5,7 @@ use clusterfit_policy::text::list;
 
 use super::values::fix_command;
 use crate::model::{Advice, BeyondValues, Dependency, Trace};
-use crate::read::charts::last_name;
+use crate::text::tree::last_name;
 
 const PIN: &str = "With --live or --cluster, the values can hold an ID from the namespace's range";
 

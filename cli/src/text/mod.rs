@@ -11,7 +11,9 @@ mod patterns;
 mod repository;
 pub mod secrets;
 mod source;
+pub mod template;
 pub mod terminal;
+pub mod tree;
 pub mod yaml;
 
 pub use self::batches::BATCH;

@@ -9,7 +9,8 @@ use serde_json::json;
 use super::probe::{Probe, ValueOrigin};
 use super::templates::Author;
 use crate::model::{Advice, BeyondValues, Dependency, Judged, Place, Stage, Trace, Verdict};
-use crate::read::charts::{Chart, Field, Installer, ObjectKey, Package, names, spelled};
+use crate::read::charts::{Chart, Field, Installer, ObjectKey, Package, spelled};
+use crate::text::tree::names;
 
 /// `objects` are the chart's own. The advice is what holds if the search finds no values for them.
 pub fn trace_chart(chart: &Chart, objects: &mut [&mut Judged<'_>]) {

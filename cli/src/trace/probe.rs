@@ -7,7 +7,8 @@ use clusterfit_policy::json::Path;
 use serde_json::Value;
 
 use super::templates::{Author, references};
-use crate::read::charts::{Chart, Field, Rendering, ValuesEdit, descendants, is_visible, last_name, names};
+use crate::read::charts::{Chart, Field, Rendering, ValuesEdit, is_visible};
+use crate::text::tree::{descendants, last_name, names};
 
 /// Marks count up from here. They pass for IDs and ports, and Helm prints them without an exponent.
 const FIRST_MARK: usize = 41_300;

@@ -8,8 +8,9 @@ use clusterfit_policy::json::{Path, Step};
 
 use super::outline::{end_of_item, keys_around};
 use crate::model::{ChartTemplate, Manifest, Place};
-use crate::read::charts::{ObjectKey, Package, is_global, last_name};
-use crate::text::Source;
+use crate::read::charts::{ObjectKey, Package, is_global};
+use crate::text::tree::last_name;
+use crate::text::{Source, template};
 
 /// How far the calls that lead to a helper are followed. A helper may call itself.
 const MAX_CALLS: usize = 4;
@@ -165,10 +166,9 @@ fn has_word(text: &str, word: &str) -> bool {
     text.split([' ', '"', '\'', ',', '[', ']', '{', '}', '(', ')']).any(|found| found == word)
 }
 
-/// What stands between each `{{` and `}}`.
-pub fn actions(text: &str) -> impl Iterator<Item = &str> {
-    let inside = text.split("{{").skip(1).filter_map(|rest| rest.split_once("}}"));
-    inside.map(|(action, _)| action.trim_matches('-').trim()).filter(|action| !action.starts_with("/*"))
+/// The code of each action.
+fn actions(text: &str) -> impl Iterator<Item = &str> {
+    template::actions(text).filter_map(|action| Some(&text[action.code()?]))
 }
 
 /// The keys that a piece of a template reads from `.Values`, in a chart whose values are under `prefix`.

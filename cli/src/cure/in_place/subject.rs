@@ -10,8 +10,9 @@ use super::ways::{self, Slot, Way};
 use crate::model::{File, Judged, Manifest, Role, Written};
 use crate::read::Sources;
 use crate::read::authorship::Authorship;
-use crate::read::charts::{Chart, LastWord, descendants, put};
+use crate::read::charts::{Chart, LastWord};
 use crate::text::edited;
+use crate::text::tree::{descendants, put};
 
 pub struct Wish<'w> {
     pub of: WishedFor<'w>,

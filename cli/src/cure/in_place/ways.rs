@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::cure::patch::Patch;
 use crate::model::{Manifest, Written};
 use crate::read::authorship::counterpart;
-use crate::read::charts::{Chart, Installer, LastWord, put, spelled};
+use crate::read::charts::{Chart, Installer, LastWord, spelled};
+use crate::text::tree::put;
 use crate::text::yaml::{Node, Spot, SpotChange, SpotId};
 use crate::text::{edited, to_json};
 

@@ -1,6 +1,5 @@
 //! Edits a chart's own templates, so that its IDs apply everywhere but on OpenShift.
 
-mod lexer;
 mod patch;
 mod sites;
 

@@ -9,11 +9,12 @@ use clusterfit_policy::settings::RepairKind;
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
-use super::sites::{Form, ID_FIELDS, MARK_FIELD, Site, sites_in};
+use super::sites::{Form, MARK_FIELD, Site, sites_in};
 use crate::cure::values::{Criteria, JudgedRendering};
-use crate::model::Repairs;
-use crate::read::charts::{Chart, Prepared, Rendering, descendants, last_name};
+use crate::model::{IdField, Repairs};
+use crate::read::charts::{Chart, Prepared, Rendering};
 use crate::text::Source;
+use crate::text::tree::{descendants, last_name};
 use crate::text::yaml::print;
 
 /// Marks count up from here. They pass for IDs, and Helm prints them without an exponent.
@@ -23,7 +24,7 @@ const VALUES_KEY: &str = "ids";
 const VALUES_COMMENT: &str = "# The IDs of the pods. They are left out on OpenShift, which assigns its own.";
 
 /// By the position of a site, the fields that it is to leave out.
-type Choice = BTreeMap<usize, BTreeSet<&'static str>>;
+type Choice = BTreeMap<usize, BTreeSet<IdField>>;
 
 /// One set of values that the chart is installed or tested with.
 struct Variant<'v> {
@@ -91,14 +92,14 @@ impl Patcher<'_> {
         let uses = self.variants.par_iter().map(|it| Ok(self.uses(it, &it.chart.render_from(&marked, true)?)));
         let uses = uses.collect::<Result<Vec<_>>>()?.concat();
         let mut choice = Choice::new();
-        for (site, field, _) in uses.iter().filter(|(site, field, _)| !uses.contains(&(*site, field, false))) {
-            choice.entry(*site).or_default().insert(field);
+        for (site, field, _) in uses.iter().filter(|(site, field, _)| !uses.contains(&(*site, *field, false))) {
+            choice.entry(*site).or_default().insert(*field);
         }
         Ok(choice)
     }
 
     /// For each ID that a site writes: the site, the field, and whether it is to go.
-    fn uses(&self, Variant { judged, .. }: &Variant<'_>, marked: &Rendering) -> Vec<(usize, &'static str, bool)> {
+    fn uses(&self, Variant { judged, .. }: &Variant<'_>, marked: &Rendering) -> Vec<(usize, IdField, bool)> {
         let mut uses = Vec::new();
         for key in marked.keys() {
             let repairs = judged.workloads.get(key).map_or(&[][..], |workload| &workload.repairs);
@@ -112,19 +113,20 @@ impl Patcher<'_> {
                 let position = value.as_u64().and_then(|mark| usize::try_from(mark).ok()?.checked_sub(FIRST_MARK));
                 let Some((position, site)) = position.and_then(|at| Some((at, self.sites.get(at)?))) else { continue };
                 let (fields, map) = match &site.form {
-                    Form::Copy if last_name(&path) == MARK_FIELD => (&ID_FIELDS[..], path.ancestor(1)),
-                    Form::Line { field, .. } => {
-                        (std::slice::from_ref(field), path.ancestor(if *field == "supplementalGroups" { 2 } else { 1 }))
-                    }
+                    Form::Copy if last_name(&path) == MARK_FIELD => (&IdField::ALL[..], path.ancestor(1)),
+                    Form::Line { field, .. } => (
+                        std::slice::from_ref(field),
+                        path.ancestor(if *field == IdField::SupplementalGroups { 2 } else { 1 }),
+                    ),
                     Form::Copy => continue,
                 };
                 for field in fields {
-                    let path = map.clone().key(*field);
+                    let path = map.clone().key(field.key());
                     if let Some(id) = judged.rendering.value(key, &path) {
                         uses.push((
                             position,
                             *field,
-                            is_removed(&path) || (*field == "runAsGroup" && drops_uid && id != 0),
+                            is_removed(&path) || (*field == IdField::RunAsGroup && drops_uid && id != 0),
                         ));
                     }
                 }

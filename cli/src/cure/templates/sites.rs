@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::lexer::{Action, Token, actions};
-use crate::model::Place;
+use crate::model::{IdField, Place};
 use crate::text::Source;
+use crate::text::template::{Action, Token, actions};
 
-pub const ID_FIELDS: [&str; 4] = ["runAsUser", "runAsGroup", "fsGroup", "supplementalGroups"];
 /// A member that no chart knows, so it shows where a map is copied to.
 pub const MARK_FIELD: &str = "clusterfitSite";
 const PRINTERS: [&str; 5] = ["toYaml", "toJson", "toPrettyJson", "mustToJson", "mustToYaml"];
@@ -15,7 +14,7 @@ const ON_OPENSHIFT: &str = r#".Capabilities.APIVersions.Has "security.openshift.
 
 pub enum Form {
     /// A line such as `runAsUser: 1001`. `value` is what follows the colon, without a comment.
-    Line { field: &'static str, value: Range<usize> },
+    Line { field: IdField, value: Range<usize> },
     /// A map that is printed whole, as in `toYaml .Values.securityContext`.
     Copy,
 }
@@ -32,7 +31,7 @@ pub struct Site {
 
 pub fn sites_in(file: &str, source: &Source) -> Vec<Site> {
     let text = &source.text;
-    let actions = actions(text).unwrap_or_default();
+    let actions = Vec::from_iter(actions(text));
     let site = |span: Range<usize>, form| Site {
         file: file.to_owned(),
         root: root_at(text, &actions, span.start),
@@ -42,7 +41,7 @@ pub fn sites_in(file: &str, source: &Source) -> Vec<Site> {
     let is_in_action = |at: usize| actions.iter().any(|action| action.span.start < at && at < action.span.end);
     let line = |(start, line): (usize, &str)| {
         let (key, rest) = line.split_once(": ")?;
-        let field = ID_FIELDS.into_iter().find(|field| *field == key)?;
+        let field = IdField::ALL.into_iter().find(|field| field.key() == key)?;
         let (value, end) = (rest.split(" #").next()?.trim(), start + line.len());
         let value_start = end - rest.trim_start().len();
         let form = Form::Line { field, value: value_start..value_start + value.len() };
@@ -89,7 +88,7 @@ impl Site {
     /// A number that is written out.
     pub fn literal(&self, text: &str) -> Option<(&'static str, u32)> {
         let Form::Line { field, value } = &self.form else { return None };
-        Some((field, text[value.clone()].parse().ok()?))
+        Some((field.key(), text[value.clone()].parse().ok()?))
     }
 
     /// As one operand.
@@ -101,8 +100,8 @@ impl Site {
     /// With which a rendering shows where it goes.
     pub fn marked(&self, text: &str, mark: usize) -> String {
         match &self.form {
-            Form::Line { field: "supplementalGroups", .. } => format!("supplementalGroups: [{mark}]"),
-            Form::Line { field, .. } => format!("{field}: {mark}"),
+            Form::Line { field: IdField::SupplementalGroups, .. } => format!("supplementalGroups: [{mark}]"),
+            Form::Line { field, .. } => format!("{}: {mark}", field.key()),
             Form::Copy => {
                 format!(r#"(merge (dict "{MARK_FIELD}" {mark}) ({} | default dict))"#, self.expression(text))
             }
@@ -110,7 +109,7 @@ impl Site {
     }
 
     /// With these fields left out on OpenShift. `key` is the value that takes the place of a literal.
-    pub fn guarded(&self, source: &Source, fields: &BTreeSet<&str>, key: Option<&str>) -> String {
+    pub fn guarded(&self, source: &Source, fields: &BTreeSet<IdField>, key: Option<&str>) -> String {
         let (Self { root, span, .. }, text) = (self, &source.text);
         let written = &text[span.clone()];
         match &self.form {
@@ -128,7 +127,7 @@ impl Site {
             }
             Form::Copy => {
                 let written = self.expression(text);
-                let names = Vec::from_iter(fields.iter().map(|field| format!("\"{field}\""))).join(" ");
+                let names = Vec::from_iter(fields.iter().map(|field| format!("\"{}\"", field.key()))).join(" ");
                 format!("(ternary (omit ({written} | default dict) {names}) {written} ({root}{ON_OPENSHIFT}))")
             }
         }

@@ -14,7 +14,8 @@ use super::renderings::{MAX_RENDERS, Renderings};
 use super::search::{Progress, Search};
 use super::switches;
 use crate::model::{ChartValues, STAND_IN_UID, ValueChange, ValuesLoss};
-use crate::read::charts::{Chart, ObjectKey, descendants};
+use crate::read::charts::{Chart, ObjectKey};
+use crate::text::tree::descendants;
 use crate::trace::openshift_apis;
 
 const SWITCHES_TRIED: usize = 12;

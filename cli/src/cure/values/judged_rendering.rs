@@ -17,7 +17,8 @@ use crate::judge::running::misses_its_uid;
 use crate::model::{
     Admission, Chore, Hardening, Ids, InPod, Input, Judged, Manifest, Options, Pod, Repairs, Report, Storage, Verdict,
 };
-use crate::read::charts::{Field, ObjectKey, Rendering, last_name};
+use crate::read::charts::{Field, ObjectKey, Rendering};
+use crate::text::tree::last_name;
 
 pub struct JudgedRendering {
     pub rendering: Arc<Rendering>,

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use super::judged_rendering::JudgedRendering;
 use crate::model::Verdict;
-use crate::read::charts::{Field, ValuesEdit, descendants, is_global, is_visible, last_name, put, without_nulls};
+use crate::read::charts::{Field, ValuesEdit, is_global, is_visible};
 use crate::text::to_json;
+use crate::text::tree::{descendants, last_name, put, without_nulls};
 use crate::trace::{Author, Probe, ValueOrigin, all_actions, references};
 
 /// How many of the conditions around a field are tried.

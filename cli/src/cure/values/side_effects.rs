@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use clusterfit_policy::json::Path;
 use serde_json::Value;
 
-use crate::read::charts::{Field, Rendering, last_name};
+use crate::read::charts::{Field, Rendering};
+use crate::text::tree::last_name;
 
 /// The fields that differ, apart from those that say who a pod runs as. Secrets are mostly drawn at random.
 pub fn between(before: &Rendering, after: &Rendering) -> BTreeSet<Field> {

@@ -4,7 +4,8 @@ use clusterfit_policy::json::Path;
 use serde_json::Value;
 
 use super::judged_rendering::JudgedRendering;
-use crate::read::charts::{Chart, ValuesEdit, descendants, is_visible, last_name, names, spelled};
+use crate::read::charts::{Chart, ValuesEdit, is_visible, spelled};
+use crate::text::tree::{descendants, last_name, names};
 use crate::trace::{Author, all_actions, references};
 
 #[derive(Clone, PartialEq)]

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use clusterfit_policy::json::{Keys, Path, ReadError, Reader, Step};
+use clusterfit_policy::json::{Keys, Path, ReadError, Reader};
 use clusterfit_policy::model::spec::PodSpec;
 use serde_json::{Value, json};
 
 use super::field::Field;
 use crate::model::Origin;
+use crate::text::tree::put;
 
 /// The fields of a pod spec that admission reads, apart from its lists.
 const POD_FIELDS: [&str; 8] = [
@@ -82,13 +83,7 @@ impl Draft {
 
     /// Writes nothing below a value of the wrong type, which [`Self::check`] then reports.
     fn put(&mut self, path: &Path, value: Value) {
-        let slot = path.steps().iter().try_fold(&mut self.workload, |parent, step| match step {
-            Step::Key(key) => (parent.is_object() || parent.is_null()).then(|| &mut parent[key.as_ref()]),
-            Step::Index(index) => parent.get_mut(index),
-        });
-        if let Some(slot) = slot {
-            *slot = value;
-        }
+        put(&mut self.workload, path, value);
     }
 
     /// An absent field replaces nothing, but it is where a repair would write.

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clusterfit_policy::json::{Edit, Path, Step};
+use clusterfit_policy::json::{Edit, Path};
 use clusterfit_policy::{self as engine, Finding, Outcome, Rule};
 
 use super::draft::lead_back;
 use super::reading::{CHECK_THE_PODS, not_judged};
 use super::stand_in::is_in_pod;
 use crate::model::{Admission, Cure, Judged, Origin, Proof, Report, Verdict};
+use crate::text::tree::last_name;
 
 type Origins = BTreeMap<Path, Origin>;
 
@@ -83,7 +84,7 @@ fn lead_report_back(origins: &Origins, report: &mut Report) {
     }
 
     // Few operators have a field for a user namespace.
-    if !origins.keys().any(|path| matches!(path.steps().last(), Some(Step::Key(key)) if key == "hostUsers")) {
+    if !origins.keys().any(|path| last_name(path) == "hostUsers") {
         report.cures.retain(|cure| !matches!(cure.of_admission(), Some(engine::Cure::UserNamespace { .. })));
     }
     for cure in &mut report.cures {

@@ -19,7 +19,6 @@ mod subject;
 mod unknown;
 mod unmapped;
 
-use clusterfit_policy::json::Step;
 use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::{self as engine, Edit, Outcome, Rule};
 
@@ -31,6 +30,7 @@ use self::review::Review;
 pub use self::subject::{Stages, Subject};
 use super::prover::Prover;
 use crate::model::{Admission, Cure, Judged, Options, Report, Verdict};
+use crate::text::tree::last_name;
 
 /// What `fix` should say about an object that it repairs: whether the repair was checked
 /// against the images, and whether the repaired manifest still starts on plain Kubernetes.
@@ -105,7 +105,7 @@ pub(crate) fn review(object: &mut Judged<'_>, prover: &Prover<'_, '_>) {
         refusal.cures.first_mut().into_iter().for_each(|repair| repair.losses.append(&mut caveats.losses));
     }
     let removes_uid = |cure: &&mut Cure| {
-        let is_uid = |edit: &Edit| edit.path.steps().last() == Some(&Step::Key("runAsUser".into()));
+        let is_uid = |edit: &Edit| last_name(&edit.path) == "runAsUser";
         matches!(cure.of_admission(), Some(removal @ engine::Cure::Remove { .. }) if removal.edits().iter().any(is_uid))
     };
     let repairs_made = usize::from(object.verdict == Verdict::Repairable);

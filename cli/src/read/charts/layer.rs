@@ -7,6 +7,7 @@ use clusterfit_policy::json::Path;
 use serde_json::{Map, Value};
 
 use crate::model::Place;
+use crate::text::tree::merge;
 use crate::text::yaml::{self, Data, Spot};
 use crate::text::{Source, make_place};
 
@@ -72,15 +73,5 @@ impl ValuesLayer {
         self.value.pointer(&key.pointer()).filter(|value| !(is_set && value.is_null()))?;
         let written = self.spots.iter().map(|spot| spot.at(key)).find(|spot| spot.node().is_some());
         written.as_ref().map(Place::of).or(self.place.clone())
-    }
-}
-
-/// As Helm merges values files.
-pub fn merge(below: &mut Value, above: Value) {
-    match (below, above) {
-        (Value::Object(below), Value::Object(above)) => {
-            above.into_iter().for_each(|(key, value)| merge(below.entry(key).or_insert(Value::Null), value));
-        }
-        (below, above) => *below = above,
     }
 }

@@ -13,12 +13,9 @@ mod shelf;
 mod values;
 
 pub use self::chart::Chart;
-pub use self::layer::{ValuesLayer, merge};
+pub use self::layer::ValuesLayer;
 pub use self::package::{ChartFolder, Package, is_archive, is_in_registry};
 pub use self::release::{DEFAULT_NAME, HelmFlags, Installer, LastWord, PostRenderer, Purpose, Release};
 pub use self::rendering::{Field, ObjectKey, Rendering};
 pub use self::shelf::{Location, Prepared, Shelf};
-pub use self::values::{
-    NO_VALUES, ValuesEdit, assignment, descendants, is_global, is_visible, last_name, names, put, round_trip, spelled,
-    without_null_members, without_nulls,
-};
+pub use self::values::{NO_VALUES, ValuesEdit, assignment, is_global, is_visible, round_trip, spelled};

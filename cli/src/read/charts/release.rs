@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::contents::{Contents, Packed};
 use super::layer::ValuesLayer;
-use super::values::{descendants, names};
 use crate::model::{File, Manifest, Options, Place, UNNAMED_NAMESPACE, Written};
 use crate::text::Drafts;
 use crate::text::secrets::{Secrets, names_a_secret};
+use crate::text::tree::{descendants, names};
 use crate::text::yaml::Spot;
 use crate::tools::helm::{Assignment, Helm, Mode, Template};
 

@@ -8,10 +8,11 @@ use anyhow::{Result, ensure};
 use clusterfit_policy::json::{Path, Step};
 use serde_json::{Map, Value};
 
-use super::layer::{ValuesLayer, merge};
+use super::layer::ValuesLayer;
 use super::package::Package;
 use crate::model::Place;
 use crate::text::Source;
+use crate::text::tree::{descendants, merge, names, put, without_null_members, without_nulls};
 use crate::text::yaml;
 use crate::tools::helm::Assignment;
 
@@ -162,17 +163,6 @@ impl Values {
     }
 }
 
-/// Sets a value, and makes the maps that lead to it.
-pub fn put(root: &mut Value, key: &Path, value: Value) {
-    let slot = key.steps().iter().try_fold(root, |parent, step| match step {
-        Step::Key(name) => (parent.is_object() || parent.is_null()).then(|| &mut parent[name.as_ref()]),
-        Step::Index(index) => parent.get_mut(index),
-    });
-    if let Some(slot) = slot {
-        *slot = value;
-    }
-}
-
 /// Helm merges maps and replaces lists, so a changed list is given whole, without what was removed from it.
 fn difference(old: Option<&Value>, new: Value) -> Option<Value> {
     match new {
@@ -187,43 +177,6 @@ fn difference(old: Option<&Value>, new: Value) -> Option<Value> {
     }
 }
 
-/// Lists stay as they are.
-pub fn without_null_members(mut value: Value) -> Value {
-    if let Value::Object(members) = &mut value {
-        members.retain(|_, member| !member.is_null());
-        members.values_mut().for_each(|member| *member = without_null_members(member.take()));
-    }
-    value
-}
-
-pub fn without_nulls(value: Value) -> Value {
-    let kept = |value: Value| (!value.is_null()).then(|| without_nulls(value));
-    match value {
-        Value::Array(items) => items.into_iter().filter_map(kept).collect(),
-        Value::Object(members) => members.into_iter().filter_map(|(key, value)| Some((key, kept(value)?))).collect(),
-        scalar => scalar,
-    }
-}
-
-/// Every value below this one, and itself, each with its path.
-pub fn descendants(root: &Value) -> Vec<(Path, &Value)> {
-    fn visit<'v>(path: Path, value: &'v Value, found: &mut Vec<(Path, &'v Value)>) {
-        found.push((path.clone(), value));
-        match value {
-            Value::Object(members) => {
-                members.iter().for_each(|(key, it)| visit(path.clone().key(key.clone()), it, found))
-            }
-            Value::Array(items) => {
-                items.iter().enumerate().for_each(|(at, it)| visit(path.clone().index(at), it, found))
-            }
-            _ => {}
-        }
-    }
-    let mut found = Vec::new();
-    visit(Path::default(), root, &mut found);
-    found
-}
-
 pub fn is_global(key: &Path) -> bool {
     names(key).next() == Some(GLOBAL)
 }
@@ -231,18 +184,6 @@ pub fn is_global(key: &Path) -> bool {
 /// Whether the templates of the chart whose values are under `prefix` can read this key.
 pub fn is_visible(key: &Path, prefix: &Path) -> bool {
     is_global(key) || key.steps().starts_with(prefix.steps())
-}
-
-/// The keys of a path, without its indices.
-pub fn names(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
-    path.steps().iter().filter_map(|step| match step {
-        Step::Key(name) => Some(name.as_ref()),
-        Step::Index(_) => None,
-    })
-}
-
-pub fn last_name(path: &Path) -> &str {
-    names(path).next_back().unwrap_or_default()
 }
 
 /// A key as `--set` takes it.

@@ -13,9 +13,10 @@ use super::checkouts::{Checkout, GitSource};
 use super::installs::{ChartRequest, Content, Installs, Layer, OverlayRequest};
 use super::request::{Request, block_in, items, scalar, text};
 use crate::model::Place;
-use crate::read::charts::{LastWord, Location, ValuesLayer, descendants, merge, without_null_members};
+use crate::read::charts::{LastWord, Location, ValuesLayer};
 use crate::read::kustomization::{file_in, is_named_as_one};
 use crate::text::Repository;
+use crate::text::tree::{descendants, merge, without_null_members};
 use crate::text::yaml::{self, Spot};
 use crate::tools::helm::{Assignment, Remote};
 

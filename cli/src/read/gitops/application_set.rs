@@ -13,7 +13,8 @@ use walkdir::WalkDir;
 use super::application::{self, git_source};
 use super::installs::Installs;
 use super::request::{Request, items, scalar, text};
-use crate::read::charts::{DEFAULT_NAME, Release, descendants, merge, put};
+use crate::read::charts::{DEFAULT_NAME, Release};
+use crate::text::tree::{descendants, merge, put};
 use crate::text::{Source, yaml};
 
 const MAX_APPLICATIONS: usize = 2000;

@@ -9,6 +9,7 @@ use super::misspelt::misspelling;
 use super::olm;
 use super::parameters::{Parameters, Unfilled};
 use crate::model::{Identity, Manifest, Remark};
+use crate::text::tree::{last_name, names};
 use crate::text::yaml::{Growth, Node};
 
 /// Any value at or below one of these keys can change a verdict.
@@ -63,7 +64,7 @@ fn listed(template: &Node, path: Path) -> Vec<(Path, &Node)> {
 /// Makes the object valid without the value, and moves nothing else in it.
 fn leave_open(object: &mut Value, Unfilled { path, is_json, .. }: &Unfilled) {
     let is_item = *is_json && matches!(path.steps().last(), Some(Step::Index(_)));
-    let (path, blank) = match last_key(path) {
+    let (path, blank) = match last_name(path) {
         // Whoever processes the Template gives such a parameter the namespace that it goes into.
         "namespace" => (path.clone(), Value::Null),
         key if is_item && is_one_of(key, HOLDING_KEYS) => (path.clone(), Map::new().into()),
@@ -83,26 +84,18 @@ fn add_labels(object: &mut Value, labels: Value) {
     }
 }
 
-fn keys(path: &Path) -> impl DoubleEndedIterator<Item = &str> {
-    path.steps().iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_ref()) } else { None })
-}
-
-fn last_key(path: &Path) -> &str {
-    keys(path).next_back().unwrap_or_default()
-}
-
 fn is_one_of(key: &str, words: &str) -> bool {
     words.split_whitespace().any(|word| word == key)
 }
 
 fn is_in_type(Unfilled { path, .. }: &Unfilled) -> bool {
-    path.steps().len() == 1 && is_one_of(last_key(path), "kind apiVersion")
+    path.steps().len() == 1 && is_one_of(last_name(path), "kind apiVersion")
 }
 
 /// Passwords and names are left open all the time, and decide nothing.
 fn can_change_verdict(unfilled @ Unfilled { path, is_json, .. }: &Unfilled) -> bool {
-    keys(path).any(|key| is_one_of(key, DECIDING_KEYS))
-        || (*is_json && is_one_of(last_key(path), HOLDING_KEYS))
+    names(path).any(|key| is_one_of(key, DECIDING_KEYS))
+        || (*is_json && is_one_of(last_name(path), HOLDING_KEYS))
         || is_in_type(unfilled)
 }
 

@@ -33,26 +33,31 @@ pub struct Action {
     pub tokens: Vec<(Token, Range<usize>)>,
 }
 
-/// None if the text is no valid template.
-pub fn actions(text: &str) -> Option<Vec<Action>> {
-    let (mut all, mut done) = (Vec::new(), 0);
-    while let Some(start) = text[done..].find("{{").map(|at| done + at) {
-        let trims = text[start + 2..].strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_whitespace));
-        let (inside, mut tokens) = (start + 2 + usize::from(trims), Vec::new());
-        let mut lexer = Token::lexer(&text[inside..]).spanned();
-        done = loop {
-            match lexer.next()? {
-                (Ok(Token::Close), span) => break inside + span.end,
-                (Ok(Token::Comment), _) => {}
-                (token, span) => tokens.push((token.ok()?, inside + span.start..inside + span.end)),
-            }
-        };
-        all.push(Action { span: start..done, tokens });
-    }
-    Some(all)
+/// They end where the text stops being a valid template.
+pub fn actions(text: &str) -> impl Iterator<Item = Action> {
+    std::iter::successors(Action::first(text, 0), |last| Action::first(text, last.span.end))
 }
 
 impl Action {
+    fn first(text: &str, from: usize) -> Option<Self> {
+        let start = from + text[from..].find("{{")?;
+        let trims = text[start + 2..].strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_whitespace));
+        let (inside, mut tokens) = (start + 2 + usize::from(trims), Vec::new());
+        for (token, span) in Token::lexer(&text[inside..]).spanned() {
+            match token.ok()? {
+                Token::Close => return Some(Self { span: start..inside + span.end, tokens }),
+                Token::Comment => {}
+                token => tokens.push((token, inside + span.start..inside + span.end)),
+            }
+        }
+        None
+    }
+
+    /// From its first token to its last. None for a comment.
+    pub fn code(&self) -> Option<Range<usize>> {
+        Some(self.tokens.first()?.1.start..self.tokens.last()?.1.end)
+    }
+
     /// What is piped into the command after this token, from the last assignment or open parenthesis on.
     pub fn pipeline_before(&self, pipe: usize) -> Option<Range<usize>> {
         let mut depth = 0;
@@ -92,15 +97,14 @@ mod tests {
     #[test]
     fn braces_in_texts_and_comments_end_no_action() {
         let text = r#"a {{- /* }} {{ */ -}} b {{ print "}}\"" `{{` -1 }} {{-3}}"#;
-        let found =
-            Vec::from_iter(actions(text).unwrap().into_iter().map(|action| (&text[action.span], action.tokens.len())));
+        let found = Vec::from_iter(actions(text).map(|action| (&text[action.span], action.tokens.len())));
         assert_eq!(found, [("{{- /* }} {{ */ -}}", 0), (r#"{{ print "}}\"" `{{` -1 }}"#, 4), ("{{-3}}", 1)]);
-        assert!(actions("{{ \"open }}").is_none());
+        assert!(actions("{{ \"open }}").next().is_none());
     }
 
     #[test]
     fn an_operand_is_whole() {
         let text = "{{ toYaml (omit (.a) \"b\").c | indent 2 }}";
-        assert_eq!(&text[actions(text).unwrap()[0].operand_at(1).unwrap()], "(omit (.a) \"b\").c");
+        assert_eq!(&text[actions(text).next().unwrap().operand_at(1).unwrap()], "(omit (.a) \"b\").c");
     }
 }
