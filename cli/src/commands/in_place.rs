@@ -11,7 +11,7 @@ use crate::model::{Judged, Role};
 use crate::read::Reach;
 use crate::read::charts::Chart;
 use crate::report::{describe_repairs, describe_values};
-use crate::text::{Source, real_path};
+use crate::text::Source;
 use crate::tools::Progress;
 use crate::trace::{by_chart, judged_in_place};
 
@@ -30,9 +30,9 @@ impl Pending {
         later: impl Iterator<Item = (&'p Source, &'p Source)>,
     ) -> Vec<(&'p Source, &'p Source)> {
         let mut files = Vec::from_iter(self.files.iter().map(|(old, new)| (old, new)));
-        let real = |source: &Source| source.path.as_deref().map(real_path);
+
         for (old, new) in later {
-            match self.files.iter().position(|(first, _)| real(first) == real(old)) {
+            match self.files.iter().position(|(first, _)| first.real_path() == old.real_path()) {
                 Some(position) => files[position].1 = new,
                 None => files.push((old, new)),
             }

@@ -31,7 +31,7 @@ pub(super) fn judge<'m>(input: &'m Input, options: &'m Options) -> Result<Vec<Ju
     // A workload that was saved without its spec serves only to show its owners.
     let is_workload = |it: &&Made<'m>| it.child.part == Part::Workload;
     let workloads = made.iter().filter(is_workload).filter_map(|it| Some((it, it.child.manifest()?)));
-    let workloads = Vec::from_iter(workloads.filter(|(_, manifest)| manifest.json.contains("\"containers\":")));
+    let workloads = Vec::from_iter(workloads.filter(|(_, manifest)| manifest.lists_containers()));
     let objects = Vec::from_iter(workloads.iter().map(|&(made, manifest)| ClusterObject {
         manifest,
         namespace: Some(moves.namespace_of(made).to_owned()),

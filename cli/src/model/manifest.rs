@@ -169,6 +169,11 @@ impl Manifest {
         self.is_sealed || self.following.as_ref().is_some_and(|it| !it.obstacles.is_empty())
     }
 
+    /// Whether it has such a key at any depth, as a pod's spec does.
+    pub fn lists_containers(&self) -> bool {
+        self.json.contains("\"containers\":")
+    }
+
     pub fn is_from_helm(&self) -> bool {
         self.document.is_from_helm || self.provenance.template.is_some()
     }

@@ -1,7 +1,6 @@
 //! Where the user has written an object that kustomize has built: in a resource, and in the patches on top of it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use clusterfit_policy::json::{Path, Step};
 
@@ -31,10 +30,7 @@ impl Authorship {
     pub fn of(recipe: &Recipe) -> Self {
         let layers = recipe.kustomization.layers();
         let sources = [recipe.written.clone()].into_iter().chain(layers[1..].iter().map(|it| Some(it.source.clone())));
-        let root_of = |source: Option<Arc<Source>>| {
-            Spot::documents(&source?).ok()?.into_iter().find(|root| root.node().is_some_and(Node::is_map))
-        };
-        let roots = Vec::from_iter(sources.map(root_of));
+        let roots = Vec::from_iter(sources.map(|source| Spot::first_map(&source?)));
         let read = |path: &std::path::Path| recipe.drafts.read(path).ok();
         let mut patches = Vec::new();
         for entry in recipe.outer_patches.iter().flat_map(|list| list.items().rev()) {

@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::charts::{ChartFolder, is_archive, is_in_registry};
 use super::kustomization::{self, Kustomization};
+use super::overlay::Builder;
 use super::passed_over::{PassedOver, Reason};
 use super::walk::{Sought, Walk, Walked};
 use crate::text::{Drafts, Failure, Patterns, real_path};
@@ -23,7 +26,7 @@ pub enum Entry {
     /// Only a kustomization that is not built uses it.
     Unpatched(PathBuf),
     Chart(PathBuf),
-    Overlay(Kustomization),
+    Overlay(Kustomization, Builder),
     /// With what keeps it from being built.
     Unbuilt(Kustomization, String),
 }
@@ -33,7 +36,7 @@ impl Entry {
     pub fn path(&self) -> &Path {
         match self {
             Self::Named(path) | Self::Met(path) | Self::Stray(path) | Self::Unpatched(path) | Self::Chart(path) => path,
-            Self::Overlay(kustomization) | Self::Unbuilt(kustomization, _) => kustomization.file(),
+            Self::Overlay(kustomization, _) | Self::Unbuilt(kustomization, _) => kustomization.file(),
         }
     }
 }
@@ -46,12 +49,12 @@ pub struct Found {
     pub failures: Vec<Failure>,
 }
 
-/// `obstacle` tells what keeps a kustomization from being built.
+/// `builder_for` fails with what keeps a kustomization from being built.
 pub fn find(
     paths: &[PathBuf],
     excluded: &Patterns,
     drafts: &Drafts,
-    obstacle: impl Fn(&Kustomization) -> Option<String>,
+    builder_for: impl Fn(&Kustomization) -> Result<Builder>,
 ) -> Found {
     let paths = &Vec::from_iter(paths.iter().map(|path| folder_meant(path, paths)));
     let named = HashSet::from_iter(paths.iter().map(|path| real_path(path)));
@@ -63,18 +66,19 @@ pub fn find(
     let (installed, idle) = overlays_among(kustomizations, &named);
     let (mut overlays, mut unbuilt) = (Vec::new(), Vec::new());
     for kustomization in installed {
-        match obstacle(&kustomization) {
-            Some(obstacle) => unbuilt.push((kustomization, obstacle)),
-            None => overlays.push(kustomization),
+        match builder_for(&kustomization) {
+            Ok(builder) => overlays.push((kustomization, builder)),
+            Err(cause) => unbuilt.push((kustomization, format!("this kustomization was not built, because {cause:#}"))),
         }
     }
 
-    let (used, unpatched) = (files_of(&overlays), files_of(unbuilt.iter().map(|(kustomization, _)| kustomization)));
+    let (used, unpatched) = (files_of(&overlays), files_of(&unbuilt));
     found.units.extend(unbuilt.into_iter().map(|(kustomization, obstacle)| Entry::Unbuilt(kustomization, obstacle)));
     let fragments = HashSet::<_>::from_iter(idle.iter().flat_map(Kustomization::fragments));
     let taken = Vec::from_iter(
-        overlays.iter().flat_map(Kustomization::layers).chain(&idle).map(|layer| layer.real_folder.clone()),
+        overlays.iter().flat_map(|(it, _)| it.layers()).chain(&idle).map(|layer| layer.real_folder.clone()),
     );
+    let as_entry = |(overlay, builder)| Entry::Overlay(overlay, builder);
     for entry in entries {
         let real = real_path(&entry);
         let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| real.starts_with(folder));
@@ -87,8 +91,8 @@ pub fn find(
         } else if named.contains(&real) {
             found.units.push(Entry::Named(entry));
         } else if used.contains(&real) {
-            let position = overlays.iter().position(|overlay| real.parent() == Some(&overlay.real_folder));
-            found.units.extend(position.map(|position| Entry::Overlay(overlays.remove(position))));
+            let position = overlays.iter().position(|(overlay, _)| real.parent() == Some(&overlay.real_folder));
+            found.units.extend(position.map(|position| as_entry(overlays.remove(position))));
         } else if is_in(&broken) || fragments.contains(&real) {
             found.passed_over.push(PassedOver { path: entry, reason: Reason::Fragment });
         } else if unpatched.contains(&real) {
@@ -97,7 +101,7 @@ pub fn find(
             found.units.push(if is_in(&taken) { Entry::Stray(entry) } else { Entry::Met(entry) });
         }
     }
-    found.units.extend(overlays.into_iter().map(Entry::Overlay));
+    found.units.extend(overlays.into_iter().map(as_entry));
     found
 }
 
@@ -125,13 +129,8 @@ impl Found {
 }
 
 /// The real paths of all the files that they use.
-fn files_of<'k>(overlays: impl IntoIterator<Item = &'k Kustomization>) -> HashSet<PathBuf> {
-    overlays
-        .into_iter()
-        .flat_map(Kustomization::layers)
-        .flat_map(|layer| &layer.files)
-        .map(|file| real_path(file))
-        .collect()
+fn files_of<T>(overlays: &[(Kustomization, T)]) -> HashSet<PathBuf> {
+    overlays.iter().flat_map(|(it, _)| it.layers()).flat_map(|layer| &layer.files).map(|file| real_path(file)).collect()
 }
 
 /// The kustomizations that are installed, and the components that none of them uses.

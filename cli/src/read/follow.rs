@@ -273,7 +273,7 @@ fn stage_of(entry: &Entry) -> Stage {
     let mentions_one = |file: &PathBuf| Source::read(file).is_ok_and(|it| InstallerKind::is_mentioned_in(&it.text));
     match entry {
         Entry::Chart(_) => Stage::Charts,
-        Entry::Overlay(overlay) if !overlay.layers().iter().flat_map(|it| &it.files).any(mentions_one) => {
+        Entry::Overlay(overlay, _) if !overlay.layers().iter().flat_map(|it| &it.files).any(mentions_one) => {
             Stage::Overlays
         }
         _ => Stage::First,

@@ -1,20 +1,16 @@
 //! What has been read so far: a tree for each path, with what its installers bring below it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde_json::Value;
-
 use super::authorship::Authorship;
-use super::charts::Chart;
+use super::generator::Generator;
 use super::gitops::Peer;
 use super::load::Loaded;
 use super::rivals::environments_in;
 use crate::model::{Identity, Manifest, Place, Role, Written};
 use crate::text::real_path;
-use crate::text::tree::{descendants, last_name};
 use crate::text::yaml::{Node, Spot};
 
 /// The kinds that installers refer to, besides Flux's sources.
@@ -43,6 +39,7 @@ pub struct Unit {
     pub loaded: Loaded,
     pub descent: Option<Descent>,
     authorship: OnceLock<Authorship>,
+    generator: OnceLock<Generator>,
 }
 
 #[derive(Default)]
@@ -69,7 +66,7 @@ impl Forest {
                     .push((self.units.len(), position));
             }
         }
-        self.units.push(Unit { root, loaded, descent, authorship: OnceLock::new() });
+        self.units.push(Unit { root, loaded, descent, authorship: OnceLock::new(), generator: OnceLock::new() });
     }
 
     pub fn is_used(&self, path: &Path) -> bool {
@@ -163,39 +160,9 @@ impl Unit {
     /// For an installer that a chart has generated: where the chart's values name it, and where they give it values.
     pub fn generator_of(&self, name: &str) -> (Option<Place>, Vec<Spot>) {
         let Loaded::Chart(chart) = &self.loaded else { return Default::default() };
-        let found = chart.values().spots().find_map(|spot| entry_for(spot, name));
-        let place = found.as_ref().map_or_else(|| chart_place(chart), |(entry, _)| Place::of(entry));
-        (Some(place), Vec::from_iter(found.and_then(|(_, values)| values)))
+        let (place, values) = self.generator.get_or_init(|| Generator::of(chart)).origin_of(name);
+        (Some(place), Vec::from_iter(values))
     }
-}
-
-fn chart_place(chart: &Chart) -> Place {
-    let start = || Place::find(&chart.package.metadata, |line| line.starts_with("name:"));
-    chart.installer().map_or_else(start, |installer| installer.place.clone())
-}
-
-/// The map of this name among a chart's values, and its part that is passed on as values. Its neighbours may tell
-/// what that is called.
-fn entry_for(spot: &Spot, name: &str) -> Option<(Spot, Option<Spot>)> {
-    const MAX_DEPTH: usize = 3;
-    let values = spot.node()?.to_value();
-    let all = descendants(&values);
-    // The chart may add a prefix or a suffix.
-    let is_its_name =
-        |own: &str| !own.is_empty() && format!("-{}-", name.replace('.', "-")).contains(&format!("-{own}-"));
-    let is_named = |(key, value): &&(_, &Value)| {
-        value.is_object() && [value["name"].as_str().unwrap_or_default(), last_name(key)].into_iter().any(is_its_name)
-    };
-    let named = all.iter().filter(is_named).filter(|(key, _)| (1..=MAX_DEPTH).contains(&key.steps().len()));
-    let (key, entry) = named
-        .min_by_key(|(key, it)| (Reverse(it["name"].as_str().unwrap_or(last_name(key)).len()), key.steps().len()))?;
-    let neighbours = all.iter().filter(|(other, _)| !other.steps().is_empty() && other.ancestor(1) == key.ancestor(1));
-    let part = [*entry].into_iter().chain(neighbours.map(|(_, it)| *it)).find_map(|entry| {
-        let is_values =
-            |(key, value): &(_, &Value)| value.is_object() && last_name(key).to_lowercase().contains("values");
-        descendants(entry).into_iter().filter(is_values).map(|(key, _)| key).min_by_key(|key| key.steps().len())
-    });
-    Some((spot.at(key), part.map(|part| spot.at(key).at(&part))))
 }
 
 fn paths_used(loaded: &Loaded) -> Vec<PathBuf> {

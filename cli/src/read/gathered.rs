@@ -35,7 +35,7 @@ impl Sources {
     pub fn gather(paths: &[PathBuf], excluded: &Patterns, shelf: Shelf<'_>, reach: Reach) -> Result<Self> {
         let loader = Loader::new(shelf, reach);
         let Found { units, mut passed_over, failures } =
-            find(paths, excluded, loader.shelf.drafts, |it| loader.obstacle(it));
+            find(paths, excluded, loader.shelf.drafts, |it| loader.builder_for(it));
         let (Followed { loaded, mut outcomes, unjudged }, forest) = Follower::new(&loader, units, paths).run();
         passed_over.retain(|it| !forest.is_used(&it.path));
         let mut sources = Self { passed_over, failures, unjudged, ..Self::default() };

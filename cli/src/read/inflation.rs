@@ -49,7 +49,7 @@ pub fn import(recipe: &mut Recipe, shelf: &Shelf<'_>) -> Result<Vec<Inflated>> {
             continue;
         }
         let source = recipe.written.as_ref().filter(|_| depth == 0).unwrap_or(&layer.source);
-        for entry in Spot::documents(source)?.iter().flat_map(|root| Vec::from_iter(root.key("helmCharts").items())) {
+        for entry in Spot::first_map(source).iter().flat_map(|root| Vec::from_iter(root.key("helmCharts").items())) {
             let prepared = shelf.get(&location(layer, entry.node().context("a chart is missing")?)?)?;
             let (chart, position) =
                 (Chart::open(prepared, release(&top, layer, &entry, shelf)?)?, recipe.imports.len());

@@ -113,7 +113,7 @@ impl Loader<'_> {
         );
         let written = file.as_ref().map(|file| drafts.read(file).map(Arc::new)).transpose()?;
         let mut fields = match &written {
-            Some(source) => yaml::parse(source)?.iter().find(|it| it.is_map()).map_or(json!({}), |it| it.to_value()),
+            Some(source) => yaml::first_map(source)?.map_or(json!({}), |it| it.to_value()),
             None => json!({ "resources": manifests_in(&folder)? }),
         };
         for (key, addition) in additions {

@@ -71,7 +71,7 @@ impl Kustomization {
                 source.error(0, format!("kustomizations are nested deeper than the limit of {MAX_NESTING} levels"))
             );
         }
-        let root = yaml::parse(&source)?.into_iter().find(Node::is_map);
+        let root = yaml::first_map(&source)?;
         let Some(root) = root.filter(|root| root.get("spec").is_none()) else { return Ok(None) };
         let mut kustomization = Self {
             is_component: root.text_at(&["kind"]).is_some_and(|kind| kind == "Component"),

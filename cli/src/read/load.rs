@@ -65,13 +65,7 @@ impl<'l> Loader<'l> {
         self.release.get().is_some()
     }
 
-    /// Why a kustomization cannot be built, and what to do about it.
-    pub fn obstacle(&self, kustomization: &Kustomization) -> Option<String> {
-        self.builder_for(kustomization)
-            .err()
-            .map(|problem| format!("this kustomization was not built, because {problem:#}"))
-    }
-
+    /// Fails with why it cannot be built, and what to do about that.
     pub(super) fn builder_for(&self, kustomization: &Kustomization) -> Result<Builder> {
         const INSTEAD: &str = "pipe what kustomize builds into `clusterfit check -`";
         if let Some(reach) = kustomization.beyond_reach() {
@@ -94,12 +88,9 @@ impl<'l> Loader<'l> {
                 Ok(chart) => return self.with_tests(chart, &path),
                 Err(error) => Err(error),
             },
-            Entry::Overlay(overlay) => {
+            Entry::Overlay(overlay, builder) => {
                 let (folder, drafts) = (overlay.folder.clone(), self.shelf.drafts.clone());
-                match self
-                    .builder_for(&overlay)
-                    .and_then(|it| self.build(Recipe::new(it, overlay, drafts), &folder, None))
-                {
+                match self.build(Recipe::new(builder, overlay, drafts), &folder, None) {
                     Ok(all) => return all,
                     Err(error) => Err(error),
                 }
@@ -182,7 +173,7 @@ fn test_values(chart: &Path) -> Vec<PathBuf> {
 
 fn doubted(mut file: File) -> File {
     let message = "this is judged as it is written, but a kustomization that was not built may change it";
-    for manifest in file.manifests.iter_mut().filter(|manifest| manifest.json.contains("\"containers\"")) {
+    for manifest in file.manifests.iter_mut().filter(|manifest| manifest.lists_containers()) {
         manifest.remarks.push(Remark { path: Default::default(), message: message.into() });
     }
     File { role: Role::Unpatched, ..file }

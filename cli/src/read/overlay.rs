@@ -131,8 +131,7 @@ impl Recipe {
 }
 
 fn document_in(drafts: &Drafts, layer: &Kustomization) -> Result<Value> {
-    let documents = yaml::parse(&drafts.read(layer.file())?)?;
-    Ok(documents.iter().find(|root| root.is_map()).map(|root| root.to_value()).unwrap_or_default())
+    Ok(yaml::first_map(&drafts.read(layer.file())?)?.map(|root| root.to_value()).unwrap_or_default())
 }
 
 fn import_name(position: usize) -> String {

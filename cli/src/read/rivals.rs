@@ -72,9 +72,7 @@ fn may_be_shared(definitions: &[(usize, &Manifest)], files: &[File]) -> bool {
         _ if definitions.iter().all(|(position, _)| matches!(files[*position].role, Role::Rendered(_))) => false,
         _ => {
             let group = first.identity.group();
-            (!group.contains('.') || group.ends_with(".k8s.io"))
-                && !first.json.contains("\"containers\"")
-                && are_copies()
+            (!group.contains('.') || group.ends_with(".k8s.io")) && !first.lists_containers() && are_copies()
         }
     }
 }

@@ -37,9 +37,8 @@ impl Unjudged {
     }
 
     pub fn reads(&self, spot: &Spot) -> bool {
-        let Some(file) = spot.source.path.as_deref().map(real_path) else { return false };
-        let (span, is_same) =
-            (spot.span(), |place: &Place| place.source.path.as_deref().is_some_and(|it| real_path(it) == file));
+        let Some(file) = spot.source.real_path() else { return false };
+        let (span, is_same) = (spot.span(), |place: &Place| place.source.real_path().as_ref() == Some(&file));
         self.files.iter().any(|end| file.ends_with(end))
             || self.places.iter().any(|it| it.span.start <= span.start && span.end <= it.span.end && is_same(it))
     }

@@ -71,7 +71,7 @@ impl Variables {
 }
 
 fn shapes_pods(manifest: &Manifest) -> bool {
-    manifest.identity.kind == "HelmRelease" || manifest.json.contains("\"containers\"")
+    manifest.identity.kind == "HelmRelease" || manifest.lists_containers()
 }
 
 /// None for an operation of the shell's that is not imitated.

@@ -16,6 +16,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::failure::Failure;
 use super::file_name::shown_path;
+use super::repository::real_path;
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -69,6 +70,10 @@ impl Source {
             return Err(source.error(at, "this line is not UTF-8; save the file as UTF-8"));
         }
         Ok(source)
+    }
+
+    pub fn real_path(&self) -> Option<PathBuf> {
+        self.path.as_deref().map(real_path)
     }
 
     pub fn with_text(&self, text: String) -> Self {

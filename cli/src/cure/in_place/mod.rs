@@ -18,7 +18,7 @@ use super::foreign::Foreign;
 use crate::model::Judged;
 use crate::read::{Sources, Unjudged};
 use crate::text::yaml::Spot;
-use crate::text::{Drafts, Source, real_path};
+use crate::text::{Drafts, Source};
 
 pub struct Cured<'w> {
     /// As they are read with the new texts. None if there are none.
@@ -105,7 +105,7 @@ fn give_up_clashing_ways(subjects: &mut [Subject<'_>]) -> bool {
 
 /// Each changed file, before and after. None if one could not be edited, and the ways that need it were given up.
 fn edit(subjects: &mut [Subject<'_>]) -> Option<Vec<(Source, Source)>> {
-    let file_of = |write: &Write| write.spot.source.path.as_deref().map(real_path);
+    let file_of = |write: &Write| write.spot.source.real_path();
     let mut by_file = BTreeMap::<_, Vec<Write>>::new();
     for write in subjects.iter().filter_map(Subject::way).flatten() {
         let writes = by_file.entry(file_of(write)).or_default();

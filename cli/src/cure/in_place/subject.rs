@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::ways::{self, Slot, Way};
 use crate::model::{File, Judged, Manifest, Role, Written};
-use crate::read::Sources;
 use crate::read::authorship::Authorship;
 use crate::read::charts::{Chart, LastWord};
+use crate::read::{InstallerKind, Sources};
 use crate::text::edited;
 use crate::text::tree::{descendants, put};
 
@@ -89,8 +89,7 @@ impl<'w> Subject<'w> {
     fn release(chart: &Chart, wish: Option<&'w Wish<'w>>) -> Option<Self> {
         let installer = chart.installer()?;
         // The values of a chart that generates installers may hold the cures of their releases.
-        let is_parent =
-            chart.file().manifests.iter().any(|it| ["Application", "HelmRelease"].contains(&it.identity.kind.as_str()));
+        let is_parent = chart.file().manifests.iter().any(|it| InstallerKind::of(&it.identity).is_some());
         let key = (wish.is_some() || !is_parent).then(|| (installer.unit.clone(), None));
         let mut subject =
             Self::new(format!("{} at {}", installer.name, installer.place), key, chart.values().merged.clone(), wish);

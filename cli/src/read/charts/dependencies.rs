@@ -24,7 +24,7 @@ impl Dependency {
 }
 
 fn document(contents: &Contents, path: &str) -> Option<Value> {
-    Some(yaml::parse(&Source::decode(path, contents.0.get(path)?).0).ok()?.first()?.to_value())
+    Some(yaml::first_map(&Source::decode(path, contents.0.get(path)?).0).ok()??.to_value())
 }
 
 fn entries(listing: &Value) -> impl Iterator<Item = &Value> {

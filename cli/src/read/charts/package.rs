@@ -41,7 +41,7 @@ impl ChartFolder {
     /// None unless the folder has a `Chart.yaml` and something to render.
     pub fn of(folder: &FilePath) -> Option<Self> {
         let file = Some(folder.join(CHART_FILE)).filter(|file| file.is_file())?;
-        let metadata = Source::read(&file).ok().and_then(|source| first_document(&source));
+        let metadata = Source::read(&file).and_then(|source| yaml::first_map(&source)).unwrap_or_default();
         let field = |key| metadata.as_ref()?.get(key);
         let has_parts =
             ["templates", "charts", "crds", REQUIREMENTS_FILE].iter().any(|part| folder.join(part).exists());
@@ -52,10 +52,6 @@ impl ChartFolder {
             Self::Application
         })
     }
-}
-
-fn first_document(source: &Source) -> Option<Node> {
-    yaml::parse(source).ok()?.into_iter().next()
 }
 
 /// By their path in the chart.
@@ -103,7 +99,7 @@ impl Package {
         }
         let metadata =
             own.remove(CHART_FILE).with_context(|| format!("{} has no {CHART_FILE}", shown_path(&home.path)))?;
-        let fields = first_document(&metadata);
+        let fields = yaml::first_map(&metadata).unwrap_or_default();
         let name = fields.as_ref().and_then(|fields| fields.text_at(&["name"])).unwrap_or_default();
         if let Some(parent) = home.parent.as_ref().filter(|_| home.is_packed) {
             home.required_at = Some(Place::find(parent, |line| line.contains("name:") && line.contains(&name)));
@@ -190,7 +186,7 @@ impl Home {
 }
 
 fn with_aliases(packages: Vec<Package>, listing: &Source) -> Vec<(String, Arc<Package>)> {
-    let listing = first_document(listing);
+    let listing = yaml::first_map(listing).unwrap_or_default();
     let dependencies = listing.as_ref().and_then(|listing| listing.get("dependencies")).map_or(&[][..], Node::items);
     let mut subcharts = Vec::new();
     for package in packages.into_iter().map(Arc::new) {

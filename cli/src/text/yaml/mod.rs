@@ -33,3 +33,8 @@ pub fn parse(source: &Source) -> Result<Vec<Node>> {
     let growth = Growth::allowed_for(source);
     split(source)?.iter().map(|piece| piece.parse(source, &growth)).collect()
 }
+
+/// The document that counts in a file which holds one map, such as a kustomization or a `Chart.yaml`.
+pub fn first_map(source: &Source) -> Result<Option<Node>> {
+    Ok(parse(source)?.into_iter().find(Node::is_map))
+}

@@ -15,7 +15,6 @@ use super::piece::{Piece, Syntax};
 use super::rewrite::rewrite;
 use super::split::split;
 use crate::text::edits::make_place;
-use crate::text::repository::real_path;
 use crate::text::source::Source;
 
 #[derive(Clone)]
@@ -49,6 +48,11 @@ impl Spot {
         split(source)?.into_iter().map(|piece| Self::document(source, piece)).collect()
     }
 
+    /// The root of [`first_map`](super::first_map).
+    pub fn first_map(source: &Arc<Source>) -> Option<Self> {
+        Self::documents(source).ok()?.into_iter().find(|spot| spot.root.is_map())
+    }
+
     pub fn at(&self, path: &Path) -> Self {
         Self { path: self.path.clone().join(path), ..self.clone() }
     }
@@ -80,7 +84,7 @@ impl Spot {
     }
 
     pub fn id(&self) -> SpotId {
-        SpotId(self.source.path.as_deref().map(real_path).unwrap_or_default(), self.piece.span.start, self.path.clone())
+        SpotId(self.source.real_path().unwrap_or_default(), self.piece.span.start, self.path.clone())
     }
 
     /// The document in a block of text that starts with `|`. Its lines are YAML as they stand in the file.
