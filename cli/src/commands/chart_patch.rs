@@ -17,7 +17,7 @@ use crate::judge::Installation;
 use crate::read::Reach;
 use crate::text::{Drafts, Source, print, real_path, say};
 use crate::tools::write;
-use crate::trace::{by_chart, trace, without_repeats};
+use crate::trace::{by_chart, judged_in_place, trace, without_repeats};
 
 const FIRST_INSTALL: &str = "note: on OpenShift these pods now get assigned IDs, also in an upgrade. Try that with \
                              `clusterfit try`, and tell the users who have data under the old ones";
@@ -29,7 +29,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded, writes: b
     );
     installation.ensure_complete()?;
     let (sources, gate) = (&installation.sources, &common.gate);
-    let mut objects = installation.judge(options)?;
+    let mut objects = judged_in_place(installation, options)?;
     gate.accept_in_own_files(sources, &mut objects);
     let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     for (chart, own) in by_chart(sources, &mut objects) {

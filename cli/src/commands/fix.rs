@@ -12,14 +12,14 @@ use super::exit::Exit;
 use super::flags::{Common, Loaded};
 use super::{chart_patch, grant, in_place, patches, values};
 use crate::cure::{Foreign, Repaired, RepairedTexts, drop_unwritable, ensure_built, ensure_writable, stream, withhold};
-use crate::judge::Applied;
+use crate::judge::{Applied, Installation};
 
 use crate::model::{File, Input, Judged, Options, Role, Verdict};
 use crate::read::{EmptyStream, Reach, kustomization_folder};
 use crate::report::describe_repairs;
 use crate::text::{BATCH, print, say};
 use crate::tools::write;
-use crate::trace::{judged_in_place, trace};
+use crate::trace::{judged_in_place, trace_charts};
 
 #[derive(Args)]
 #[group(skip)]
@@ -80,13 +80,10 @@ impl Arguments {
         Ok(loaded.finish(exit))
     }
 
-    /// The objects with the repairs that are to be made.
-    fn plan<'l>(&self, Loaded { installation, options }: &'l Loaded) -> Result<Vec<Judged<'l>>> {
-        let mut objects = judged_in_place(installation, options)?;
-        // What is printed gets applied, and so must not be a part of the input.
-        installation.ensure_complete()?;
-        self.common.gate.accept(&mut objects);
-        drop_unwritable(&mut objects);
+    /// Leaves the objects only the repairs that are to be made.
+    fn plan(&self, input: &Input, objects: &mut [Judged<'_>]) {
+        self.common.gate.accept(objects);
+        drop_unwritable(objects);
         let objection = |file: &File| match self.format {
             _ if file.role == Role::Unpatched => Some(Foreign::Unpatched),
             Format::Text if self.write => Foreign::on_disk(file, &self.common.paths),
@@ -94,14 +91,12 @@ impl Arguments {
             Format::Text => file.is_signed().then_some(Foreign::Signed),
             _ => None,
         };
-        withhold(&installation.sources.input, &mut objects, objection)
-            .iter()
-            .for_each(|it| say(format_args!("note: {it}")));
-        Ok(objects)
+        withhold(input, objects, objection).iter().for_each(|it| say(format_args!("note: {it}")));
     }
 
     fn patch(&self, loaded: &Loaded, into: Option<&Path>) -> Result<Exit> {
-        let mut objects = self.plan(loaded)?;
+        let mut objects = judged_whole(&loaded.installation, &loaded.options)?;
+        self.plan(&loaded.installation.sources.input, &mut objects);
         patches::deliver(&self.common.gate, loaded, into, &mut objects)?;
         describe_all(&objects, &loaded.options).iter().for_each(say);
         for object in objects.iter_mut().filter(|it| it.verdict != Verdict::Refused && !it.repairs.is_empty()) {
@@ -111,12 +106,17 @@ impl Arguments {
     }
 
     fn repair(&self, loaded: &mut Loaded) -> Result<Exit> {
-        let pending = if self.write { in_place::run(&self.common, loaded)? } else { Default::default() };
-        let mut objects = self.plan(loaded)?;
+        let mut objects = judged_whole(&loaded.installation, &loaded.options)?;
+        let pending = if self.write { in_place::run(&self.common, loaded, &mut objects)? } else { Default::default() };
+        let (installation, mut objects) = match &pending.installation {
+            Some(cured) => (cured, judged_whole(cured, &loaded.options)?),
+            None => (&loaded.installation, objects),
+        };
+        self.plan(&installation.sources.input, &mut objects);
         if self.write {
-            ensure_writable(&loaded.installation.sources, &mut objects)?;
+            ensure_writable(&installation.sources, &mut objects)?;
         } else {
-            ensure_built(&loaded.installation.sources)?;
+            ensure_built(&installation.sources)?;
         }
         let mut repairs = Vec::new();
         if objects.iter().any(|object| !object.repairs.is_empty()) {
@@ -126,15 +126,14 @@ impl Arguments {
                 batch.iter_mut().for_each(|object| object.reports = Vec::new());
             }
         }
-        let texts = RepairedTexts::of(&loaded.installation.sources.input, &objects)?;
+        let texts = RepairedTexts::of(&installation.sources.input, &objects)?;
         let unchanged = repairs.is_empty().then_some(objects);
         let Repaired { input, warnings } = texts.parse()?;
-        let repaired = loaded.installation.with(Applied::Texts(input));
+        let repaired = installation.with(Applied::Texts(input));
         let input = &repaired.sources.input;
-        let mut left = unchanged.map_or_else(|| judged_in_place(&repaired, &loaded.options), Ok)?;
-        repaired.ensure_complete()?;
+        let mut left = unchanged.map_or_else(|| judged_whole(&repaired, &loaded.options), Ok)?;
         if self.write {
-            let before = &loaded.installation.sources.input.files;
+            let before = &installation.sources.input.files;
             let pairs = before.iter().zip(&input.files).map(|(old, new)| (&*old.source, &*new.source));
             write(&pending.followed_by(pairs.filter(|(old, new)| old.text != new.text)))?;
             pending.messages.iter().for_each(say);
@@ -145,7 +144,7 @@ impl Arguments {
         warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         if !self.grant {
             if self.write {
-                trace(&loaded.installation.sources, &mut left);
+                trace_charts(&installation.sources, &mut left);
             }
             return Ok(self.report_leftovers(&mut left, "not repaired"));
         }
@@ -164,6 +163,12 @@ impl Arguments {
         }
         self.common.gate.report_leftovers(objects, label)
     }
+}
+
+/// What is printed or written gets applied, and so must not come from only a part of the input.
+fn judged_whole<'i>(installation: &'i Installation, options: &'i Options) -> Result<Vec<Judged<'i>>> {
+    let objects = judged_in_place(installation, options)?;
+    installation.ensure_complete().map(|()| objects)
 }
 
 /// Each text is copied, which leaves behind the room that it has grown into.

@@ -13,7 +13,7 @@ use crate::read::charts::Chart;
 use crate::report::{describe_repairs, describe_values};
 use crate::text::Source;
 use crate::tools::Progress;
-use crate::trace::{by_chart, judged_in_place};
+use crate::trace::by_chart;
 
 /// What is to be written and said, once the rest of `fix` has succeeded too.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct Pending {
     /// Before and after.
     pub files: Vec<(Source, Source)>,
     pub messages: Vec<String>,
+    /// As it is with these files. None if there are none.
+    pub installation: Option<Installation>,
 }
 
 impl Pending {
@@ -41,16 +43,12 @@ impl Pending {
     }
 }
 
-/// Leaves `loaded` as it is with the cures.
-pub fn run(common: &Common, loaded: &mut Loaded) -> Result<Pending> {
-    let Loaded { installation, options } = &*loaded;
+pub fn run(common: &Common, Loaded { installation, options }: &Loaded, objects: &mut [Judged<'_>]) -> Result<Pending> {
     let (sources, gate) = (&installation.sources, &common.gate);
     if !sources.input.files.iter().any(|file| matches!(file.role, Role::Rendered(_))) {
         return Ok(Pending::default());
     }
-    let mut objects = judged_in_place(installation, options)?;
-    installation.ensure_complete()?;
-    gate.accept_in_own_files(sources, &mut objects);
+    gate.accept_in_own_files(sources, objects);
     let progress = Progress::new("looking for values", "release");
     let search = |(chart, own): (_, Vec<&mut Judged<'_>>)| {
         let installer = Chart::installer(chart)?;
@@ -60,7 +58,7 @@ pub fn run(common: &Common, loaded: &mut Loaded) -> Result<Pending> {
         let report = format!("{}: {}: {}", installer.place, installer.name, describe_values(&found));
         Some(Wish { of: WishedFor::Values(chart, found.settings), report })
     };
-    let mut wishes = Vec::from_par_iter(by_chart(sources, &mut objects).into_par_iter().filter_map(search));
+    let mut wishes = Vec::from_par_iter(by_chart(sources, objects).into_par_iter().filter_map(search));
     progress.finish();
     // Of these, only the ones in overlays and in an Application's folder become subjects.
     wishes.extend(objects.iter().filter(|object| !object.repairs.is_empty()).map(|object| Wish {
@@ -69,14 +67,10 @@ pub fn run(common: &Common, loaded: &mut Loaded) -> Result<Pending> {
     }));
 
     let read_again = |drafts: &_| common.gather(&common.paths, options, drafts, Reach::Installed);
-    let cured = cure(sources, &objects, &wishes, &common.paths, read_again)?;
+    let cured = cure(sources, objects, &wishes, &common.paths, read_again)?;
     let refused = cured.refused.iter().map(|(wish, obstacle)| {
         format!("note: this cure was not written, since {obstacle}: {}", wish.report.lines().next().unwrap_or_default())
     });
     let messages = cured.granted.iter().map(|wish| format!("repaired: {}", wish.report)).chain(refused).collect();
-    let (files, after) = (cured.files, cured.sources);
-    if let Some(sources) = after {
-        loaded.installation = Installation::of(sources);
-    }
-    Ok(Pending { files, messages })
+    Ok(Pending { files: cured.files, messages, installation: cured.sources.map(Installation::of) })
 }

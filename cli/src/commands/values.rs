@@ -15,7 +15,7 @@ use crate::model::{Judged, Report, Severity, Verdict};
 use crate::read::charts::NO_VALUES;
 use crate::report::{UIDS_UNSEEN, advice, in_full, set_flag, values_warning};
 use crate::text::{print, say};
-use crate::trace::{by_chart, trace};
+use crate::trace::{by_chart, judged_in_place, trace};
 
 const OR_GRANT: &str = "\n  Or keep it as it is: `clusterfit grant` prints what a cluster admin must apply.";
 
@@ -23,7 +23,7 @@ pub fn run(common: &Common, Loaded { installation, options }: &Loaded) -> Result
     installation.ensure_complete()?;
     let sources = &installation.sources;
     let (gate, chart) = (&common.gate, only_chart(sources)?);
-    let mut as_written = installation.judge(options)?;
+    let mut as_written = judged_in_place(installation, options)?;
     gate.accept_in_own_files(sources, &mut as_written);
     let own = by_chart(sources, &mut as_written).pop().map(|(_, own)| own).unwrap_or_default();
     let criteria = Criteria::of(chart, &own, installation, options, gate.failing());

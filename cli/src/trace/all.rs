@@ -14,6 +14,11 @@ use crate::read::charts::{Chart, Purpose};
 
 pub fn trace(sources: &Sources, objects: &mut [Judged<'_>]) {
     trace_overlays(sources, objects);
+    trace_charts(sources, objects);
+}
+
+/// What is left to trace of objects that were [`judged_in_place`].
+pub fn trace_charts(sources: &Sources, objects: &mut [Judged<'_>]) {
     by_chart(sources, objects).into_par_iter().for_each(|(chart, mut objects)| trace_chart(chart, &mut objects));
 }
 

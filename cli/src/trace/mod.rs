@@ -7,6 +7,6 @@ mod overlay;
 mod probe;
 mod templates;
 
-pub use self::all::{by_chart, judged_in_place, trace, without_repeats};
+pub use self::all::{by_chart, judged_in_place, trace, trace_charts, without_repeats};
 pub use self::probe::{Probe, ValueOrigin};
 pub use self::templates::{Author, all_actions, openshift_apis, references};

@@ -15,7 +15,7 @@ use crate::model::{Judged, Report, Severity};
 use crate::read::Sources;
 use crate::report::Diagnostic;
 use crate::text::{Patterns, say};
-use crate::trace::trace;
+use crate::trace::trace_charts;
 
 #[derive(Args)]
 pub struct Gate {
@@ -52,10 +52,10 @@ impl Gate {
         unused.map(|exception| format!("{exception} matches nothing")).collect()
     }
 
-    /// The same for objects that have not been traced. Exceptions name the user's files, and only they make that worth it.
+    /// The same for objects whose charts have not been traced. Only exceptions, which name files, make that worth it.
     pub fn accept_in_own_files(&self, sources: &Sources, objects: &mut [Judged<'_>]) {
         if self.config.is_some() {
-            trace(sources, objects);
+            trace_charts(sources, objects);
             self.accept(objects);
         }
     }
