@@ -170,24 +170,21 @@ pub struct Accepted {
 
 impl<'m> Judged<'m> {
     pub(crate) fn admitted(manifest: &'m Manifest, namespace: Option<String>) -> Self {
-        let (choice, reports, repairs, pods, traces, exhibits, assembly, broad_grant, made_by, accepted) =
-            Default::default();
-        let (round, verdict) = (0, Verdict::Admitted);
         Self {
             manifest,
             namespace,
-            round,
-            verdict,
-            choice,
-            reports,
-            repairs,
-            pods,
-            traces,
-            exhibits,
-            assembly,
-            broad_grant,
-            made_by,
-            accepted,
+            round: 0,
+            verdict: Verdict::Admitted,
+            choice: None,
+            reports: Vec::new(),
+            repairs: Vec::new(),
+            pods: Vec::new(),
+            traces: BTreeMap::new(),
+            exhibits: Vec::new(),
+            assembly: None,
+            broad_grant: None,
+            made_by: None,
+            accepted: Vec::new(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Plain data: files, objects, pods, and what has been found out about them.
 
 mod access;
+mod assigned_ids;
 mod child;
 mod container;
 mod cure;

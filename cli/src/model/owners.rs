@@ -8,7 +8,8 @@ use clusterfit_policy::model::kinds::split_api_version;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference};
 use serde::Deserialize;
 
-use super::child::{AssignedIds, Child, Content, Owner, Part};
+use super::assigned_ids::AssignedIds;
+use super::child::{Child, Content, Owner, Part};
 use super::input::Input;
 use super::ownership::{Instances, OwnerName, Ownership};
 use super::typed;
