@@ -44,7 +44,7 @@ impl Authorship {
         }
         let paths = layers.iter().flat_map(|layer| layer.listed(&["resources"]).map(|name| layer.path_of(&name)));
         let mut resources = HashMap::<_, Vec<_>>::new();
-        for manifest in paths.filter_map(|path| File::parse(read(&path)?).ok()).flat_map(|file| file.manifests) {
+        for manifest in paths.filter_map(|path| File::parse_alone(read(&path)?).ok()).flat_map(|file| file.manifests) {
             resources.entry(manifest.identity.kind.clone()).or_default().push(manifest);
         }
         let lists = |roots: &[Option<Spot>]| Vec::from_iter(roots.iter().flatten().map(|root| root.key("patches")));

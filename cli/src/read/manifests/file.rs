@@ -14,6 +14,16 @@ use crate::text::{BATCH, Source};
 
 impl File {
     pub fn parse(source: Source) -> Result<Self> {
+        Self::parse_in_shares(source, 1)
+    }
+
+    /// For use under a lock. A thread that waits for others takes on other work meanwhile, which may need that lock.
+    pub fn parse_alone(source: Source) -> Result<Self> {
+        Self::parse_in_shares(source, usize::MAX)
+    }
+
+    /// No thread is given fewer documents than `least`.
+    fn parse_in_shares(source: Source, least: usize) -> Result<Self> {
         let source = Arc::new(source);
         let is_from_helm = source.text.starts_with("# Source: ") || source.text.contains("\n# Source: ");
         let read = |piece: &Piece, growth: &Growth| {
@@ -23,7 +33,7 @@ impl File {
         let (pieces, growth) = (yaml::split(&source)?, Growth::allowed_for(&source));
         let mut manifests = Vec::with_capacity(pieces.len());
         for batch in pieces.chunks(BATCH) {
-            match batch.par_iter().map(|piece| read(piece, &growth)).collect::<Result<Vec<_>>>() {
+            match batch.par_iter().with_min_len(least).map(|piece| read(piece, &growth)).collect::<Result<Vec<_>>>() {
                 Ok(found) => manifests.extend(found.into_iter().flatten()),
                 // The threads stop at any error, and the one to report is the first.
                 Err(error) => {

@@ -239,3 +239,15 @@ fn the_patches_of_an_installer_reach_a_kustomization_that_is_a_link() {
     std::os::unix::fs::symlink("../common.yaml", format!("{}/apps/kustomization.yaml", project.path())).unwrap();
     assert_eq!(project.verdicts("cluster"), ["shop/web refused"]);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn many_threads_follow_the_releases_of_one_overlay_without_waiting_for_each_other() {
+    let unfetched = release("").replace("GitRepository", "HelmRepository");
+    let file =
+        |file| String::from_iter((0..10).map(|it| unfetched.replace("name: web", &format!("name: web-{file}-{it}"))));
+    let project = (0..10).fold(Project::new(), |project, name| project.file(&format!("{name}.yaml"), file(name)));
+    let names = Vec::from_iter((0..10).map(|name| format!("{name}.yaml")));
+    let project = project.file("kustomization.yaml", format!("resources: {names:?}"));
+    assert_says(&run_command(project.clusterfit("check .").env("RAYON_NUM_THREADS", "64"), ""), 2, &["100 not judged"]);
+}
