@@ -9,6 +9,7 @@ use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::model::kinds::regular_plural;
 use clusterfit_policy::settings::OwnerKind;
 use rayon::prelude::*;
+use serde_json::{Value, json};
 
 use super::facts::{Fact, Surroundings};
 use super::home::{HELM_PLACEHOLDER, Homes};
@@ -48,6 +49,21 @@ pub struct Resource {
     pub namespaced: bool,
     /// Whether its CRD has a place for the settings of a pod.
     pub has_pod_schema: bool,
+}
+
+/// The least that declares a kind which is known to be served, but whose own definition has not been read.
+pub fn definition_of(group: &str, kind: &str, plural: &str, is_namespaced: bool, versions: &[String]) -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": { "name": format!("{plural}.{group}").trim_end_matches('.') },
+        "spec": {
+            "group": group,
+            "names": { "kind": kind, "plural": plural },
+            "scope": if is_namespaced { "Namespaced" } else { "Cluster" },
+            "versions": Vec::from_iter(versions.iter().map(|name| json!({ "name": name, "served": true }))),
+        },
+    })
 }
 
 pub struct Inventory<'m> {

@@ -16,6 +16,7 @@ mod world;
 
 pub use self::facts::Fact;
 pub use self::from_files::OfflineCluster;
-pub use self::inventory::{ClusterObject, Inventory, Key};
+pub use self::inventory::{ClusterObject, Inventory, Key, definition_of};
 pub use self::namespace::DeclaredNamespace;
+pub use self::sccs::scc_names;
 pub use self::world::World;

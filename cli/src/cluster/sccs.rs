@@ -2,7 +2,7 @@
 
 use clusterfit_policy::json::{Keys, Reader};
 use clusterfit_policy::model::stock;
-use clusterfit_policy::{Release, Scc};
+use clusterfit_policy::{Release, Scc, User};
 use serde_json::json;
 
 use super::facts::Fact;
@@ -58,4 +58,9 @@ fn is_asked_for(inventory: &Inventory<'_>, scc: &str) -> bool {
     // A pod template may be anywhere in an object.
     let pin = format!(r#""openshift.io/required-scc":"{scc}""#);
     is_granted || inventory.objects.iter().any(|object| object.manifest.json.contains(&pin))
+}
+
+/// Whether the SCC's own `users` or `groups` let this user use it, whatever RBAC says.
+pub fn scc_names(scc: &Scc, user: &User) -> bool {
+    scc.users.has(&user.name) || user.groups.iter().any(|group| scc.groups.has(group))
 }

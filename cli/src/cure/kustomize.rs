@@ -89,9 +89,9 @@ impl Patched {
         let own = kustomization[KEY].as_array().into_iter().flatten().cloned();
         kustomization[KEY] = own.chain(patches.iter().map(Patch::to_value)).collect();
         let rewritten = rewrite(source, &piece, &root, &kustomization)?;
-        let text = [&source.text[..piece.span.start], &rewritten.text, &source.text[piece.span.end..]].concat();
         let (added, keeps_layout) = (patches.len(), rewritten.keeps_layout);
-        Ok(Self { source: source.with_text(text), added, keeps_layout, all: kustomization[KEY].take() })
+        let source = source.replacing([(piece.span, rewritten.text)]);
+        Ok(Self { source, added, keeps_layout, all: kustomization[KEY].take() })
     }
 
     /// The whole `patches` key. kustomize reads only the last, so one without the user's own would replace them.

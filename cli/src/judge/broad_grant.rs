@@ -9,7 +9,7 @@ use clusterfit_policy::{Scc, User};
 
 use super::engine::Hints;
 use super::prover::Prover;
-use crate::cluster::{ClusterObject, World};
+use crate::cluster::{ClusterObject, World, scc_names};
 use crate::model::{BroadGrant, Judged, Pod, Question, Stage, Verdict};
 
 pub(crate) fn mark(judged: &mut Judged<'_>, prover: &Prover<'_, '_>) -> Result<()> {
@@ -30,9 +30,8 @@ fn behind(world: &World<'_>, object: &ClusterObject<'_>, pod: &Pod) -> Option<Br
     let account = User::service_account(namespace, &service_account).authenticated();
     let (cluster, rbac) = (&world.cluster, &world.cluster.rbac);
     let may_use = |name| cluster.allows(rbac, Question::use_scc(&account, namespace, name), object.stage) == Ok(true);
-    let is_singled_out = scc.users.has(&account.name)
-        || account.groups.iter().any(|group| scc.groups.has(group))
-        || rbac.allows_by_name(Question::use_scc(&account, namespace, name), object.stage);
+    let is_singled_out =
+        scc_names(&scc, &account) || rbac.allows_by_name(Question::use_scc(&account, namespace, name), object.stage);
     let covers_every_scc = !is_singled_out && may_use("");
     // A bare Pod may have its SCC from whoever sends it.
     let is_accounts = || is_singled_out || !object.manifest.identity.is("", "Pod") || may_use(name);

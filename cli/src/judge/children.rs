@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clusterfit_policy as engine;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::engine::{Admitter, pods_of};
 use super::objects;
 use super::rbac::{Made, made};
-use crate::cluster::{ClusterObject, World};
+use crate::cluster::{ClusterObject, World, definition_of};
 use crate::model::{
     Content, Cure, File, Input, Judged, Manifest, Options, Part, Role, Stage, Step, UNNAMED_NAMESPACE, Verdict,
 };
@@ -108,17 +108,8 @@ fn surroundings(world: &World<'_>, made: &[Made<'_>], moves: &Moves<'_>) -> Resu
     let mut definitions = BTreeSet::new();
     for kind in made.iter().flat_map(|it| &it.owner_kinds) {
         if !world.inventory.resources.contains_key(&(kind.group.clone(), kind.kind.clone())) {
-            let definition = json!({
-                "apiVersion": "apiextensions.k8s.io/v1",
-                "kind": "CustomResourceDefinition",
-                "metadata": { "name": format!("{}.{}", kind.plural, kind.group) },
-                "spec": {
-                    "group": kind.group,
-                    "names": { "kind": kind.kind, "plural": kind.plural },
-                    "scope": if kind.is_namespaced { "Namespaced" } else { "Cluster" },
-                    "versions": [{ "name": kind.version, "served": true }],
-                },
-            });
+            let versions = std::slice::from_ref(&kind.version);
+            let definition = definition_of(&kind.group, &kind.kind, &kind.plural, kind.is_namespaced, versions);
             definitions.insert(format!("---\n{definition}\n"));
         }
     }

@@ -80,6 +80,16 @@ impl Source {
         Self { path: self.path.clone(), marked_as: self.marked_as, ..Self::new(&self.name, text) }
     }
 
+    /// With these parts replaced. They come in the order of the text, and do not overlap.
+    pub fn replacing(&self, parts: impl IntoIterator<Item = (Range<usize>, String)>) -> Self {
+        let (mut text, mut done) = (String::with_capacity(self.text.len()), 0);
+        for (span, new) in parts {
+            text.extend([&self.text[done..span.start], &new]);
+            done = span.end;
+        }
+        self.with_text(text + &self.text[done..])
+    }
+
     /// The text in the encoding that it came in.
     pub fn bytes(&self) -> Vec<u8> {
         let marked = || format!("\u{feff}{}", self.text);

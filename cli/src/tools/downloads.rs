@@ -1,8 +1,8 @@
 //! What `--fetch` has brought. It stays in the user's cache, and nothing is downloaded without that flag.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -10,6 +10,7 @@ use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::cache_folder::cache_folder;
+use super::memo::Memo;
 use crate::text::secrets::Secrets;
 
 /// How long a branch or a range of versions is taken to stand for the same thing.
@@ -26,18 +27,16 @@ pub struct Wanted<'w> {
     pub version: Option<&'w str>,
 }
 
-type Outcome = Arc<OnceLock<Result<PathBuf, String>>>;
-
 pub struct Downloads {
     is_allowed: bool,
     /// By their folder in the cache, so that each is tried once.
-    tried: Mutex<HashMap<PathBuf, Outcome>>,
+    tried: Memo<PathBuf, Result<PathBuf, String>>,
     missed: Mutex<BTreeSet<String>>,
 }
 
 impl Downloads {
     pub fn new(is_allowed: bool) -> Self {
-        Self { is_allowed, tried: Mutex::default(), missed: Mutex::default() }
+        Self { is_allowed, tried: Memo::default(), missed: Mutex::default() }
     }
 
     /// The folder that `download` has filled, now or earlier.
@@ -63,11 +62,8 @@ impl Downloads {
             std::fs::rename(new.path(), &folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
             anyhow::Ok(folder.clone())
         };
-        let outcome =
-            self.tried.lock().unwrap_or_else(PoisonError::into_inner).entry(folder.clone()).or_default().clone();
-        let outcome =
-            outcome.get_or_init(|| fill().map_err(|cause| format!("{name} could not be downloaded: {cause:#}")));
-        outcome.clone().map_err(|problem| anyhow!(problem))
+        let once = || fill().map_err(|cause| format!("{name} could not be downloaded: {cause:#}"));
+        self.tried.get(folder.clone(), once).map_err(|problem| anyhow!(problem))
     }
 
     /// The names of what was needed, and would have been downloaded.

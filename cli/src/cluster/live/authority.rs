@@ -1,8 +1,6 @@
 //! Puts access questions to the cluster, in the way that the person logged in is allowed to.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use clusterfit_policy::User;
@@ -16,21 +14,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::cluster::rbac::PolicyRule;
 use crate::model::{Authority, INSTALLER, Question};
+use crate::tools::Memo;
 use crate::tools::api_server::{Api, Failure, Reason, if_visible};
-
-/// Works out each value once, however many threads want it.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn get(&self, key: K, work_out: impl FnOnce() -> V) -> V {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        cell.get_or_init(work_out).clone()
-    }
-}
 
 pub struct Reviewer {
     api: Arc<Api>,
@@ -44,7 +29,7 @@ pub struct Reviewer {
 
 impl Reviewer {
     pub fn new(api: Arc<Api>, me: User) -> Self {
-        Self { api, me, answers: Memo::new(), own_rules: Memo::new(), failure: OnceLock::new() }
+        Self { api, me, answers: Memo::default(), own_rules: Memo::default(), failure: OnceLock::new() }
     }
 
     /// Whether the person logged in may do this.

@@ -14,6 +14,7 @@ use clusterfit_policy::text::{Shown, list};
 use serde_json::{Value, json};
 
 use super::connection::Cluster;
+use crate::cluster::definition_of;
 use crate::model::{File, Options, SeenInFull};
 use crate::text::Source;
 use crate::tools::api_server::{Detail, Reason, Resource, if_visible};
@@ -145,18 +146,8 @@ impl<'c> Facts<'c> {
     fn add_kinds(&mut self) {
         let known = HashSet::<_>::from_iter(built_in_kinds().map(|kind| (kind.group, kind.kind)));
         for resource in self.cluster.kinds.all().filter(|it| !known.contains(&(&*it.group, &*it.kind))) {
-            let versions = Vec::from_iter(resource.versions.iter().map(|name| json!({ "name": name, "served": true })));
-            let definition = json!({
-                "apiVersion": "apiextensions.k8s.io/v1",
-                "kind": "CustomResourceDefinition",
-                "metadata": { "name": resource.qualified() },
-                "spec": {
-                    "group": resource.group,
-                    "names": { "kind": resource.kind, "plural": resource.plural },
-                    "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
-                    "versions": versions,
-                },
-            });
+            let Resource { group, kind, plural, namespaced, versions, .. } = resource;
+            let definition = definition_of(group, kind, plural, *namespaced, versions);
             self.objects.push(definition.to_string());
         }
     }

@@ -140,15 +140,12 @@ impl Patcher<'_> {
     }
 
     /// The sites come in the order of their text.
-    fn spliced<'s>(&self, texts: impl DoubleEndedIterator<Item = (&'s Site, String)>) -> Files {
-        let mut files = Files::new();
-        for (site, text) in texts.rev() {
-            let old = self.source(site);
-            let (_, new) =
-                files.entry(site.file.clone()).or_insert_with(|| (old.clone(), old.with_text(old.text.clone())));
-            new.text.replace_range(site.span.clone(), &text);
-        }
-        files
+    fn spliced<'s>(&self, texts: impl Iterator<Item = (&'s Site, String)>) -> Files {
+        let file = |own: &[(&Site, String)]| {
+            let (first, parts) = (own[0].0, own.iter().map(|(site, text)| (site.span.clone(), text.clone())));
+            (first.file.clone(), (self.source(first).clone(), self.source(first).replacing(parts)))
+        };
+        Vec::from_iter(texts).chunk_by(|one, other| one.0.file == other.0.file).map(file).collect()
     }
 
     /// With `has_keys`, each literal ID moves into the values.
@@ -160,7 +157,7 @@ impl Patcher<'_> {
             .as_ref()
             .filter(|_| has_keys && !self.variants[0].chart.values().is_set(&Path::of(&[VALUES_KEY])));
         let mut keys = Map::new();
-        let mut guard = |(position, fields): (&usize, _)| {
+        let guard = |(position, fields): (&usize, _)| {
             let site = &self.sites[*position];
             let key = site.literal(&self.source(site).text).filter(|_| values.is_some()).and_then(|(field, id)| {
                 let name = [field.to_owned(), format!("{field}{id}")]
@@ -171,7 +168,7 @@ impl Patcher<'_> {
             });
             (site, site.guarded(self.source(site), fields, key.as_deref()))
         };
-        let mut files = self.spliced(Vec::from_iter(choice.iter().map(&mut guard)).into_iter());
+        let mut files = self.spliced(choice.iter().map(guard));
         if let Some(old) = values.filter(|_| !keys.is_empty()) {
             let line_end = if old.text.contains("\r\n") { "\r\n" } else { "\n" };
             let entry = print::block_entry(VALUES_KEY, &Value::Object(keys), line_end);

@@ -3,7 +3,7 @@
 use clusterfit_policy::text::{Shown, list};
 use clusterfit_policy::{Grant, Scc, User};
 
-use crate::cluster::{ClusterObject, Fact, World};
+use crate::cluster::{ClusterObject, Fact, World, scc_names};
 use crate::model::{Cure, Pod, Question, Report, Stage};
 
 pub(crate) struct Hooks<'w> {
@@ -60,7 +60,7 @@ impl<'w> Hooks<'w> {
             |grant: &&ClusterObject<'_>| object.stage.moments().any(|moment| !grant.stage.is_there_at(moment));
         let untimely = |&(scc, written): &(&'w Scc, Option<&'w ClusterObject<'w>>)| {
             let question = Question::use_scc(&account, namespace, scc.name.as_ref());
-            let is_named = scc.users.has(&account.name) || account.groups.iter().any(|group| scc.groups.has(group));
+            let is_named = scc_names(scc, &account);
             let is_allowed = is_named || cluster.rbac.allows(question, object.stage);
             let rbac = if is_allowed { [None; 2] } else { cluster.rbac.granting_objects(question)? };
             let behind = rbac.into_iter().flatten().map(|position| &inventory.objects[position]).chain(written);

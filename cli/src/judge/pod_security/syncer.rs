@@ -11,7 +11,7 @@ use super::level::Level;
 use super::standards::{
     BASELINE_CAPABILITIES, FIRST_SAFE_SYSCTLS, FIRST_SELINUX_TYPES, RESTRICTED_VOLUMES, is_confining_profile,
 };
-use crate::cluster::World;
+use crate::cluster::{World, scc_names};
 use crate::model::{Question, Stage};
 
 /// The level that the syncer computes from what exists at this stage.
@@ -23,8 +23,7 @@ pub(super) fn level_of_namespace(
 ) -> Level {
     let accounts = || accounts.par_iter().map(|name| User::service_account(namespace, name).authenticated());
     let may_use = |account: &User, scc: &Scc| {
-        scc.users.has(&account.name)
-            || account.groups.iter().any(|group| scc.groups.has(group))
+        scc_names(scc, account)
             || world.cluster.rbac.allows_as_account(Question::use_scc(account, namespace, scc.name.as_ref()), stage)
     };
     let is_usable = |scc: &Scc| {

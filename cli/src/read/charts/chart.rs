@@ -1,7 +1,6 @@
 //! One release of a chart, ready to be rendered again with other values.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 
@@ -13,6 +12,7 @@ use super::shelf::Prepared;
 use super::values::{Values, ValuesEdit, assignment};
 use crate::model::{File, Role};
 use crate::text::{Source, shown_path};
+use crate::tools::Memo;
 use crate::tools::helm::{Assignment, Mode, next_step};
 
 pub struct Chart {
@@ -25,7 +25,7 @@ pub struct Chart {
     pub(crate) release: Release,
     values: OnceLock<Values>,
     /// By the text of their values. None where Helm has refused them.
-    probes: Mutex<HashMap<String, Option<Arc<Rendering>>>>,
+    probes: Memo<String, Option<Arc<Rendering>>>,
 }
 
 impl Chart {
@@ -102,7 +102,7 @@ impl Chart {
             Err(cause) if cause.to_string().contains("unknown flag") => probe(true),
             result => result,
         };
-        self.probes.lock().ok()?.entry(values.clone()).or_insert_with(|| render().ok().map(Arc::new)).clone()
+        self.probes.get(values.clone(), || render().ok().map(Arc::new))
     }
 
     /// Renders the release from another version of its chart, for OpenShift or for a cluster without its APIs.

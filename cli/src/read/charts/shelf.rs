@@ -1,8 +1,7 @@
 //! Where charts come from. Each is read and packed once, however many releases it has.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clusterfit_policy::text::Shown;
@@ -15,7 +14,7 @@ use super::release::HelmFlags;
 use crate::model::Options;
 use crate::text::{Drafts, Repository, real_path, shown_path};
 use crate::tools::helm::{Helm, Remote, next_step};
-use crate::tools::{Downloads, PrivateFolder, Wanted};
+use crate::tools::{Downloads, Memo, PrivateFolder, Wanted};
 
 /// A dependency in a folder may lead back to the chart that needs it.
 const MAX_NESTING: usize = 8;
@@ -74,15 +73,13 @@ impl Prepared {
     }
 }
 
-type Slot = Arc<OnceLock<Result<Arc<Prepared>, String>>>;
-
 pub struct Shelf<'s> {
     pub flags: &'s HelmFlags,
     pub options: &'s Options,
     pub drafts: &'s Drafts,
     pub downloads: Downloads,
     helm: OnceLock<Result<Arc<Helm>>>,
-    charts: Mutex<HashMap<Location, Slot>>,
+    charts: Memo<Location, Result<Arc<Prepared>, String>>,
 }
 
 impl<'s> Shelf<'s> {
@@ -102,10 +99,8 @@ impl<'s> Shelf<'s> {
     }
 
     pub fn get(&self, location: &Location) -> Result<Arc<Prepared>> {
-        let slot =
-            self.charts.lock().unwrap_or_else(PoisonError::into_inner).entry(location.clone()).or_default().clone();
-        let prepared = slot.get_or_init(|| self.prepare(location).map(Arc::new).map_err(|error| format!("{error:#}")));
-        prepared.clone().map_err(|problem| anyhow!(problem))
+        let prepare = || self.prepare(location).map(Arc::new).map_err(|error| format!("{error:#}"));
+        self.charts.get(location.clone(), prepare).map_err(|problem| anyhow!(problem))
     }
 
     fn prepare(&self, location: &Location) -> Result<Prepared> {

@@ -1,15 +1,13 @@
 //! Where the Git repository that an installer names is on disk: it is the one that is checked, or a downloaded copy.
 
-use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use clusterfit_policy::text::Shown;
 
 use crate::read::charts::{Location, Shelf};
 use crate::text::{Repository, real_path, shortened};
-use crate::tools::{Wanted, git};
+use crate::tools::{Memo, Wanted, git};
 
 pub struct GitSource {
     /// None for the repository that Flux was bootstrapped from.
@@ -42,12 +40,12 @@ pub struct Checkouts<'c> {
     /// The paths on the command line.
     named: &'c [PathBuf],
     /// The names of each work tree's remotes on a server.
-    names: Mutex<HashMap<PathBuf, Vec<String>>>,
+    names: Memo<PathBuf, Vec<String>>,
 }
 
 impl<'c> Checkouts<'c> {
     pub fn new(shelf: &'c Shelf<'c>, named: &'c [PathBuf]) -> Self {
-        Self { shelf, named, names: Mutex::default() }
+        Self { shelf, named, names: Memo::default() }
     }
 
     /// The one that has the path `inside`. `origin` is the user's file that leads to it.
@@ -94,7 +92,7 @@ impl<'c> Checkouts<'c> {
             let on_servers = remotes.iter().filter(|address| address.contains(':') && !address.starts_with("file:"));
             on_servers.map(|address| name_in(address)).collect()
         };
-        self.names.lock().unwrap_or_else(PoisonError::into_inner).entry(root.to_owned()).or_insert_with(list).clone()
+        self.names.get(root.to_owned(), list)
     }
 }
 

@@ -103,14 +103,14 @@ impl Spot {
             let (_, value) = documents.entry(spot.piece.span.start).or_insert_with(|| (spot, spot.root.to_value()));
             change.make(value, &spot.path).with_context(|| format!("{} has no room for the change", source.name))?;
         }
-        let (mut text, mut done) = (String::new(), 0);
+        let (mut parts, mut done) = (Vec::new(), 0);
         for (Self { piece, root, .. }, wanted) in documents.values() {
             let rewritten = rewrite(source, piece, root, wanted)?;
             ensure!(rewritten.keeps_layout && done <= piece.span.start, "{} cannot be edited in place", source.name);
-            text.extend([&source.text[done..piece.span.start], &rewritten.text]);
+            parts.push((piece.span.clone(), rewritten.text));
             done = piece.span.end;
         }
-        Ok(source.with_text(text + &source.text[done..]))
+        Ok(source.replacing(parts))
     }
 }
 
