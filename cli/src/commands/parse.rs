@@ -23,7 +23,7 @@ pub fn arguments<Cli: Parser>() -> Result<Cli> {
         command = command.mut_subcommand(name, |subcommand| with_config_as(subcommand, Some((path, config))));
     }
     let is_live = given.as_ref().ok().and_then(ArgMatches::subcommand).is_some_and(|(name, given)| {
-        name == "why" || given.try_get_one::<bool>("live").is_ok_and(|flag| flag == Some(&true))
+        matches!(name, "why" | "rollout") || given.try_get_one::<bool>("live").is_ok_and(|flag| flag == Some(&true))
     });
     command = command.mut_subcommands(|subcommand| with_helms_flags(subcommand, is_live));
     Ok(Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()))

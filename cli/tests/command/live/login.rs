@@ -90,3 +90,12 @@ fn helms_user_groups_and_namespace_are_followed() {
         .unwrap();
     assert_eq!([&asked.asks()["namespace"], &asked.body["spec"]["groups"][1]], ["default", "b"]);
 }
+
+#[test]
+fn rollout_follows_helm_into_the_namespace_default() {
+    let server = Server::new(shop([]));
+    run_with(&server, &[("HELM_PLUGIN_NAME", "clusterfit"), ("HELM_NAMESPACE", "default")], &["rollout"]);
+    let paths = Vec::from_iter(server.requests().into_iter().map(|request| request.path));
+    let is_asked_about = |name: &str| paths.iter().any(|path| path.contains(&format!("/namespaces/{name}")));
+    assert!(is_asked_about("default") && !is_asked_about("shop"), "{paths:?}");
+}
