@@ -127,6 +127,8 @@ YAML
   kubectl -n leaving delete configmap a --cascade=foreground --wait=false
   eventually holds '.metadata.deletionTimestamp' -n leaving configmap child
   as dana finds stuck-deleting 'blocking children ConfigMap child' -n leaving cm/a
+  # For its first minute it is only still being deleted, and gets no command.
+  eventually as dana finds stuck-deleting 'is stuck deleting' -n leaving cm/a
   as dana paste_cure
   eventually refuses NotFound kubectl -n leaving get configmap a
 

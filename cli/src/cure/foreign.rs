@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::model::{File, Role};
-use crate::text::{Patterns, Repository, Source, real_path};
+use crate::text::{Patterns, Repository, Source, pattern, real_path};
 use crate::tools::IgnoreRules;
 
 const VENDOR_FOLDERS: [&str; 7] =
@@ -16,7 +16,7 @@ const VENDOR_FOLDERS: [&str; 7] =
 static GENERATOR_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     let notice =
         r"(?i)do(n't| not) (edit|modify)|@generated|auto(matically)?[- ]?generated|generated (by|from|with|file)";
-    Regex::new(notice).expect("the pattern is valid")
+    pattern(notice)
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The ends of a bounded number of logs: those of crashed containers first, then those of controllers, then the rest.
+//! The ends of a bounded number of logs: the named workload's first, then crashed containers', controllers' and the rest.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -50,7 +50,7 @@ pub fn troubled(family: &Family) -> Option<&PodState> {
     with_container.or_else(|| current.find(|pod| pod.trouble.is_some()))
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Crashed,
     NamedLikeAController,
@@ -61,6 +61,8 @@ enum Urgency {
 
 struct Wanted<'s> {
     urgency: Urgency,
+    /// Whether its pod is in trouble or may be a controller, so that the answer is no pass without it.
+    is_needed: bool,
     family: usize,
     pod: &'s str,
     container: &'s str,
@@ -73,17 +75,19 @@ pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answ
     let families = survey.families.iter().enumerate();
     let mut wanted =
         Vec::from_iter(families.flat_map(|(position, family)| wanted(position, family, with_rights.as_ref())));
-    wanted.sort_by(|one, other| one.urgency.cmp(&other.urgency));
+    wanted.sort_by_key(|it| {
+        let is_named = survey.families[it.family].is_or_runs(scope.uid());
+        (!is_named, it.urgency == Urgency::OfThePlatform, !it.is_needed, it.urgency)
+    });
     if wanted.len() > most {
-        let count = wanted.len();
+        let (count, unread) = (wanted.len(), wanted.split_off(most));
         // The platform's own controllers are always too many, and are not the user's to cure.
-        let unread = list(BTreeSet::from_iter(wanted[most..].iter().map(|it| &survey.families[it.family].head.name)));
-        let sentences =
-            if wanted[most].urgency == Urgency::OfThePlatform { &mut answer.notes } else { &mut answer.unchecked };
+        let is_gap = unread.iter().any(|it| it.is_needed && it.urgency != Urgency::OfThePlatform);
+        let unread = list(BTreeSet::from_iter(unread.iter().map(|it| &survey.families[it.family].head.name)));
+        let sentences = if is_gap { &mut answer.unchecked } else { &mut answer.notes };
         sentences.push(format!(
             "Only {most} of {count} logs were read, and not those of {unread}. Ask about less, or raise --max-logs."
         ));
-        wanted.truncate(most);
     }
 
     let timeouts = AtomicUsize::new(0);
@@ -107,11 +111,13 @@ pub fn read(cluster: &Cluster, scope: &Scope, survey: &Survey, most: usize, answ
             Some(Ok(excerpts)) => logs.entry(wanted.family).or_default().push(excerpts),
             // The pod has gone since it was listed.
             Some(Err(failure)) if failure.reason == Reason::Missing => {}
-            failed => failures.push(failed.and_then(Result::err)),
+            failed => failures.push((wanted, failed.and_then(Result::err))),
         }
     }
-    if let Some(first) = failures.iter().flatten().next() {
-        answer.unchecked.push(format!("{} of {} logs could not be read: {first}", failures.len(), wanted.len()));
+    if let Some(first) = failures.iter().find_map(|(_, failure)| failure.as_ref()) {
+        let is_gap = failures.iter().any(|(wanted, _)| wanted.is_needed);
+        let sentences = if is_gap { &mut answer.unchecked } else { &mut answer.notes };
+        sentences.push(format!("{} of {} logs could not be read: {first}", failures.len(), wanted.len()));
     }
     Ok(logs)
 }
@@ -120,7 +126,14 @@ fn wanted<'s>(position: usize, family: &'s Family, with_rights: Option<&Accounts
     let crashed = troubled(family).and_then(|pod| Some((pod, pod.trouble.as_ref()?, pod.trouble.as_ref()?.exit?)));
     if let Some((pod, trouble, exit)) = crashed {
         let (pod, container, of_last_run) = (&pod.name, &trouble.container, exit.is_of_last_run);
-        return vec![Wanted { urgency: Urgency::Crashed, family: position, pod, container, of_last_run }];
+        return vec![Wanted {
+            urgency: Urgency::Crashed,
+            is_needed: true,
+            family: position,
+            pod,
+            container,
+            of_last_run,
+        }];
     }
     let (name, account) = (&family.head.name, &family.head.account);
     let namespace = name.namespace.clone().unwrap_or_default();
@@ -133,9 +146,16 @@ fn wanted<'s>(position: usize, family: &'s Family, with_rights: Option<&Accounts
     };
     let pods = family.pods.iter().filter(|pod| !pod.running.is_empty());
     let pods = pods.take(if urgency() == Urgency::NamedLikeAController { PODS_OF_A_CONTROLLER } else { 1 });
-    let containers = pods.flat_map(|pod| pod.running.iter().map(|(container, _)| (&pod.name, container)));
+    let containers = pods.flat_map(|pod| pod.running.iter().map(move |(container, _)| (pod, container)));
     containers
-        .map(|(pod, container)| Wanted { urgency: urgency(), family: position, pod, container, of_last_run: false })
+        .map(|(pod, container)| Wanted {
+            urgency: urgency(),
+            is_needed: pod.trouble.is_some() || (has_rights && pod.has_token),
+            family: position,
+            pod: &pod.name,
+            container,
+            of_last_run: false,
+        })
         .collect()
 }
 

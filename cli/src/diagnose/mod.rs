@@ -41,7 +41,7 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
     survey.warnings.extend(warnings);
     let logs = logs::read(cluster, &scope, &survey, query.max_logs, &mut answer)?;
     let mut cases = cases::find(&survey, &logs, &mut answer);
-    let complaints = requests::gather(cluster, &survey, &logs, &mut answer);
+    let mut complaints = requests::gather(cluster, &survey, &logs, &mut answer);
 
     let of_cases = cases.iter().filter_map(|case| case.workload.name.namespace.clone());
     let namespaces = BTreeSet::from_iter(of_cases.chain(complaints.iter().flat_map(|it| it.namespaces())));
@@ -63,13 +63,14 @@ pub fn explain(cluster: &Cluster, query: Query, shell: &Shell) -> Result<Answer>
         facts.apply(&mut options)?;
         options.settings.pods.images.users.extend(cases::image_users(&cases));
         let held_up = requests::diagnose(cluster, &survey, &complaints, (&options, &closed), shell, &mut answer)?;
+        complaints.retain(|complaint| complaint.is_among(&held_up));
         // The refusal is what it has died of.
         cases.retain(|case| !matches!(case.symptom, Symptom::Crashed(_)) || !held_up.contains(&case.workload.name));
         answer.stuck.splice(0..0, pods::diagnose(cluster, &cases, &options, shell)?);
         answer.unchecked.extend(options.authority.as_ref().and_then(|cluster| cluster.failure()));
         answer.assumptions = options.assumptions;
     }
-    answer.stuck.extend(deletion::diagnose(cluster, &scope, &objects, shell)?);
+    deletion::diagnose(cluster, &scope, &objects, &complaints, shell, &mut answer)?;
     cluster.api.progress.finish();
     answer.stuck.sort_by(|one, other| one.rank().cmp(&other.rank()));
     Ok(answer)

@@ -19,6 +19,8 @@ pub struct PodState {
     pub has_ended: bool,
     /// The containers that run, each with the UID that admission has left it with.
     pub running: Vec<(String, Option<i64>)>,
+    /// Without its service account's token it is no controller.
+    pub has_token: bool,
     /// Which of its StatefulSet's templates it is from.
     pub revision: Option<String>,
     pub trouble: Option<Box<Trouble>>,
@@ -99,6 +101,7 @@ impl PodState {
             scc: metadata.annotations.as_ref().and_then(|annotations| annotations.get(SCC_ANNOTATION).cloned()),
             has_ended,
             running,
+            has_token: pod.spec.as_ref().is_some_and(|spec| spec.automount_service_account_token != Some(false)),
             revision: metadata.labels.as_ref().and_then(|labels| labels.get("controller-revision-hash").cloned()),
             trouble: trouble.map(Box::new),
             users: pod

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{BLOCKING_REFUSED, Subresource};
+use crate::text::pattern;
 use crate::text::secrets::Secrets;
 
 const DELETE_REFUSED: &str = "cannot set an ownerRef on a resource";
@@ -13,10 +14,6 @@ const NO_SCC: &str = "unable to validate against any security context constraint
 const UNUSABLE: &str = "not usable by user or serviceaccount";
 /// A refused role stands for every combination of its verbs and resources, and each costs a request.
 const MAX_NEEDS: usize = 64;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {

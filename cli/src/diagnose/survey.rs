@@ -33,6 +33,12 @@ impl Family {
     pub fn maker(&self) -> &Workload {
         self.current.as_ref().unwrap_or(&self.head)
     }
+
+    /// Whether the UID is its own, or that of its current ReplicaSet, Job or pods.
+    pub fn is_or_runs(&self, uid: Option<&str>) -> bool {
+        let mut own = [&self.head.uid, &self.maker().uid].into_iter().chain(self.pods.iter().map(|pod| &pod.uid));
+        own.any(|own| Some(&**own) == uid)
+    }
 }
 
 pub enum Medium {

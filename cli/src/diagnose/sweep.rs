@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::{Shown, list};
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -16,7 +15,10 @@ use super::query::Scope;
 use super::refusal::Refusal;
 use super::survey::{Medium, Warning};
 use crate::cluster::live::Cluster;
+use crate::model::is_custom_group;
 use crate::tools::api_server::{Detail, Reason, Resource, if_visible};
+
+pub const FOREGROUND: &str = "foregroundDeletion";
 
 #[derive(Default)]
 pub struct Sweep {
@@ -47,33 +49,34 @@ struct Stored {
 impl Sweep {
     pub fn take(cluster: &Cluster, scope: &Scope, answer: &mut Answer) -> Result<Self> {
         let namespace = scope.namespace.as_deref();
-        let is_searched = scope.object.as_ref().is_none_or(|(_, metadata)| metadata.deletion_timestamp.is_some());
-        let mut sweep = if is_searched { Self::search(cluster, namespace, answer)? } else { Self::default() };
+        // Other objects can hold up only one that waits for its children.
+        let is_searched = scope.object.as_ref().is_none_or(|(_, metadata)| {
+            metadata.deletion_timestamp.is_some() && metadata.finalizers.iter().flatten().any(|name| name == FOREGROUND)
+        });
+        let mut sweep = if is_searched { Self::search(cluster, scope, answer)? } else { Self::default() };
         let target = match (&scope.object, namespace) {
             (Some((name, _)), _) => cluster.kinds.named(&name.resource).map(|resource| (resource, &*name.name)),
             (None, Some(name)) => Some((cluster.core("Namespace")?, name)),
             (None, None) => None,
         };
         let Some((resource, name)) = target else { return Ok(sweep) };
-        if scope.object.is_some() {
-            sweep.warnings.clear();
-        }
         if let Some(stored) = if_visible(cluster.api.get::<Stored>(&resource.object(namespace, name)))? {
             sweep.objects.retain(|known| Some(&known.uid) != stored.metadata.uid.as_ref());
-            sweep.add(resource, is_custom(resource), stored);
+            sweep.add(resource, is_custom_group(&resource.group), stored);
         }
         Ok(sweep)
     }
 
-    fn search(cluster: &Cluster, namespace: Option<&str>, answer: &mut Answer) -> Result<Self> {
+    fn search(cluster: &Cluster, scope: &Scope, answer: &mut Answer) -> Result<Self> {
+        let namespace = scope.namespace.as_deref();
         let kinds = cluster.kinds.all().filter(|it| it.is_searchable() && (it.namespaced || namespace.is_none()));
         let kinds = Vec::from_iter(kinds);
         let lists = cluster.api.each(&kinds, |resource| {
-            let (mut sweep, has_status) = (Self::default(), is_custom(resource));
+            let (mut sweep, has_status) = (Self::default(), scope.object.is_none() && is_custom_group(&resource.group));
             let detail = if has_status { Detail::Whole } else { Detail::Metadata };
             let add = |stored| sweep.add(resource, has_status, stored);
             match cluster.api.list(&resource.collection(namespace), detail, "", add) {
-                Err(failure) if matches!(failure.reason, Reason::Broken | Reason::TimedOut) => Err(failure),
+                Err(failure) if failure.reason == Reason::Broken => Err(failure),
                 listed => Ok(listed.ok().map(|()| sweep)),
             }
         })?;
@@ -125,10 +128,6 @@ impl Sweep {
             blocks,
         }));
     }
-}
-
-pub fn is_custom(resource: &Resource) -> bool {
-    built_in_kinds().all(|kind| kind.group != resource.group)
 }
 
 /// What a status says of the present. A list of conditions without types is a history.

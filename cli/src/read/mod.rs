@@ -37,6 +37,6 @@ pub use self::kustomization::{Kustomization, folder_of as kustomization_folder};
 pub use self::load::Reach;
 pub use self::overlay::Overlay;
 pub use self::passed_over::{PassedOver, Reason};
-pub use self::plain::{objects_in, texts_in};
+pub use self::plain::{objects_in, saved_in};
 pub use self::rivals::rivals;
 pub use self::unjudged::Unjudged;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::errors::no_manifests;
 use super::walk::{Sought, Walk, Walked};
@@ -10,11 +10,23 @@ use crate::model::Input;
 use crate::text::{Failures, Patterns, Source};
 
 /// Files, the YAML and JSON files below folders, and standard input for `-`. Each file is read once.
-pub fn texts_in(paths: &[PathBuf]) -> Result<Vec<Source>> {
+fn texts_in(paths: &[PathBuf]) -> Result<Vec<Source>> {
     let walk = Walk { paths, excluded: &Patterns::default(), follows_ignore_rules: false, sought: Sought::MANIFESTS };
     let Walked { found, failures, .. } = walk.run();
     ensure!(failures.is_empty(), Failures(failures));
     found.iter().map(|file| Source::read(file)).collect()
+}
+
+/// What has been saved from a cluster. A `kubectl get` that finds nothing still prints a list.
+pub fn saved_in(paths: &[PathBuf]) -> Result<Input> {
+    let texts = texts_in(paths)?;
+    if let Some(empty) = texts.iter().find(|source| source.text.trim().is_empty()) {
+        bail!(
+            "{} is empty, so the command that was to save it may have failed. Save it again, or leave it out",
+            empty.name
+        );
+    }
+    Input::parse(texts)
 }
 
 /// Fails if the paths hold no object at all.

@@ -8,13 +8,12 @@ use clusterfit_policy::text::{Shown, list};
 use regex::{Captures, Regex};
 
 use crate::model::{File, Manifest, Remark};
-use crate::text::{Source, yaml};
+use crate::text::{Source, pattern, yaml};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 /// `$$`, or `${NAME}` with any operation after the name. That may hold one more level of braces.
-static USE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\$|\$\{(\w+)((?:[^{}]|\{[^{}]*\})*)\}").expect("the pattern is valid"));
+static USE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\$|\$\{(\w+)((?:[^{}]|\{[^{}]*\})*)\}"));
 
 #[derive(Default)]
 pub struct Variables {

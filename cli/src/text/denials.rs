@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::pattern;
+
 const NO_ESCALATION: &str = "no new privileges";
 /// In lower case.
 const SURE_SIGNS: [&str; 12] = [
@@ -36,6 +38,9 @@ const WEAK_SIGNS: [&str; 13] = [
     "non-root",
     "user id",
 ];
+/// What a program says when it fails at something that only root may do.
+const ROOTS_WORK: [&str; 9] =
+    ["chown", "ownership", "setuid", "setgid", "setgroups", "su-exec", "gosu", "failed switching to", " root"];
 
 const READ_ONLY: &str = "read-only file system";
 /// The kernel's own, for a file.
@@ -66,10 +71,6 @@ const OF_ANOTHER_SERVER: [&str; 12] = [
 ];
 /// A path that is further from the sign than this is part of another statement.
 const NEAR_BYTES: usize = 60;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 /// For the log of a container that has crashed.
 pub fn may_end_it(line: &str) -> bool {
@@ -110,6 +111,10 @@ pub fn is_the_kernels(path: &str) -> bool {
     ["/dev", "/proc", "/sys", "/host/proc", "/host/sys"]
         .iter()
         .any(|folder| std::path::Path::new(path).starts_with(folder))
+}
+
+pub fn is_roots_work(line: &str) -> bool {
+    has_any(line, &ROOTS_WORK)
 }
 
 pub fn makes_a_folder(line: &str) -> bool {

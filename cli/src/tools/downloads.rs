@@ -11,14 +11,14 @@ use sha2::{Digest, Sha256};
 
 use super::cache_folder::cache_folder;
 use super::memo::Memo;
+use crate::text::pattern;
 use crate::text::secrets::Secrets;
 
 /// How long a branch or a range of versions is taken to stand for the same thing.
 const FRESH_FOR: Duration = Duration::from_secs(3600);
 
-static FIXED_VERSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(v?\d+\.\d+\.\d+([-+][\w.+-]*)?|(sha256:)?[0-9a-f]{40,64})$").expect("the pattern is valid")
-});
+static FIXED_VERSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(v?\d+\.\d+\.\d+([-+][\w.+-]*)?|(sha256:)?[0-9a-f]{40,64})$"));
 
 pub struct Wanted<'w> {
     /// For people, such as `the chart redis`.

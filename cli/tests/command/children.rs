@@ -79,6 +79,19 @@ fn the_work_of_others_is_not_judged() {
 }
 
 #[test]
+fn a_workload_with_no_owner_is_tied_by_the_program_of_the_other_children() {
+    let made = |manager: &str, namespace: &str| {
+        let by = format!(
+            "managedFields: [{{manager: {manager}, fieldsV1: {{'f:metadata': {{'f:ownerReferences': {{'k:{{\"uid\":\"u\"}}': {{}}}}}}}}}}]"
+        );
+        let unowned = workload("StatefulSet", &by, UID_999).replace("test", namespace);
+        children(&(workload("Deployment", &format!("{OWNED}, {by}"), "") + &unowned))
+    };
+    assert_eq!([made("widgets", "other"), made("manager", "test")], [[ADMITTED, REFUSED]; 2]);
+    assert_eq!(made("manager", "other"), [ADMITTED]);
+}
+
+#[test]
 fn what_openshift_has_filled_in_is_not_held_against_the_operator() {
     let ids = "securityContext: {runAsUser: 1000750000, fsGroup: 1000750000, seLinuxOptions: {level: 's0:c27,c24'}},";
     let pod = |ids| workload("Pod", &format!("{OWNED}, annotations: {{openshift.io/scc: anyuid}}"), ids);
@@ -105,6 +118,8 @@ fn the_operators_own_grants_count_and_a_testers_do_not() {
         let children = |metadata: &str| children(&bound(metadata).replace("test", namespace));
         assert_eq!(children(&format!("name: db, {OWNED}")), ["admitted nonroot-v2"]);
         assert_eq!(children("name: db, managedFields: [{manager: oc, fieldsV1: {}}]"), [REFUSED]);
+        assert_eq!(children("name: db"), [REFUSED]);
+        assert_eq!(children("name: db, managedFields: [{manager: web, fieldsV1: {}}]"), ["admitted nonroot-v2"]);
         assert_eq!(children("name: 'system:openshift:scc:nonroot-v2'"), [REFUSED]);
     }
 }

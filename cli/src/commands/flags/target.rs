@@ -8,8 +8,8 @@ use clap::{Args, ValueEnum};
 use clusterfit_policy::Release;
 use clusterfit_policy::settings::Platform;
 
-use crate::model::{Input, Level, Options, Repairs};
-use crate::read::{settings, texts_in};
+use crate::model::{Level, Options, Repairs};
+use crate::read::{saved_in, settings};
 
 const NO_LEVEL: &str = "A namespace with no label is taken to allow every pod; --pod-security names another level.";
 
@@ -76,7 +76,7 @@ impl Target {
             namespace: self.namespace.clone(),
             user: self.user.clone(),
             groups: self.groups.clone(),
-            existing: Input::parse(texts_in(&self.cluster)?)?,
+            existing: saved_in(&self.cluster)?,
             ..Options::default()
         })
     }

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use clusterfit_policy::text::{Shown, list};
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use crate::diagnose::answer::{Offer, evidence};
 use crate::diagnose::shell::Shell;
-use crate::diagnose::sweep::Object;
+use crate::diagnose::sweep::{FOREGROUND, Object};
 use crate::text::json_patch::Operation;
 
-const FOREGROUND: &str = "foregroundDeletion";
+/// A controller that works has removed its finalizer by then, as a rule.
+const TIME_TO_FINISH: SignedDuration = SignedDuration::from_mins(1);
 /// Kubernetes removes these by itself, and removing one by hand may lose data.
 const PROTECTIONS: [(&str, &str); 2] = [
     ("kubernetes.io/pvc-protection", "delete the pods that use the claim"),
@@ -73,6 +74,12 @@ impl<'o> Chain<'o> {
         };
         let is_wanted = |object: &&Object| target.map_or(!held_for.contains(&object.uid), |uid| uid == object.uid);
         objects.iter().filter(|object| is_overdue(object)).filter(is_wanted).map(chain).collect()
+    }
+
+    /// Whether the deletion of each of its objects has only just begun.
+    pub fn is_recent(&self) -> bool {
+        let mut times = self.all.iter().filter_map(|object| object.deleting_since);
+        times.all(|time| Timestamp::now().duration_since(time) < TIME_TO_FINISH)
     }
 
     /// None if neither a child nor a finalizer holds it.

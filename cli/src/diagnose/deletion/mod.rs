@@ -14,16 +14,25 @@ use clusterfit_policy::text::{Shown, joined};
 use self::chain::{Chain, Freeing, is_namespace};
 use self::namespace::{Home, Stop};
 use self::webhooks::{Dead, Outage, Webhook};
-use super::answer::{Diagnosis, Offer, Problem};
+use super::answer::{Answer, Diagnosis, Offer, Problem};
 use super::query::Scope;
+use super::requests::Complaint;
 use super::shell::Shell;
 use super::sweep::Object;
 use crate::cluster::live::Cluster;
 
-pub fn diagnose(cluster: &Cluster, scope: &Scope, objects: &[Object], shell: &Shell) -> Result<Vec<Diagnosis>> {
+/// `refusals` are the complaints that still hold.
+pub fn diagnose(
+    cluster: &Cluster,
+    scope: &Scope,
+    objects: &[Object],
+    refusals: &[Complaint<'_>],
+    shell: &Shell,
+    answer: &mut Answer,
+) -> Result<()> {
     let chains = Chain::find(objects, scope.uid());
     let webhooks = if chains.is_empty() { Vec::new() } else { webhooks::list(cluster)? };
-    let (mut homes, mut outages, mut diagnoses) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let (mut homes, mut outages) = (BTreeMap::new(), BTreeMap::new());
     for chain in &chains {
         let head = &chain.head.name;
         let leaving = is_namespace(chain.head).then_some(&*head.name);
@@ -48,14 +57,24 @@ pub fn diagnose(cluster: &Cluster, scope: &Scope, objects: &[Object], shell: &Sh
         let stuck = Stuck { cluster, shell, chain, home, leaving, dead };
         let of_servers =
             if leaving.is_some() { api_services::diagnoses(cluster, head, home, shell)? } else { Vec::new() };
+        let is_refused = chain.all.iter().any(|object| refusals.iter().any(|it| it.concerns(&object.name)));
+        let cannot_finish = is_refused || !stuck.dead.is_empty() || !stops.is_empty() || !of_servers.is_empty();
+        if chain.is_recent() && !cannot_finish {
+            let is_named = scope.object.is_some() || (leaving.is_some() && scope.namespace.is_some());
+            match stuck.under_way() {
+                diagnosis if is_named => answer.stuck.push(diagnosis),
+                diagnosis => answer.notes.push(diagnosis.cause),
+            }
+            continue;
+        }
         match stuck.diagnosis(&stops, &webhooks)? {
-            Some(diagnosis) => diagnoses.push(diagnosis),
-            None if of_servers.is_empty() => diagnoses.push(stuck.unexplained()),
+            Some(diagnosis) => answer.stuck.push(diagnosis),
+            None if of_servers.is_empty() => answer.stuck.push(stuck.unexplained()),
             None => {}
         }
-        diagnoses.extend(of_servers);
+        answer.stuck.extend(of_servers);
     }
-    Ok(diagnoses)
+    Ok(())
 }
 
 struct Stuck<'s> {
@@ -70,10 +89,20 @@ struct Stuck<'s> {
 
 impl Stuck<'_> {
     fn because(&self, cause: &str) -> Diagnosis {
-        let cause = format!("is stuck deleting, because {cause}");
+        self.told(&format!("is stuck deleting, because {cause}"))
+    }
+
+    fn told(&self, cause: &str) -> Diagnosis {
         let conditions = self.home.quoted(false).filter(|_| self.leaving.is_some());
         let evidence = conditions.chain(self.chain.evidence()).collect();
         Diagnosis { evidence, ..Diagnosis::new(&self.chain.head.name, Problem::StuckDeleting, cause) }
+    }
+
+    /// With no command, since removing a finalizer would cut short a clean-up that is going well.
+    fn under_way(&self) -> Diagnosis {
+        let holder = self.chain.cause().map(|cause| format!(": {cause}")).unwrap_or_default();
+        let cures = vec![Offer::advice("wait a minute, and ask again if it is still there")];
+        Diagnosis { cures, ..self.told(&format!("is still being deleted{holder}")) }
     }
 
     fn unexplained(&self) -> Diagnosis {

@@ -10,6 +10,7 @@ use regex::Regex;
 
 use crate::cluster::live::Cluster;
 use crate::diagnose::answer::evidence;
+use crate::text::pattern;
 
 #[derive(Default)]
 pub struct Home {
@@ -49,8 +50,7 @@ impl Home {
 
     /// The groups and versions whose discovery has failed.
     pub fn undiscovered(&self) -> BTreeSet<(String, String)> {
-        static FAILED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r" ([a-z0-9][a-z0-9.-]*)/(v[a-z0-9]+): ").expect("the pattern is valid"));
+        static FAILED: LazyLock<Regex> = LazyLock::new(|| pattern(r" ([a-z0-9][a-z0-9.-]*)/(v[a-z0-9]+): "));
         let found = self.messages(true).flat_map(|(_, text)| FAILED.captures_iter(text));
         found.map(|found| (found[1].to_owned(), found[2].to_owned())).collect()
     }

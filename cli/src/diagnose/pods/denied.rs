@@ -14,11 +14,10 @@ use crate::judge::running::fit::clues;
 use crate::model::{Cure, Loss, Step, User};
 use crate::text::denials;
 
-/// What a program says when it fails at something that only root may do. In lower case.
-const ROOTS_WORK: [&str; 9] =
-    ["chown", "ownership", "setuid", "setgid", "setgroups", "su-exec", "gosu", "failed switching to", " root"];
 const REBUILD: &str = "build the image so that group 0 may write where it writes (chgrp -R 0 DIR && chmod -R g=u DIR); \
                        `clusterfit image` lists those folders";
+const AS_ROOT: &str = "only if it cannot do without, let it run as its image's user, which may be root, under the SCC \
+                       anyuid; it runs now, so first see what the line costs it, and pass --pull for a smaller cure";
 
 pub struct Denied<'d> {
     denial: &'d Denial<'d>,
@@ -111,14 +110,19 @@ impl<'d> Denied<'d> {
             let usual = template.unasked_scc(pod).map(|_| template.with_assigned_uid(pod));
             return usual.into_iter().chain(template.leaving_user_namespace()).collect();
         }
-        let needs_root = ROOTS_WORK.iter().any(|words| self.denial.line.to_ascii_lowercase().contains(words));
+        let needs_root = denials::is_roots_work(&self.denial.line);
         let non_root =
             Cure::editing(Step::RunAs(User::OfImageButRoot), template.pin(pod, "nonroot-v2").filter(|_| !needs_root));
         // That SCC stops a root image, so it comes first only for one that is known not to be.
         let is_safe = self.subject.as_ref().is_some_and(|it| {
             it.written.must_not_be_root() || it.image.iter().any(|it| it.user_for_kubelet().non_root_uid().is_some())
         });
-        if is_safe { vec![non_root, template.allowing_root(pod)] } else { vec![template.allowing_root(pod), non_root] }
+        match (self.denial.has_crashed, is_safe) {
+            (true, true) => vec![non_root, template.allowing_root(pod)],
+            (true, false) => vec![template.allowing_root(pod), non_root],
+            // One line in the log of a pod that runs is no ground to give it root, or to risk that it stops.
+            (false, _) => Vec::from_iter(is_safe.then_some(non_root)),
+        }
     }
 
     /// On the folder that the line names, and on those of a read-only root that the image is seen to write in.
@@ -193,6 +197,8 @@ impl<'d> Denied<'d> {
 
     fn of_its_user(&self, name: &ObjectName, fails: &str, has_cures: bool) -> Diagnosis {
         let uid = self.template.assigned_uid(self.denial);
+        let as_root = (uid.is_some() && !self.denial.has_crashed).then(|| Offer::advice(AS_ROOT));
+        let has_cures = has_cures || as_root.is_some();
         let (problem, cause) = match (self.template.unasked_scc(self.denial.pod).filter(|_| has_cures), uid) {
             (Some(scc), _) => {
                 let user = uid.map_or("the image's user, with no group for its volumes".into(), |uid| {
@@ -209,7 +215,7 @@ impl<'d> Denied<'d> {
         };
         let mut diagnosis = Diagnosis::new(name, problem, format!("{fails}, {cause}"));
         diagnosis.notes.extend(self.winner().filter(|_| problem == Problem::TakenOver));
-        diagnosis.cures.extend(uid.map(|_| Offer::advice(REBUILD)));
+        diagnosis.cures.extend(uid.map(|_| Offer::advice(REBUILD)).into_iter().chain(as_root));
         diagnosis
     }
 

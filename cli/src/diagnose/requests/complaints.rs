@@ -1,5 +1,7 @@
 //! The refusals in events, statuses and logs, each with the object that it is about.
 
+use std::collections::BTreeSet;
+
 use clusterfit_policy::User;
 use clusterfit_policy::model::kinds::split_api_version;
 use clusterfit_policy::text::Shown;
@@ -30,6 +32,17 @@ impl Complaint<'_> {
     /// That of its object, or empty.
     pub(super) fn namespace(&self) -> &str {
         self.object.namespace.as_deref().unwrap_or_default()
+    }
+
+    /// Whether it is reported on this object, or the refused request was for it.
+    pub fn concerns(&self, object: &ObjectName) -> bool {
+        let Refusal { child, child_name, .. } = self.refusal;
+        self.object == *object
+            || (child.as_ref() == Some(&object.resource) && child_name.as_ref() == Some(&object.name))
+    }
+
+    pub fn is_among(&self, objects: &BTreeSet<ObjectName>) -> bool {
+        objects.contains(&self.object)
     }
 
     /// Those whose RBAC may tell of it.

@@ -2,6 +2,7 @@
 
 mod complaints;
 mod made_pods;
+mod modesty;
 mod owners;
 mod permissions;
 mod rights;

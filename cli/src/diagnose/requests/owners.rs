@@ -14,7 +14,7 @@ use super::rights::{Rights, keep, narrow};
 use super::trace::{Lack, Trace};
 use crate::diagnose::answer::Problem;
 use crate::diagnose::refusal::OwnerError;
-use crate::diagnose::sweep::is_custom;
+use crate::model::is_custom_group;
 use crate::tools::api_server::Resource;
 
 pub fn trace(rights: &Rights<'_>, complaint: &Complaint<'_>, error: &OwnerError) -> Result<Trace> {
@@ -105,7 +105,7 @@ fn owners<'r>(
     if !by_statement.is_empty() {
         return Ok(by_statement);
     }
-    let others = keep(&kinds, |it| Ok(is_custom(it) && Some(it) != child))?;
+    let others = keep(&kinds, |it| Ok(is_custom_group(&it.group) && Some(it) != child))?;
     let by_name = keep(&others, |it| Ok(words.contains(&it.kind.to_ascii_lowercase()) && watched(it)?))?;
     let candidates = if by_name.is_empty() { keep(&others, watched)? } else { by_name };
     let candidates = narrow(candidates, |it| rights.writes(user, it, "/status", namespace))?;

@@ -2,37 +2,16 @@
 //! so the server is asked again, and only a modest grant is offered.
 
 use anyhow::Result;
-use clusterfit_policy::model::access::Verb;
-use clusterfit_policy::model::grant::RBAC_GROUP;
 use clusterfit_policy::text::{Shown, is_shell_word};
-use clusterfit_policy::{Permission, Subject, User};
+use clusterfit_policy::{Subject, User};
 
 use super::complaints::{Complaint, Source};
+use super::modesty::modest;
 use super::rights::Rights;
 use super::trace::{Missing, Trace};
 use crate::diagnose::answer::Problem;
-use crate::diagnose::query::is_the_platforms;
 use crate::diagnose::refusal::Need;
 use crate::model::Question;
-
-const READING: [Verb; 3] = [Verb::Get, Verb::List, Verb::Watch];
-/// Without `use`, `bind`, `escalate` and their like, each of which leads to further rights.
-const WRITING: [Verb; 5] = [Verb::Create, Verb::Update, Verb::Patch, Verb::Delete, Verb::DeleteCollection];
-/// Whoever writes in these groups decides what others may do, or what the server answers.
-const RULING_GROUPS: [&str; 8] = [
-    RBAC_GROUP,
-    "admissionregistration.k8s.io",
-    "apiregistration.k8s.io",
-    "authorization.openshift.io",
-    "certificates.k8s.io",
-    "machineconfiguration.openshift.io",
-    "security.openshift.io",
-    "user.openshift.io",
-];
-/// Whoever writes these can switch off Pod Security, or reach a node's files.
-const RULING_RESOURCES: [&str; 3] = ["namespaces", "nodes", "persistentvolumes"];
-/// Unlike `exec`, `proxy` and `token`, these lead to nobody's credentials.
-const PLAIN_SUBRESOURCES: [&str; 4] = ["", "finalizers", "scale", "status"];
 
 pub fn of_request(rights: &Rights<'_>, complaint: &Complaint<'_>, sender: &str, needs: &[Need]) -> Result<Trace> {
     let Some(user) = own_account(rights, complaint, sender)? else { return Ok(of_a_stranger(sender)) };
@@ -43,11 +22,10 @@ pub fn of_request(rights: &Rights<'_>, complaint: &Complaint<'_>, sender: &str, 
         }
         let Need { namespace, group, resource, name, verb } = need;
         let answer = rights.allows_now(Question { user: &user, verb, group, resource, namespace, name })?;
-        missing.extend((answer != Some(true)).then(|| Missing {
-            need: need.clone(),
-            permission: modest(rights, complaint, &user, need),
-            is_confirmed: answer.is_some(),
-        }));
+        if answer != Some(true) {
+            let permission = modest(rights, complaint, &user, need)?;
+            missing.push(Missing { need: need.clone(), permission, is_confirmed: answer.is_some() });
+        }
     }
     Ok(match missing.is_empty() {
         true => Trace::Settled(format!("has been refused a request, but {} may send it now", Subject::of(&user))),
@@ -85,33 +63,4 @@ fn own_account(rights: &Rights<'_>, complaint: &Complaint<'_>, sender: &str) -> 
 
 fn of_a_stranger(sender: &str) -> Trace {
     Trace::Settled(format!("tells of a refusal of {}, who does not run it, so no grant is offered", Shown(sender)))
-}
-
-/// None for what would let whoever has written the line reach into other namespaces, or rule the cluster.
-fn modest(rights: &Rights<'_>, complaint: &Complaint<'_>, user: &User, need: &Need) -> Option<Permission> {
-    let verb = READING.into_iter().chain(WRITING).find(|verb| verb.as_str() == need.verb)?;
-    let (resource, subresource) = need.resource.split_once('/').unwrap_or((&need.resource, ""));
-    let is_name = |text: &str| text.is_empty() || is_shell_word(text);
-    if resource.is_empty() || ![&*need.group, resource, subresource, &need.name].into_iter().all(is_name) {
-        return None;
-    }
-    let is_reading = READING.contains(&verb);
-    let is_namespaced =
-        rights.cluster.kinds.all().any(|it| it.group == need.group && it.plural == resource && it.namespaced);
-    let reaches_the_platform = is_the_platforms(&need.namespace) || (need.namespace.is_empty() && is_namespaced);
-    let is_ruling = !is_reading
-        && (reaches_the_platform || RULING_GROUPS.contains(&&*need.group) || RULING_RESOURCES.contains(&resource));
-    let is_telling = resource == "secrets" || need.group == "oauth.openshift.io";
-    let is_plain = !is_ruling && !is_telling && PLAIN_SUBRESOURCES.contains(&subresource);
-    let is_at_home = !need.namespace.is_empty()
-        && need.namespace == complaint.namespace()
-        && (is_reading || resource != "namespaces");
-    let is_trusted = rights.is_bound_in(user, &need.namespace);
-    let is_modest = is_at_home
-        || is_plain
-            && match complaint.source {
-                Source::Log(_) => is_reading || is_trusted,
-                Source::Object(..) => is_reading && is_trusted,
-            };
-    is_modest.then(|| Permission::new(verb, &need.group, resource, subresource, &need.namespace))
 }

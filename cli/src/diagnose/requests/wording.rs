@@ -13,6 +13,8 @@ use crate::diagnose::refusal::{Ground, Need};
 
 const SHOWN_EVIDENCE: usize = 3;
 const ADDING: &str = "add the permission";
+const CHECKING: &str = "check in the API server's audit log that it has sent the request, and in its makers' RBAC that \
+                        it needs to; then add the rule yourself, or configure it to ask for less";
 const UPSTREAM: &str = "The rule belongs in the operator's own RBAC, so tell its maintainers.";
 
 /// It is about the first complaint's object.
@@ -80,13 +82,10 @@ pub fn of_missing(
     let withheld = Vec::from_iter(missing.iter().filter(|it| it.permission.is_none()));
     if !withheld.is_empty() {
         diagnosis.notes.push(format!(
-            "No command grants {}: that reaches far, and anyone can write such a line.",
+            "No command grants {}: that leads to more power, and anyone can write such a line.",
             described(withheld.into_iter())
         ));
-    }
-    if grants.is_empty() {
-        let advice = "add the rule to its own RBAC if its makers say that it needs it, or configure it to ask for less";
-        diagnosis.cures.push(Offer::advice(advice));
+        diagnosis.cures.push(Offer::advice(CHECKING));
     }
     if missing.iter().any(|it| !it.is_confirmed) {
         diagnosis.notes.push("You may not ask the server whether it still lacks all of that.".into());

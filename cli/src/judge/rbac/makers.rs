@@ -6,7 +6,7 @@ use super::account::Account;
 use super::names::Names;
 use super::resource::Resource;
 use crate::cluster::{Fact, World};
-use crate::model::{Child, Evidence, Instances, Ownership, Part, Stage};
+use crate::model::{Child, Evidence, Instances, Ownership, Part, Stage, is_custom_group};
 
 /// The children that Kubernetes' own controllers make, and the kinds of their owners.
 const MADE_BY_KUBERNETES: [(&str, &[&str]); 7] = [
@@ -21,8 +21,9 @@ const MADE_BY_KUBERNETES: [(&str, &[&str]); 7] = [
 /// How the names of the field managers start that are the control plane or a person.
 const NO_OPERATORS: [&str; 7] =
     ["kube-controller-manager", "kubelet", "kubectl", "k3s", "microshift", "openshift-controller-manager", "helm"];
-/// What kubebuilder calls every operator.
-const COMMON_PROGRAM: &str = "manager";
+/// What kubebuilder and the client libraries call every operator.
+const COMMON_PROGRAMS: [&str; 5] =
+    ["manager", "Go-http-client", "OpenAPI-Generator", "fabric8-kubernetes-client", "kopf"];
 
 /// An ownership, with its kinds as RBAC names them.
 pub(super) struct Reference<'e> {
@@ -51,7 +52,7 @@ fn is_no_operator(program: &str) -> bool {
 }
 
 fn is_no_operators(Ownership { owner, child, manager, .. }: &Ownership) -> bool {
-    let is_built_in = |group: &str| !Resource::new(group, "").is_custom();
+    let is_built_in = |group: &str| !is_custom_group(group);
     match manager {
         Some(manager) => is_no_operator(manager),
         None => {
@@ -180,7 +181,8 @@ impl<'s, 'w> Signs<'s, 'w> {
     }
 
     fn is_named_after(&self, position: usize, program: Option<&str>) -> bool {
-        program.is_some_and(|it| it != COMMON_PROGRAM && !is_no_operator(it) && self.accounts[position].runs(it))
+        program
+            .is_some_and(|it| !COMMON_PROGRAMS.contains(&it) && !is_no_operator(it) && self.accounts[position].runs(it))
     }
 
     /// The accounts that have made it, unless they cannot be told apart.
@@ -190,16 +192,24 @@ impl<'s, 'w> Signs<'s, 'w> {
             let own = |it| self.makers(it).into_iter().filter(move |maker| self.is_own(*maker, it));
             return child.ownerships.iter().filter_map(find).flat_map(own).collect();
         }
-        let (kind, author) = (names.resource(&child.kind), child.author.as_deref());
+        // Without managedFields, nothing tells the operator's work from a person's.
+        let Some(author) = child.author.as_deref() else { return Vec::new() };
+        let kind = names.resource(&child.kind);
         // A namespaced resource cannot own a ClusterRoleBinding. What `oc adm policy` makes has a name like this.
-        let may_be_for_pods =
-            child.part == Part::Surrounding && child.kind.kind != "Namespace" && !child.name.starts_with("system:");
-        let is_maker = |position: &usize| {
-            let is_its_program = |it: &str| self.managers.get(position).is_some_and(|known| known.contains(it));
-            let is_tied =
-                self.is_named_after(*position, author) || (may_be_for_pods && author.is_none_or(is_its_program));
-            is_tied && self.accounts[*position].may("create", &kind)
+        let may_be_for_pods = child.kind.kind != "Namespace" && !child.name.starts_with("system:");
+        // A name that other operators have too ties it only to what lies beside it.
+        let is_shared = COMMON_PROGRAMS.contains(&author) || self.strangers.contains(author);
+        let siblings = references.iter().filter(|Reference { ownership, .. }| {
+            ownership.manager.as_deref() == Some(author) && (!is_shared || ownership.namespace == child.namespace)
+        });
+        let is_tied = |position: usize| match child.part {
+            _ if self.is_named_after(position, Some(author)) => true,
+            _ if !self.managers.get(&position).is_some_and(|known| known.contains(author)) => false,
+            Part::Surrounding => may_be_for_pods,
+            _ => siblings.clone().any(|it| self.can_have_made(position, it) && self.is_own(position, it)),
         };
-        (0..self.accounts.len()).filter(is_maker).collect()
+        (0..self.accounts.len())
+            .filter(|position| is_tied(*position) && self.accounts[*position].may("create", &kind))
+            .collect()
     }
 }

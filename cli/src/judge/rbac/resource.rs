@@ -3,8 +3,9 @@
 use std::fmt::{self, Display};
 
 use clusterfit_policy::Permission;
-use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use clusterfit_policy::text::Shown;
+
+use crate::model::is_custom_group;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Resource {
@@ -23,9 +24,7 @@ impl Resource {
     }
 
     pub fn is_custom(&self) -> bool {
-        self.group.contains('.')
-            && !self.group.ends_with(".openshift.io")
-            && built_in_kinds().all(|kind| kind.group != self.group)
+        is_custom_group(&self.group)
     }
 
     pub fn sub(&self, subresource: &str) -> Self {

@@ -15,13 +15,12 @@ use super::installs::Installs;
 use super::request::{Request, items, scalar, text};
 use crate::read::charts::{DEFAULT_NAME, Release};
 use crate::text::tree::{descendants, merge, put};
-use crate::text::{Source, yaml};
+use crate::text::{Source, pattern, yaml};
 
 const MAX_APPLICATIONS: usize = 2000;
 const INSTEAD: &str = "Pipe `argocd appset generate -o yaml` into `clusterfit check -`";
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{\s*(.*?)\s*\}\}").expect("the pattern is valid"));
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{\s*(.*?)\s*\}\}"));
 
 pub fn plan(request: &Request<'_>) -> Result<Vec<Installs>> {
     let spec = &request.object["spec"];

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use clusterfit_policy::model::builtin_kinds::built_in_kinds;
 use regex::Regex;
 
-use crate::text::Source;
+use crate::text::{Source, pattern};
 
 /// A manifest shows what it is long before this.
 const START_BYTES: u64 = 8 << 20;
@@ -16,9 +16,9 @@ const NOT_FOR_CLUSTERS: [&str; 3] = ["backstage.io/", "skaffold/", "kustomize.co
 
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let field = r#"(?mR)(^[\s--\r\n]*|[{,]\s*)["'“]?(apiVersion|kind|metadata|spec|containers)["'”]?[ \t]*:[ \t\xA0]*["'“]?([^\s"'”,]*)"#;
-    Regex::new(field).expect("the pattern is valid")
+    pattern(field)
 });
-static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(\S+/)?v\d|^[{$<@%#]").expect("the pattern is valid"));
+static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S+/)?v\d|^[{$<@%#]"));
 
 /// A file that cannot even be opened may be anything.
 pub fn looks_like_manifest(path: &Path) -> bool {

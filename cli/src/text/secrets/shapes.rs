@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::text::pattern;
+
 const SCRAMBLED_BYTES: usize = 6;
 /// How far an object's kind may be from its data.
 const NEAR_BYTES: usize = 2000;
@@ -26,7 +28,7 @@ pub fn places_in(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Whether a key of this name holds a credential, or a map of them.
 pub fn names_a_secret(key: &str) -> bool {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:{NAME}s?|^stringData|^auth)$")));
+    static KEY: LazyLock<Regex> = LazyLock::new(|| shape(&format!("(?:{NAME}s?|^stringData|^auth)$")));
     KEY.is_match(key)
 }
 
@@ -56,7 +58,7 @@ impl Shape {
 }
 
 static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
-    let unless = |source: &str, is_harmless| Shape { pattern: pattern(source), is_harmless };
+    let unless = |source: &str, is_harmless| Shape { pattern: shape(source), is_harmless };
     let always = |source: &str| unless(source, |_, _| false);
     vec![
         // `postgres://app:PASSWORD@db`, but not `oci://host:5000/app@sha256:` or `http://host:80/users/@me`.
@@ -104,10 +106,10 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     ]
 });
 
-fn pattern(source: &str) -> Regex {
+fn shape(source: &str) -> Regex {
     // Unicode's classes are slow to compile. In a quoted string, a word also starts after the escape `\n`.
     let source = source.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?:(?-u:\b)|\\[nt])");
-    Regex::new(&format!("(?im){source}")).expect("the patterns are valid")
+    pattern(&format!("(?im){source}"))
 }
 
 /// Whether what follows a credential's name says something about it, and is not the credential.
@@ -138,7 +140,7 @@ fn is_scrambled(text: &str) -> bool {
 }
 
 fn is_near_a_secret(found: &Captures<'_>, text: &str) -> bool {
-    static KIND: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bkind\\*"?: *\\*"?Secret\b"#));
+    static KIND: LazyLock<Regex> = LazyLock::new(|| shape(r#"\bkind\\*"?: *\\*"?Secret\b"#));
     let start = text.floor_char_boundary(found.get_match().start().saturating_sub(NEAR_BYTES));
     KIND.is_match(&text[start..text.ceil_char_boundary(found.get_match().end() + NEAR_BYTES)])
 }

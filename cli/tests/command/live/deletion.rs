@@ -1,10 +1,11 @@
 //! `why`: a namespace that will not go.
 
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::objects::*;
 use super::server::{Server, with_stale};
-use super::why::assert_one;
+use super::why::{NOTHING, assert_one, why};
 
 fn leaving(kind: &str, message: &str, objects: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let mut all = shop(objects);
@@ -65,6 +66,30 @@ fn a_dead_webhook_goes_before_the_finalizer_that_it_guards() {
         let diagnosis = assert_one(&cluster(&[webhook(harmless)]), "stuck-deleting", "Widget main", &["finalizers/0"]);
         assert!(!diagnosis.to_string().contains("webhook"));
     }
+}
+
+#[test]
+fn a_deletion_that_has_just_begun_gets_no_removal_unless_it_cannot_finish() {
+    // It lies ahead, so that a slow run does not age it.
+    let since = (Timestamp::now() + SignedDuration::from_hours(1)).to_string();
+    let held = json!({ "metadata": { "deletionTimestamp": since, "finalizers": ["example.com/a"] } });
+    let cluster = |more: &[Value]| {
+        Server::new(shop([&[object("example.com/v1", "Widget", "main", held.clone())], more].concat()))
+    };
+    let (server, cause) = (cluster(&[]), "Widget main is still being deleted: its finalizer example.com/a");
+    let [named] = why(&server, &["widget/main"]).try_into().unwrap();
+    assert!(named["problem"] == "stuck-deleting" && named["cause"].as_str().unwrap().contains(cause), "{named:#}");
+    assert!(!named.to_string().contains("kubectl"), "{named:#}");
+    assert!(server.requests().iter().all(|request| !request.path.ends_with("/gadgets")));
+    assert_eq!(why(&server, &[]), NOTHING);
+    assert!(server.run(&["why"], "").stdout.contains(cause));
+
+    assert_one(&cluster(&[webhook(json!({}))]), "stuck-deleting", "is stuck deleting", &["/webhooks/0"]);
+    let refusal = "services is forbidden: User \"system:serviceaccount:shop:web\" cannot delete resource \"services\" in \
+                   API group \"\" in the namespace \"shop\"";
+    let refused = [&operator_rbac(&[])[..], &[event("example.com/v1", "Widget", "main", "Failed", refusal)]].concat();
+    let stuck = why(&cluster(&refused), &[]);
+    assert!(stuck[0]["problem"] == "missing-permission" && stuck[1].to_string().contains("finalizers/0"), "{stuck:#?}");
 }
 
 #[test]

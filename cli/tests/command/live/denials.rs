@@ -45,7 +45,15 @@ fn a_pod_that_runs_is_reported_for_a_file_and_not_for_a_login() {
     let diagnosis =
         assert_one(&logged("mkdir /srv/up: permission denied"), "assigned-uid", "", &["emptyDir", "\"/srv/up\""]);
     assert!(!diagnosis.to_string().contains("delete"), "{diagnosis:#}");
-    assert_one(&logged("open /etc/app/a.conf: permission denied"), "assigned-uid", "", &["scc:anyuid"]);
+    let unread = "open /etc/app/a.conf: permission denied";
+    let cures = &assert_one(&logged(unread), "assigned-uid", "", &[])["cures"];
+    assert!(cures[0].to_string().contains("chgrp") && cures[1].to_string().contains("anyuid"), "{cures:#}");
+    assert_one(
+        &cluster(json!({}), assigned(), waiting(CRASHING, ""), unread, &[]),
+        "assigned-uid",
+        "",
+        &["scc:anyuid"],
+    );
     assert_eq!(why(&logged("git@example.com: Permission denied (publickey)."), &[]), NOTHING);
     let login = cluster(json!({}), assigned(), waiting(CRASHING, ""), "FATAL: permission denied for database a", &[]);
     assert_one(&login, "other", "no sign of a missing permission", &[]);

@@ -65,14 +65,38 @@ fn a_log_gets_no_grant_for_another_and_none_that_reaches_far() {
     ] {
         assert_one(&logged(&log, []), "missing-permission", "shop:web lacks", &[]);
     }
-    assert_one(&logged(&forbidden(WEB, "list", "nodes", EVERYWHERE), []), "missing-permission", "", &["ClusterRole"]);
+}
+
+#[test]
+fn a_line_alone_gets_nothing_that_leads_to_more_power_also_at_home() {
+    let bindings = forbidden(WEB, "create", "rolebindings", IN_SHOP).replace("\"\"", "\"rbac.authorization.k8s.io\"");
+    let [exec, token] = ["pods/exec", "serviceaccounts/token"].map(|it| forbidden(WEB, "create", it, IN_SHOP));
+    for log in [bindings, exec, token] {
+        let diagnosis = assert_one(&logged(&log, operator_rbac(&[])), "missing-permission", "lacks create on", &[]);
+        assert!(diagnosis["cures"][0]["summary"].as_str().unwrap().contains("audit log"), "{diagnosis:#}");
+    }
+    for (verb, resource, place) in [
+        ("get", "secrets", IN_SHOP),
+        ("create", "pods", IN_SHOP),
+        ("list", "configmaps", EVERYWHERE),
+        ("list", "nodes", EVERYWHERE),
+    ] {
+        let log = forbidden(WEB, verb, resource, place);
+        assert_one(&logged(&log, []), "missing-permission", resource, &[]);
+        assert_one(&logged(&log, operator_rbac(&[])), "missing-permission", "", &[&format!("[{resource}]")]);
+    }
+    let everyones = forbidden(WEB, "list", "secrets", EVERYWHERE);
+    assert_one(&logged(&everyones, operator_rbac(&[])), "missing-permission", "", &[]);
+    for resource in ["pods/finalizers", "routes/custom-host"] {
+        assert_one(&logged(&forbidden(WEB, "update", resource, IN_SHOP), []), "missing-permission", "", &[resource]);
+    }
 }
 
 #[test]
 fn only_an_account_that_is_bound_elsewhere_gets_to_write_there() {
     let namespace = |name| object("v1", "Namespace", name, json!({}));
     let everywhere = with(bound_to("view"), json!({ "kind": "ClusterRoleBinding", "metadata": { "namespace": null } }));
-    let writing = |name: &str| forbidden(WEB, "create", "pods", &format!("in the namespace \"{name}\""));
+    let writing = |name: &str| forbidden(WEB, "create", "services", &format!("in the namespace \"{name}\""));
     assert_one(&logged(&writing("bank"), [namespace("bank")]), "missing-permission", "", &[]);
     let bound = |name| logged(&writing(name), [namespace(name), everywhere.clone()]);
     assert_one(&bound("bank"), "missing-permission", "", &["kind: Role\n", "namespace: bank"]);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::objects::*;
-use super::server::Server;
+use super::server::{Reply, Server, status};
 
 pub const CRASHING: &str = "CrashLoopBackOff";
 pub const ASSIGNED: i64 = 1_000_750_000;
@@ -260,6 +260,40 @@ fn no_more_logs_are_read_than_allowed() {
             && unread.stdout.contains("not checked: Only 0 of 1 logs were read, and not those of StatefulSet web"),
         "{unread:?}"
     );
+}
+
+#[test]
+fn the_unread_log_of_a_ready_pod_is_a_note_unless_it_may_be_a_controller() {
+    let without_token = json!({ "automountServiceAccountToken": false });
+    let rbac = operator_rbac(&[]);
+    for (spec, rbac, code) in [(json!({}), &[][..], 0), (without_token, &rbac[..], 0), (json!({}), &rbac[..], 2)] {
+        let objects = shop([&with_pod("restricted-v2", spec, running()), rbac].concat());
+        let server = Server::with(objects, |it| it.path.ends_with("/log").then(|| status(500, "no route to the node")));
+        for (most, sentence) in [("0", "Only 0 of 1 logs were read"), ("1", "1 of 1 logs could not be read")] {
+            let run = server.run(&["why", "--max-logs", most], "");
+            assert!(run.code == code && run.stdout.contains(sentence), "{run:?}");
+        }
+    }
+}
+
+#[test]
+fn the_log_of_the_named_workload_comes_first() {
+    let [_, pod] = with_pod("restricted-v2", json!({}), running());
+    let pod = with(pod, json!({ "metadata": { "name": "manager-0", "uid": "manager-0" } }));
+    let owned = [
+        with(workload("Deployment", "manager", json!({})), owned_by("apps/v1", "StatefulSet", "web")),
+        with(pod, owned_by("apps/v1", "Deployment", "manager")),
+    ];
+    let server = Server::new(shop([owned, with_pod("restricted-v2", json!({}), running())].concat()));
+    let run = server.run(&["why", "statefulset/web", "--max-logs", "1"], "");
+    assert!(run.stdout.contains("Only 1 of 2 logs were read, and not those of Deployment manager"), "{run:?}");
+}
+
+#[test]
+fn a_kind_that_cannot_be_listed_in_time_is_a_note() {
+    let server = Server::with(shop([]), |request| request.path.ends_with("/gadgets").then_some(Reply::Silence));
+    let run = server.run(&["why", "--request-timeout", "3s"], "");
+    assert!(run.code == 0 && run.stdout.contains("searched for stuck deletions: gadgets"), "{run:?}");
 }
 
 #[cfg(unix)]
