@@ -98,6 +98,7 @@ pub struct Marker {
     pub groups: Vec<String>,
     pub resources: Vec<String>,
     pub verbs: Vec<String>,
+    pub names: Vec<String>,
     pub namespace: Option<String>,
     pub place: Place,
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::Source;
+use super::diagnostic::Diagnostic;
 
 /// A longer line, such as a whole file of minified JSON, is named but not shown.
 const LINE_BYTES: usize = 200;
@@ -13,13 +13,14 @@ pub(super) struct Excerpt {
 }
 
 impl Excerpt {
-    pub fn of(source: &Source, span: &Range<usize>) -> Option<Self> {
+    pub fn of(Diagnostic { source, span, finding, .. }: &Diagnostic<'_>) -> Option<Self> {
         let line = Some(source.whole_line(span.start)).filter(|line| line.len() <= LINE_BYTES)?;
         let (before, field) = (&source.text[line.start..span.start], &source.text[span.start..span.end.min(line.end)]);
         // Blanks keep the field in its column.
         let is_indentation = before.chars().all(|c| c.is_whitespace() || c == '-');
         let before = if is_indentation { before.to_owned() } else { " ".repeat(before.chars().count()) };
-        let field = without_neighbours(field);
+        // In a line of Go, the value is between the braces.
+        let field = if finding.exhibit.is_some() { field.to_owned() } else { without_neighbours(field) };
         (!field.is_empty()).then(|| Self { marked: before.len()..before.len() + field.len(), text: before + &field })
     }
 }

@@ -97,7 +97,7 @@ fn group<'r>(section: &Section<'r>, cause: &Cause<'r>, detail: Detail, is_quoted
     let title = level.primary_title(cause.title()).id(first.finding.rule.id());
     let is_guess = matches!(first.finding.rule, Rule::RbacFinalizers | Rule::RbacSubresource)
         && section.severity == Severity::Warning;
-    let excerpt = Excerpt::of(first.source, &first.span).filter(|_| is_quoted && !is_guess);
+    let excerpt = Excerpt::of(first).filter(|_| is_quoted && !is_guess);
     let mut group = if let Some(Excerpt { text, marked }) = excerpt {
         let snippet = Snippet::source(text).path(first.file()).line_start(first.line);
         title.element(snippet.annotation(AnnotationKind::Primary.span(marked)))

@@ -92,6 +92,8 @@ fn a_blocking_owner_is_followed_to_its_kind() {
         "func f() { r := metav1.OwnerReference{Kind: \"Widget\"}; r.BlockOwnerDeletion = new(true) }",
         "func f(w *v1.Widget) { ac.OwnerReference().WithUID(w.GetUID()).WithBlockOwnerDeletion(true) }",
         "func f(w *v1.Widget) { controllerutil.SetOwnerReference(w, nil, nil, controllerutil.WithBlockOwnerDeletion(true)) }",
+        "var set = ctrl.SetControllerReference\nfunc f(w *v1.Widget) { set(w, nil, nil) }",
+        "func f(w *v1.Widget, a, b *corev1.Pod) { ctrl.SetControllerReference(w, a, nil); b.OwnerReferences[0].BlockOwnerDeletion = nil }",
         "func f(w *v1.Widget) { syncer.NewObjectSyncer(\"Job\", w, nil, nil, nil) }",
     ];
     for code in ways {
@@ -133,6 +135,15 @@ fn what_the_source_leaves_open_stays_a_warning() {
             "warning:widgets",
         ),
         ("func f() { ctrl.SetControllerReference(library.Owner(), nil, nil) }", "warning:gadgets warning:widgets"),
+        ("var h = handler.EnqueueRequestForOwner{OwnerType: &v1.Widget{}}", "warning:widgets"),
+        (
+            "func f(w *v1.Widget, p *corev1.Pod) { library.Apply(w, p); controllerutil.SetOwnerReference(w, p, nil) }",
+            "warning:widgets",
+        ),
+        (
+            "func own(o client.Object) { ctrl.SetControllerReference(o, nil, nil) }\nfunc f(w *v1.Widget, u *metav1.PartialObjectMetadata) { own(w); own(u) }",
+            "error:widgets warning:gadgets",
+        ),
         ("func f( {{ ]", "warning:gadgets warning:widgets"),
     ];
     for (code, expected) in cases {
@@ -185,6 +196,10 @@ fn a_fixed_id_is_a_warning_unless_it_takes_an_option_or_another_platform() {
         (format!("p.SecurityContext = {fixed}"), "warning:7"),
         (format!("id := int64(1_000); _ = {}", context("&id")), "warning:1000"),
         (format!("_ = {}", context("new(v1.UID)")), "warning:999"),
+        (format!("_ = {}", context("util.PtrTo(v1.UID + 0x1)")), "warning:1000"),
+        (format!("id, _ := strconv.ParseInt(\"7\", 10, 64); _ = {}", context("&id")), "warning:7"),
+        ("unstructured.SetNestedField(object, int64(01747), \"spec\", \"runAsUser\")".into(), "warning:999"),
+        (format!("p.SecurityContext = {fixed}; p.Containers[0].SecurityContext = nil"), "warning:7"),
         (format!("_ = {}", context("func(i int64) *int64 { return &i }(0)")), "warning:0"),
         ("p.SecurityContext.FSGroup = ptr.Int64(7)".into(), "warning:7"),
         ("ac.SecurityContext().WithRunAsUser(v1.UID)".into(), "warning:999"),
@@ -283,6 +298,8 @@ fn the_cure_is_a_marker_if_the_source_has_markers_and_else_a_rule() {
     assert!(text.contains(new_marker) && text.contains(rule), "{text}");
     let text = said(marker("{widgets,widgets/finalizers}") + owning, &operator(""));
     assert!(text.contains("behind the source") && text.contains(rule) && !text.contains(new_marker), "{text}");
+    let text = said(marker("widgets/finalizers,resourceNames=one") + owning, &operator(""));
+    assert!(text.contains(new_marker), "{text}");
     let text = said(owning.into(), &operator(""));
     assert!(text.contains(rule) && !text.contains("kubebuilder"), "{text}");
 
@@ -316,6 +333,9 @@ fn a_routes_host_settles_the_guess_about_custom_host() {
         ),
         ("type Options struct{ Route *routev1.RouteSpec }\nvar plain = routev1.RouteSpec{}", Some("warning")),
         ("", Some("warning")),
+        ("type W struct{ *routev1.Route }\nfunc (w W) set(host string) { w.Spec.Host = host }", Some("error")),
+        ("var plain = routev1.RouteSpec{Subdomain: \"shop\"}", None),
+        ("var plain = routev1.RouteSpec{}\nfunc f( {{ ]", Some("warning")),
     ];
     for (code, expected) in cases {
         let checked = checked(&module(code), ROUTES);
@@ -339,4 +359,38 @@ fn source_that_cannot_be_used_is_refused_or_told() {
                     var _ = corev1.SecurityContext{RunAsUser: f(a, b)}";
     let checked = checked(&module(&format!("{circular}\n{nested}")), "");
     assert!(checked.code == 0 && checked.messages("not-judged").contains("could not be parsed"));
+}
+
+#[test]
+fn code_counts_however_the_operator_comes_to_it() {
+    let owning = "func Own(w *v1.Widget) bool { ctrl.SetControllerReference(w, nil, nil) }";
+    let ways = [
+        (". \"example.com/op/lib\"", "Own(nil)", "lib/a.go", ""),
+        ("_ \"example.com/op/lib\"", "", "lib/a.go", "var registered = register(Own)"),
+        ("controllers \"example.com/op/tests\"", "controllers.Own(nil)", "tests/a.go", ""),
+        ("\"example.com/op/lib\"", "controllers.Own(nil)", "lib/a_linux.go", ""),
+    ];
+    for (import, call, file, more) in ways {
+        let folder = module("");
+        folder.file(file, format!("{HEAD}{owning}\n{more}"));
+        folder.file("lib/a_windows.go", format!("{HEAD}func Own(w *v1.Widget) bool {{}}"));
+        folder.file(
+            "main.go",
+            format!("package main\nimport (\n\t{import}\n)\nfunc main() {{ ctrl.NewManager(); {call} }}\n"),
+        );
+        assert_eq!(owners_in(&folder), "error:widgets", "{import}");
+    }
+}
+
+#[test]
+fn the_source_says_nothing_of_another_operator_in_the_input() {
+    let other = operator(ROUTES)
+        .replace("web", "other")
+        .replace("name: op", "name: other-op")
+        .replace("example.com", "example.org");
+    let folder = module("func f(w *v1.Widget) { _ = routev1.RouteSpec{Host: w.Name} }");
+    let checked = check(format!("{}---\n{other}", operator(ROUTES)), &["--source", folder.path()]);
+    let severities = Vec::from_iter(of_rule(&checked, "rbac-subresource").map(|it| it["severity"].as_str().unwrap()));
+    assert_eq!(severities, ["error", "warning"]);
+    assert_eq!(checked.messages("rbac-finalizers").matches("(example.org)").count(), 2);
 }

@@ -34,6 +34,7 @@ pub struct Node<'s> {
 pub enum Term<'s> {
     Int(i64),
     Text(&'s str),
+    Sum(Id, Id),
     Bool(bool),
     Nil,
     /// Also a constant, a field or a result. Each use of a local one is this same node.
@@ -103,6 +104,8 @@ pub struct File<'s> {
     pub package: &'s str,
     pub is_program: bool,
     pub imports: Vec<&'s str>,
+    /// The packages whose names it uses as its own.
+    pub dot_imports: Vec<&'s str>,
     pub nodes: Vec<Node<'s>>,
     /// Each is followed by its own nodes.
     pub declarations: Vec<Id>,

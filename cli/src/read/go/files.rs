@@ -1,5 +1,6 @@
 //! The Go files that an operator is built from: no tests, and no code of other modules.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -12,20 +13,26 @@ use crate::read::walk::{Sought, Walk, Walked};
 use crate::text::{Failures, Patterns, Repository, Source, real_path, shortened, shown_path};
 
 const GO: Sought = Sought { is_wanted, is_whole: |_| false, is_unwanted: is_not_built };
-const NOT_BUILT: [&str; 7] = ["vendor", "testdata", "test", "tests", "e2e", "testing", "mocks"];
+const NOT_BUILT: [&str; 2] = ["vendor", "testdata"];
+/// A package in one of these counts only if other code imports it.
+const OF_TESTS: [&str; 5] = ["test", "tests", "e2e", "testing", "mocks"];
+const OTHER_SYSTEMS: [&str; 3] = ["_windows.go", "_darwin.go", "_freebsd.go"];
 /// Generated clients and listers are smaller, and tell what type a value has. Larger files are copies and tables.
 const MAX_GENERATED_BYTES: usize = 16 << 10;
 const MAX_FILE_BYTES: usize = 4 << 20;
 
 static GENERATED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^// Code generated .*DO NOT EDIT").expect("the pattern is valid"));
-static FOR_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+static NOT_IN_A_POD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?mRx) ^//go:build\ (ignore|tools|e2e|integration|tests?)\s*$
+        r#"(?mRx) ^//go:build\ (ignore|tools|e2e|integration|tests?|windows|darwin|!linux)\s*$
             | ^(import\ |\s+)(\S+\ )?"(testing|github\.com/onsi/(ginkgo|gomega)[^"]*)"\s*$"#,
     )
     .expect("the pattern is valid")
 });
+
+static IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^(import |[ \t]*)(?:\S+ )?"([^"\n]+/[^"\n]+)""#).expect("the pattern is valid"));
 
 pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>> {
     for folder in folders {
@@ -47,14 +54,16 @@ pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>>
     let read = |path: &PathBuf| -> Result<_> {
         let source = Source::read(&shortened(path.components().filter(|it| it.as_os_str() != ".").collect()))?;
         let size = source.text.len();
-        if FOR_TESTS.is_match(&source.text) || (size > MAX_GENERATED_BYTES && GENERATED.is_match(&source.text)) {
+        if NOT_IN_A_POD.is_match(&source.text) || (size > MAX_GENERATED_BYTES && GENERATED.is_match(&source.text)) {
             return Ok(None);
         }
         let (name, limit) = (&source.name, MAX_FILE_BYTES >> 20);
         ensure!(size <= MAX_FILE_BYTES, "{name} is larger than the limit of {limit} MiB for Go source; exclude it");
-        Ok(Some(GoFile::new(source, &folder_of(path), &modules)))
+        let inside = folders.iter().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        let is_of_tests = inside.iter().any(|name| OF_TESTS.iter().any(|known| name == *known));
+        Ok(Some((GoFile::new(source, &folder_of(path), &modules), is_of_tests)))
     };
-    let files = Vec::from_iter(paths.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    let files = without_tests(paths.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
     ensure!(
         !files.is_empty(),
         "--source holds no Go code besides tests. For an operator in another language, use --owners-from or --live"
@@ -62,9 +71,22 @@ pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>>
     Ok(files)
 }
 
+/// Each file comes with whether its folder is named as one for tests.
+fn without_tests(files: Vec<(GoFile, bool)>) -> Vec<GoFile> {
+    let others = files.iter().filter(|(_, is_of_tests)| !is_of_tests);
+    let imports = others.flat_map(|(file, _)| IMPORT.captures_iter(&file.source.text));
+    let imported = HashSet::<_>::from_iter(imports.map(|found| found[2].to_owned()));
+    files
+        .into_iter()
+        .filter(|(file, is_of_tests)| !is_of_tests || imported.contains(&file.package))
+        .map(|it| it.0)
+        .collect()
+}
+
 fn is_wanted(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name == "go.mod" || (name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with('_'))
+    let is_left_out = name.starts_with('_') || OTHER_SYSTEMS.iter().chain(&["_test.go"]).any(|end| name.ends_with(end));
+    name == "go.mod" || (name.ends_with(".go") && !is_left_out)
 }
 
 fn is_not_built(folder: &Path) -> bool {

@@ -7,7 +7,9 @@ use super::guards::Guard;
 use super::program::{Call, Program, Write};
 
 /// A value with more behind it than this is followed no further.
-const MAX_STEPS: usize = 20_000;
+const MAX_STEPS: usize = 100_000;
+/// Past this many implementations of a method, their parameters are not told apart by the call.
+const MAX_CALLEES: usize = 4;
 const MAX_CALLS: usize = 8;
 
 /// A node that the value passes through.
@@ -43,17 +45,18 @@ impl<'s> Program<'s> {
 
     pub fn trail_by(&self, value: Id, turn: impl Fn(Id) -> Turn) -> Vec<Step> {
         let mut pending = VecDeque::from([Position { id: value, guard: Guard::Default, calls: Vec::new() }]);
-        let (mut steps, mut seen) = (Vec::new(), HashSet::new());
+        let (mut steps, mut seen, mut looked_at) = (Vec::new(), HashSet::new(), 0);
         while let Some(at) = pending.pop_front() {
             if !seen.insert((at.id, at.guard, at.calls.last().map(|(_, call)| call.id))) {
                 continue;
             }
             let earlier = match turn(at.id) {
-                Turn::Follow if steps.len() < MAX_STEPS => self.before(&at),
+                Turn::Follow if looked_at < MAX_STEPS => self.before(&at),
                 Turn::Instead(id) => vec![Position { id, ..at.clone() }],
                 Turn::Follow | Turn::Stop => Vec::new(),
             };
             steps.push(Step { id: at.id, guard: at.guard, is_start: earlier.is_empty() });
+            looked_at += earlier.len();
             pending.extend(earlier);
         }
         steps
@@ -68,6 +71,34 @@ impl<'s> Program<'s> {
     pub fn texts(&self, value: Id) -> Vec<&'s str> {
         let text = |step: Step| if let Term::Text(text) = self.term(step.id) { Some(*text) } else { None };
         self.trail(value).into_iter().filter_map(text).collect()
+    }
+
+    /// The number that a node is, if the source says so.
+    pub fn number(&self, id: Id) -> Option<i64> {
+        self.number_within(id, 4)
+    }
+
+    fn number_within(&self, id: Id, sums: usize) -> Option<i64> {
+        let only = |operand| match Vec::from_iter(self.trail(operand).into_iter().filter(|step| step.is_start))[..] {
+            [start] => self.number_within(start.id, sums.checked_sub(1)?),
+            _ => None,
+        };
+        match *self.term(id) {
+            Term::Int(number) => Some(number),
+            Term::Text(digits) => digits.parse::<u32>().ok().map(i64::from),
+            Term::Sum(left, right) => only(left)?.checked_add(only(right)?),
+            _ => None,
+        }
+    }
+
+    /// What a value is reached through: for `a.b().c`, the call, the method, `a`, and what `a` is given first.
+    pub fn holders(&self, id: Id) -> impl Iterator<Item = Id> {
+        let holder = |id: &Id| match *self.term(*id) {
+            Term::Member(whole, _) | Term::Call { callee: whole, .. } => Some(whole),
+            Term::Variable(Variable { like, .. }) => like,
+            _ => None,
+        };
+        std::iter::successors(Some(id), holder).take(200)
     }
 
     /// Ties each call of a variable to the functions that it may hold.
@@ -133,7 +164,12 @@ impl<'s> Program<'s> {
         let result = |function: &Id| {
             let kept = at.calls.iter().skip(usize::from(at.calls.len() == MAX_CALLS)).copied();
             let id = *self.function(*function)?.results.get(position)?;
-            Some(Position { id, guard: at.guard, calls: kept.chain([(*function, call)]).collect() })
+            let calls = if self.callees(call.id).len() > MAX_CALLEES {
+                Vec::new()
+            } else {
+                kept.chain([(*function, call)]).collect()
+            };
+            Some(Position { id, guard: at.guard, calls })
         };
         let handed_on = if position == 0 { self.handed_on(call) } else { &[] };
         let handed_on = handed_on.iter().map(|id| Position { id: *id, ..at.clone() });
@@ -152,9 +188,9 @@ impl<'s> Program<'s> {
                 arguments
             }
             (Term::Name(_), [_]) if is_scalar && name != "Intn" => arguments,
-            (_, [_]) if matches!(name, "new" | "any" | "To" | "Of" | "P" | "Ptr" | "ToPtr" | "Pointer" | "Ref") => {
-                arguments
-            }
+            (_, [_]) if matches!(name, "new" | "any" | "To" | "Of" | "P" | "Ref") => arguments,
+            (_, [_]) if name.contains("Ptr") || name.contains("Pointer") => arguments,
+            (_, [text, ..]) if matches!(name, "Atoi" | "ParseInt") => std::slice::from_ref(text),
             // A flag's default.
             (_, [_, default, _]) if is_scalar => std::slice::from_ref(default),
             _ => &[],

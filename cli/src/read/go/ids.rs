@@ -16,11 +16,13 @@ pub fn fixed_ids(program: &Program<'_>) -> Vec<FixedId> {
     let mut found = BTreeMap::new();
     for field in IdField::ALL {
         // A struct of the operator's own matters where it is copied into a pod, and a trail leads back through it.
-        for (_, write) in program.writes_of(field.key()).filter(|(_, it)| program.declaration(it.target).is_none()) {
-            let is_removed = |removal: &Removal| removal.undoes(program, field, write);
+        for (context, write) in
+            program.writes_of(field.key()).filter(|(_, it)| program.declaration(it.target).is_none())
+        {
+            let is_removed = |removal: &Removal| removal.undoes(program, field, context, write);
             let is_optional = is_optional(program, write.id) || removals.iter().any(is_removed);
             for step in program.trail(write.value) {
-                if let Term::Int(value) = *program.term(step.id) {
+                if let Some(value) = program.number(step.id) {
                     let is_conditional = is_optional || step.guard != Guard::Default;
                     let (place, defined_at) = (program.place(write.id), program.place(step.id));
                     let id = FixedId { field, value, is_conditional, place, defined_at };
@@ -63,6 +65,7 @@ fn is_each_use(program: &Program<'_>, id: Id, holds: impl Fn(Id) -> bool) -> boo
 struct Removal {
     at: Id,
     field: Option<IdField>,
+    is_in_container: bool,
     /// Whether it may undo what another function of its package has written.
     reaches_far: bool,
 }
@@ -79,10 +82,13 @@ fn removals(program: &Program<'_>) -> Vec<Removal> {
             .then_some(())?;
         let (is_nil, guard) = (matches!(program.term(write.value), Term::Nil), program[write.id].guard);
         let reaches_far = is_nil && depends_on_platform(program, write.id, CALLERS);
+        let is_in_container =
+            program.holders(write.target).any(|it| program.name(it).to_lowercase().ends_with("containers"));
         // A choice is only a way to opt out.
         (guard == Guard::Platform || (is_nil && guard == Guard::Default)).then_some(Removal {
             at: write.id,
             field,
+            is_in_container,
             reaches_far,
         })
     };
@@ -90,7 +96,12 @@ fn removals(program: &Program<'_>) -> Vec<Removal> {
 }
 
 impl Removal {
-    fn undoes(&self, program: &Program<'_>, field: IdField, write: Write) -> bool {
+    fn undoes(&self, program: &Program<'_>, field: IdField, context: Id, write: Write) -> bool {
+        if self.is_in_container
+            && matches!(program.of(context), Some(Type::Foreign(it)) if it.name == "PodSecurityContext")
+        {
+            return false;
+        }
         let is_later_in_function = program[self.at].within == program[write.id].within && write.id < self.at;
         let is_in_package = program.file(self.at).package == program.file(write.id).package;
         self.field.is_none_or(|removed| removed == field)

@@ -9,6 +9,7 @@ use super::program::Program;
 use super::types::Type;
 use crate::model::GoKind;
 
+const UNTYPED: [&str; 2] = ["Unstructured", "PartialObjectMetadata"];
 /// How many types may be wrapped around a kind.
 const WRAPPERS: usize = 4;
 /// A member of an object that stands for the object.
@@ -66,6 +67,12 @@ impl<'p, 's> Kinds<'p, 's> {
         kinds
     }
 
+    /// Whether the value may be an object whose kind only the running program knows.
+    pub fn may_be_any(&self, value: Id) -> bool {
+        let is_untyped = |id| matches!(self.program.of(id), Some(Type::Foreign(it)) if UNTYPED.contains(&it.name));
+        self.program.trail_by(value, |id| self.turn(id)).iter().any(|step| is_untyped(step.id))
+    }
+
     fn turn(&self, id: Id) -> Turn {
         let program = self.program;
         let (callee, arguments) = match *program.term(id) {
@@ -113,7 +120,7 @@ impl<'p, 's> Kinds<'p, 's> {
         types.into_iter().filter_map(|of| self.named(of, WRAPPERS)).collect()
     }
 
-    fn by_type(&self, id: Id) -> Option<GoKind> {
+    pub fn by_type(&self, id: Id) -> Option<GoKind> {
         self.named(self.program.of(id)?, WRAPPERS)
     }
 

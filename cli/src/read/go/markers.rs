@@ -43,6 +43,13 @@ pub fn rbac_markers(file: &File<'_>) -> impl Iterator<Item = Marker> {
         };
         let groups = values("groups").into_iter().map(|group| if group == "core" { String::new() } else { group });
         let namespace = values("namespace").into_iter().next();
-        Marker { groups: groups.collect(), resources: values("resources"), verbs: values("verbs"), namespace, place }
+        Marker {
+            groups: groups.collect(),
+            resources: values("resources"),
+            verbs: values("verbs"),
+            names: values("resourceNames"),
+            namespace,
+            place,
+        }
     })
 }

@@ -7,6 +7,7 @@ mod code;
 mod files;
 mod flow;
 mod guards;
+mod hints;
 mod ids;
 mod kinds;
 mod lower;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::code::{Id, Role, Term};
+use super::hints::owner_hints;
 use super::kinds::Kinds;
 use super::program::{Call, Program};
 use super::types::Type;
@@ -57,6 +58,8 @@ struct Site {
 pub fn owner_sites(program: &Program<'_>, kinds: &Kinds<'_, '_>) -> Vec<OwnerSite> {
     let mut sites = Vec::from_iter(program.calls.iter().filter_map(|call| by_library(program, *call)));
     adjust_by_flags(program, &mut sites);
+    // Such a reference is no controller, so it does not explain the children that are watched.
+    sites.retain(|site| site.blocks != Blocks::No || !is_called(program, site.at, "SetOwnerReference"));
     sites.extend(by_hand(program));
     let in_templates = in_claim_templates(program);
     let resolved = |site: &Site| OwnerSite {
@@ -66,13 +69,15 @@ pub fn owner_sites(program: &Program<'_>, kinds: &Kinds<'_, '_>) -> Vec<OwnerSit
         place: program.place(site.at),
     };
     let mut found = Vec::from_iter(sites.iter().map(resolved));
-    let unexplained = |watched: &OwnerSite| {
+    let is_untyped = |site: &&Site| site.owners.iter().all(|owner| kinds.may_be_any(*owner));
+    found.extend(sites.iter().filter(is_untyped).map(|site| OwnerSite { kinds: Vec::new(), ..resolved(site) }));
+    let unexplained = |hint: &OwnerSite| {
         let is_named = |kind: &GoKind| found.iter().flat_map(|it| &it.kinds).any(|it| it.name == kind.name);
-        !watched.kinds.is_empty() && !watched.kinds.iter().any(is_named)
+        !hint.kinds.is_empty() && !hint.kinds.iter().any(is_named)
     };
-    let watched = program.calls.iter().filter_map(|call| watching_children(program, *call));
-    let watched = Vec::from_iter(watched.map(|site| resolved(&site)).filter(unexplained));
-    found.extend(watched);
+    let unseen = |(at, owner)| resolved(&Site { at, owners: vec![owner], carrier: at, blocks: Blocks::Unseen });
+    let unseen = Vec::from_iter(owner_hints(program, kinds).into_iter().map(unseen).filter(unexplained));
+    found.extend(unseen);
     found
 }
 
@@ -83,10 +88,18 @@ fn most_exact(mut kinds: BTreeSet<GoKind>) -> Vec<GoKind> {
     typed.into_iter().chain(kinds).collect()
 }
 
+fn is_called(program: &Program<'_>, call: Id, name: &str) -> bool {
+    matches!(program.term(call), Term::Call { callee, .. } if program.name(*callee) == name)
+}
+
 fn by_library(program: &Program<'_>, Call { id, callee, arguments }: Call<'_>) -> Option<Site> {
-    let setter = SETTERS.iter().find(|setter| setter.name == program.name(callee))?;
     program.callees(id).is_empty().then_some(())?;
-    let options = arguments.iter().flat_map(|argument| program.trail(*argument));
+    let named = |id: Id| SETTERS.iter().find(|setter| setter.name == program.name(id));
+    let held =
+        || program.declaration(callee).and_then(|variable| program.trail(variable).iter().find_map(|it| named(it.id)));
+    let setter = named(callee).or_else(held)?;
+    // They follow the owner, the child and the scheme.
+    let options = arguments.iter().skip(3).flat_map(|argument| program.trail(*argument));
     let mut flags = options.filter_map(|step| match program.term(step.id) {
         Term::Call { callee, arguments } if program.name(*callee).ends_with(BLOCK) => {
             blocks(program, *arguments.first()?)
@@ -121,17 +134,22 @@ fn adjust_by_flags(program: &Program<'_>, sites: &mut [Site]) {
     for (reference, write) in program.writes_of(BLOCK) {
         let is_new = matches!(program.term(reference), Term::Literal { .. });
         if let Some(flag) = blocks(program, write.value).filter(|_| !is_new) {
-            let calls = program.callers(program[write.id].within).iter().map(|call| call.id);
-            changes.extend(calls.chain([write.id]).map(|at| (at, flag)));
+            let calls = program.callers(program[write.id].within).iter();
+            changes.extend(calls.flat_map(|call| call.arguments.iter().map(|changed| (call.id, *changed, flag))));
+            changes.push((write.id, reference, flag));
         }
     }
-    for (change, flag) in changes {
-        let is_before = |site: &&mut Site| program[site.at].within == program[change].within && site.at < change;
-        if let Some(site) = sites.iter_mut().filter(is_before).max_by_key(|site| site.at)
-            && program[change].guard <= program[site.at].guard
-        {
-            site.blocks = flag;
-        }
+    let is_variable = |id: &Id| matches!(program.term(*id), Term::Variable(_));
+    for (change, changed, flag) in changes {
+        let is_changed = |site: &&mut Site| {
+            let child = program.holders(site.carrier).find(is_variable);
+            let holds_it = |id| Some(id) == child || program.trail(id).iter().any(|step| step.id == site.at);
+            program[site.at].within == program[change].within
+                && site.at < change
+                && program[change].guard <= program[site.at].guard
+                && program.holders(changed).filter(is_variable).any(holds_it)
+        };
+        sites.iter_mut().filter(is_changed).for_each(|site| site.blocks = flag);
     }
 }
 
@@ -148,23 +166,6 @@ fn by_hand(program: &Program<'_>) -> Vec<Site> {
     let is_reference = |id| matches!(program.of(id), Some(Type::Foreign(it)) if it.name == "OwnerReference");
     let all = program.writes_of("UID").filter(|(reference, _)| is_reference(*reference));
     flagged.chain(all.filter_map(|(reference, write)| site(write.id, reference, Blocks::No))).collect()
-}
-
-/// `For(kind).Owns(child)` shows that some code makes the kind an owner, even if that is in a library.
-fn watching_children(program: &Program<'_>, call: Call<'_>) -> Option<Site> {
-    (program.name(call.callee) == "Owns").then_some(())?;
-    let earlier = |callee: &Id| match *program.term(*callee) {
-        Term::Member(receiver, _) => Some(receiver),
-        Term::Call { callee, .. } => Some(callee),
-        Term::Variable(ref variable) => variable.like,
-        _ => None,
-    };
-    std::iter::successors(Some(call.callee), earlier).take(200).find_map(|id| match program.term(id) {
-        Term::Call { callee, arguments } if program.name(*callee) == "For" => {
-            Some(Site { at: call.callee, owners: vec![*arguments.first()?], carrier: id, blocks: Blocks::Unseen })
-        }
-        _ => None,
-    })
 }
 
 /// The StatefulSet controller sends the references of a claim template, and not the operator.

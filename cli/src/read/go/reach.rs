@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::code::{File, Id, Symbol, Term};
+use super::code::{File, Id, Symbol, Term, Variable};
 use super::types::{Type, Types};
 
 /// A program that calls one of these watches a cluster.
@@ -66,7 +66,14 @@ impl<'t, 's> Search<'t, 's> {
     fn new(types: &'t Types<'s>) -> Self {
         let mut search = Self { types, initial: HashMap::new(), files: HashMap::new() };
         for file in types.files {
-            let is_initial = |declared: &&Id| matches!(types.name(**declared), "init" | "_");
+            let is_initial = |declared: &&Id| match types.term(**declared) {
+                Term::Variable(Variable { like: Some(value), .. })
+                    if matches!(types.term(*value), Term::Call { .. }) =>
+                {
+                    true
+                }
+                _ => matches!(types.name(**declared), "init" | "_"),
+            };
             search.initial.entry(file.package).or_default().extend(file.declarations.iter().filter(is_initial));
             search.files.entry(file.package).or_default().push(file);
         }

@@ -44,6 +44,13 @@ impl<'s> Types<'s> {
                 types.globals.insert(Symbol { package, name: types.name(id) }, id);
             }
         }
+        for (file, imported) in files.iter().flat_map(|file| file.dot_imports.iter().map(move |it| (file, *it))) {
+            for (_, id) in declarations().filter(|(package, _)| *package == imported) {
+                if types.receiver(id).is_none() {
+                    types.globals.entry(Symbol { package: file.package, name: types.name(id) }).or_insert(id);
+                }
+            }
+        }
         for (_, id) in declarations() {
             if let Some(Type::Own(owner)) = types.receiver(id).and_then(|receiver| types.of(receiver)) {
                 types.methods.entry(owner).or_default().push(id);
@@ -162,7 +169,7 @@ impl<'s> Types<'s> {
                 (Some(member), _) => self.within(member, depth),
                 (None, Type::Foreign(Symbol { package, .. }) | Type::From(package)) => Some(Type::From(package)),
                 // It is promoted from an embedded type of another module.
-                (None, Type::Own(_)) => Some(Type::From("")),
+                (None, Type::Own(own)) => Some(Type::From(self.embedded_package(own).unwrap_or_default())),
             },
             Term::Call { callee, ref arguments } => match (self.term(callee), self.name(callee)) {
                 (Term::Name(_), "new" | "make" | "append") => self.within(*arguments.first()?, depth),
@@ -176,6 +183,13 @@ impl<'s> Types<'s> {
             Term::Function(_) | Term::Type { .. } | Term::Struct(_) | Term::Interface(_) => Some(Type::Own(id)),
             _ => None,
         }
+    }
+
+    fn embedded_package(&self, of: Id) -> Option<&'s str> {
+        self.members(of).iter().find_map(|member| match (self.term(*member), self.of(*member)?) {
+            (Term::Variable(Variable { role: Role::Embedded, .. }), Type::Foreign(symbol)) => Some(symbol.package),
+            _ => None,
+        })
     }
 
     pub fn is_conversion(&self, callee: Id) -> bool {

@@ -1,30 +1,29 @@
 //! `--source`: kinds that the operator's code makes blocking owners.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use clusterfit_policy::Outcome;
 
 use super::declared::lacking;
 use super::guess::mistake;
-
 use crate::judge::rbac::account::Account;
 use crate::judge::rbac::names::Names;
 use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
+use crate::judge::rbac::source::KnownKinds;
 use crate::model::{Blocks, OperatorSource, OwnerSite, Report, Reports};
 
 pub(super) struct Owners<'s> {
     /// Each owner, with the first of the most certain lines that make it one.
     sites: BTreeMap<Resource, &'s OwnerSite>,
-    /// The kinds that the code works with.
-    known: BTreeSet<Resource>,
+    known: KnownKinds,
     /// Whether any other kind may be a blocking owner too.
     has_gaps: bool,
 }
 
 impl<'s> Owners<'s> {
     pub fn new(source: &'s OperatorSource, names: &Names) -> Self {
-        let known = source.kinds.iter().filter_map(|kind| names.in_source(kind)).collect();
+        let known = KnownKinds::of(source, names);
         let mut owners = Self { sites: BTreeMap::new(), known, has_gaps: !source.unreadable.is_empty() };
         for site in &source.owners {
             let kinds = Vec::from_iter(site.kinds.iter().filter_map(|kind| names.in_source(kind)));
@@ -39,12 +38,11 @@ impl<'s> Owners<'s> {
 
     /// Whether the source leaves it open if the kind is a blocking owner.
     pub fn is_open(&self, account: &Account<'_>, kind: &Resource) -> bool {
-        let is_of_another_program = || !account.reconciled().iter().any(|kind| self.known.contains(kind));
         match self.sites.get(kind) {
             Some(site) => site.blocks == Blocks::Unseen,
             None if self.known.contains(kind) => self.has_gaps,
             // A library may reconcile a kind that the input defines.
-            None => account.is_declared(kind) || is_of_another_program(),
+            None => account.is_declared(kind) || self.known.rule_out(account),
         }
     }
 

@@ -2,11 +2,13 @@
 
 mod claims;
 mod ids;
+mod kinds;
 pub(super) mod new_rules;
 
 use clusterfit_policy::json::Path;
 use clusterfit_policy::{Finding, Outcome, Rule};
 
+pub(super) use self::kinds::KnownKinds;
 use super::account::Account;
 use super::names::Names;
 use super::resource::Resource;
@@ -22,8 +24,11 @@ pub(crate) fn run(world: &World<'_>, options: &Options, judged: &JudgedObjects<'
     let accounts = Account::all(world, judged, &options.evidence);
     let makes_pods =
         |account: &Account<'_>| WORKLOADS.iter().any(|(group, it)| account.may("create", &Resource::new(group, it)));
-    let Some(operator) = accounts.iter().max_by_key(|it| (makes_pods(it), it.rules.len())) else { return Vec::new() };
-    let mut reports = claims::reports(world, source, &Names::new(world, &accounts, &options.evidence));
+    let names = Names::new(world, &accounts, &options.evidence);
+    let known = KnownKinds::of(source, &names);
+    let likeliest = accounts.iter().max_by_key(|it| (known.are_reconciled_by(it), makes_pods(it), it.rules.len()));
+    let Some(operator) = likeliest else { return Vec::new() };
+    let mut reports = claims::reports(world, source, &names);
     reports.extend(options.has_profiles.then(|| ids::reports(source)).into_iter().flatten());
     reports.extend(source.unreadable.iter().map(|place| (unreadable(), place.clone())));
     reports.into_iter().map(|(report, place)| (operator.workload, report, place)).collect()

@@ -40,7 +40,8 @@ fn add_cure(report: &mut Report, grants: Vec<Grant>, markers: &[Marker], is_from
 
 fn grants_it(marker: &Marker, permission: &Permission) -> bool {
     let has = |values: &[String], wanted: &str| values.iter().any(|value| value == wanted || value == "*");
-    has(&marker.groups, &permission.group)
+    marker.names.is_empty()
+        && has(&marker.groups, &permission.group)
         && has(&marker.resources, &permission.rule_resource())
         && has(&marker.verbs, permission.verb.as_str())
 }

@@ -12,8 +12,10 @@ use crate::cluster::{Fact, World};
 use crate::judge::rbac::account::Account;
 use crate::judge::rbac::baseline::{Loss, losses};
 use crate::judge::rbac::made::{Made, made_by};
+use crate::judge::rbac::names::Names;
 use crate::judge::rbac::need::in_words;
 use crate::judge::rbac::resource::Resource;
+use crate::judge::rbac::source::KnownKinds;
 use crate::model::{JudgedObjects, Options, Report, Reports, RouteUse, Subresource};
 
 const WHEN: &str =
@@ -36,7 +38,10 @@ pub(super) fn run(
     }
     let (accounts, mut settled) = (Account::all(world, judged, &options.evidence), Settled::new());
     let mut reports = by_children(&accounts, &made_by(world, &accounts, &options.evidence), networks, &mut settled);
-    reports.extend(options.source.iter().flat_map(|source| by_source(&accounts, &source.routes, &mut settled)));
+    if let Some(source) = &options.source {
+        let known = KnownKinds::of(source, &Names::new(world, &accounts, &options.evidence));
+        reports.extend(by_source(&accounts, &known, &source.routes, &mut settled));
+    }
     let previous = options.baseline.as_ref().map(|it| World::new(&options.existing, it, options)).transpose()?;
     let losses = Vec::from_iter(previous.iter().flat_map(|previous| losses(previous, &accounts, relied_on)));
     reports.extend(losses.iter().map(Loss::report));
@@ -73,15 +78,16 @@ fn by_children(accounts: &[Account<'_>], made: &[Made<'_>], networks: &Networks,
     reports.into_values().collect()
 }
 
-fn by_source(accounts: &[Account<'_>], routes: &RouteUse, settled: &mut Settled) -> Reports {
+fn by_source(accounts: &[Account<'_>], known: &KnownKinds, routes: &RouteUse, settled: &mut Settled) -> Reports {
+    let own = || accounts.iter().enumerate().filter(|(_, account)| !known.rule_out(account));
     let member = Subresource::RouteHost;
     if !matches!(routes, RouteUse::Unknown) {
-        settled.extend((0..accounts.len()).map(|position| (position, member)));
+        settled.extend(own().map(|(position, _)| (position, member)));
     }
     let RouteUse::WithHost(place) = routes else { return Reports::new() };
     let because = format!(", and {place} gives a Route a host or a certificate");
-    let lacking = accounts.iter().filter(|account| is_usual(account, member) && !account.holds(&member));
-    lacking.map(|account| lacks(account, member, Outcome::Refused, &because)).collect()
+    let lacking = own().filter(|(_, account)| is_usual(account, member) && !account.holds(&member));
+    lacking.map(|(_, account)| lacks(account, member, Outcome::Refused, &because)).collect()
 }
 
 /// Says that the account lacks the permission. `because` reads on from that, and starts with its own comma or stop.

@@ -33,6 +33,7 @@ impl<'s> Lowering<'s> {
         let (path, names) = self.packages.imported(self.words(path).trim_matches(['"', '`']));
         self.file.imports.push(path);
         match syntax.child_by_field_name("name") {
+            Some(alias) if alias.kind() == "dot" => self.file.dot_imports.push(path),
             Some(alias) => drop(self.imports.insert(self.words(alias), path)),
             None => names.into_iter().for_each(|name| _ = self.imports.entry(name).or_insert(path)),
         }

@@ -22,7 +22,10 @@ impl<'s> Lowering<'s> {
     fn known(&mut self, syntax: Syntax<'_>) -> Option<Id> {
         let (words, part) = (self.words(syntax), |field| syntax.child_by_field_name(field));
         let term = match syntax.kind() {
-            "int_literal" => Term::Int(words.replace('_', "").parse().ok()?),
+            "int_literal" => Term::Int(integer(words)?),
+            "binary_expression" if part("operator")?.kind() == "+" => {
+                Term::Sum(self.field(syntax, "left")?, self.field(syntax, "right")?)
+            }
             "interpreted_string_literal" | "raw_string_literal" => Term::Text(words.trim_matches(['"', '`'])),
             "true" | "false" => Term::Bool(words == "true"),
             "nil" => Term::Nil,
@@ -93,11 +96,19 @@ impl<'s> Lowering<'s> {
         };
         match (receiver, name.strip_prefix("With").or(name.strip_prefix("Set")), &arguments[..]) {
             // The call's own node starts where its chain does, which may be lines above.
-            (Some(receiver), Some(field), [_, ..]) if field.starts_with(char::is_uppercase) => {
+            (Some(receiver), Some(field), [_, ..])
+                if field.starts_with(char::is_uppercase) && field != "NestedField" =>
+            {
                 let written = syntax.child_by_field_name("function").and_then(|it| it.child_by_field_name("field"));
                 let (at, built) = (written.unwrap_or(syntax), self.start_of_chain(receiver));
                 let target = self.add(at, Term::Member(built, field));
                 arguments.iter().for_each(|value| self.write(at, target, *value));
+            }
+            (_, Some("NestedField"), &[object, value, .., key]) => {
+                if let Term::Text(key) = *self.term(key) {
+                    let target = self.add(syntax, Term::Member(object, key));
+                    self.write(syntax, target, value);
+                }
             }
             // A flag's default.
             (_, _, [flag, .., default, _]) if name.ends_with("Var") || name.ends_with("VarP") => {
@@ -138,4 +149,10 @@ impl<'s> Lowering<'s> {
         *self.term(id) = Term::Literal { of: of_id, is_list, items };
         id
     }
+}
+
+fn integer(written: &str) -> Option<i64> {
+    let digits = written.replace('_', "").to_ascii_lowercase();
+    let prefixes = [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8), ("", 10)];
+    prefixes.into_iter().find_map(|(prefix, radix)| i64::from_str_radix(digits.strip_prefix(prefix)?, radix).ok())
 }

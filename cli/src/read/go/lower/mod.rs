@@ -36,7 +36,17 @@ pub fn lower<'s>(number: u32, file: &'s GoFile, packages: &'s Packages) -> Resul
     let unreadable_at = first_error(tree.root_node());
     let (imports, locals, results, depth) = Default::default();
     let mut lowering = Lowering {
-        file: File { source, package, is_program, imports: Vec::new(), nodes, declarations, comments, unreadable_at },
+        file: File {
+            source,
+            package,
+            is_program,
+            imports: Vec::new(),
+            dot_imports: Vec::new(),
+            nodes,
+            declarations,
+            comments,
+            unreadable_at,
+        },
         text,
         packages,
         imports,
