@@ -40,7 +40,7 @@ annotations:
   io.artifacthub.resources: Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, ReplicationController, Namespace
   io.artifacthub.keywords: openshift, scc, uid, psp, ownerReferences, finalizers
   io.kubewarden.policy.title: clusterfit
-  io.kubewarden.policy.version: 0.2.0
+  io.kubewarden.policy.version: 0.3.0
   io.kubewarden.policy.description: Gives, explains and repairs OpenShift's verdicts on UID ranges, SCCs and owner references
   io.kubewarden.policy.ociUrl: registry.example.com/policies/clusterfit
   io.kubewarden.policy.license: Apache-2.0

@@ -1,5 +1,5 @@
 apiVersion: v2
 name: clusterfit
 description: A Kubewarden policy that gives, explains and repairs OpenShift's verdicts on UID ranges, SCCs and owner references
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0

@@ -2,7 +2,7 @@
 platform: auto
 
 # Nothing is published at this address. For a server image that holds the module, use file:///clusterfit.wasm.
-module: registry://registry.example.com/policies/clusterfit:v0.2.0
+module: registry://registry.example.com/policies/clusterfit:v0.3.0
 
 # Whether new namespaces are enforced, and the owners of objects outside any namespace are repaired.
 # A namespace that exists goes by its label clusterfit/mode alone.

@@ -49,7 +49,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: namespaces}
   annotations: {io.kubewarden.policy.category: UID ranges, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -111,7 +111,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: namespaces}
   annotations: {io.kubewarden.policy.category: UID ranges, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -166,7 +166,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: owners}
   annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: info}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: monitor
   mutating: true
@@ -228,7 +228,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: owners}
   annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -287,7 +287,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: owners}
   annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: false
@@ -346,7 +346,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: info}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: monitor
   mutating: true
@@ -413,7 +413,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -473,7 +473,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -547,7 +547,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -597,7 +597,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: kubernetes, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: false

@@ -52,7 +52,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: namespaces}
   annotations: {io.kubewarden.policy.category: UID ranges, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -110,7 +110,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: owners}
   annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: info}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: monitor
   mutating: true
@@ -184,7 +184,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: owners}
   annotations: {io.kubewarden.policy.category: Owner references, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -255,7 +255,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: info}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: monitor
   mutating: true
@@ -327,7 +327,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -392,7 +392,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: high}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: protect
   mutating: true
@@ -456,7 +456,7 @@ metadata:
   labels: {app.kubernetes.io/part-of: clusterfit, clusterfit/platform: openshift, clusterfit/judges: pods}
   annotations: {io.kubewarden.policy.category: Pod security, io.kubewarden.policy.severity: info}
 spec:
-  module: registry://registry.example.com/policies/clusterfit:v0.2.0
+  module: registry://registry.example.com/policies/clusterfit:v0.3.0
   policyServer: clusterfit
   mode: monitor
   mutating: true

@@ -3,7 +3,7 @@
 apiVersion: v1
 type: cli/v1
 name: clusterfit-command
-version: 0.2.0
+version: 0.3.0
 runtime: subprocess
 config:
   usage: clusterfit check|fix|grant|try CHART [flags]

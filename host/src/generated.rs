@@ -12,7 +12,7 @@ use crate::story::{self, Story};
 use crate::{Call, Exchange, Module, in_repository, read_documents};
 
 /// Artifact Hub requires the date of each version.
-const RELEASED_AT: &str = "2026-12-26T00:00:00Z";
+const RELEASED_AT: &str = "2026-12-30T00:00:00Z";
 
 /// By path in the repository.
 pub fn files(module: &Module) -> Result<BTreeMap<String, String>> {
