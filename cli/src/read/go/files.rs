@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::packages::{GoFile, Module};
 use crate::read::walk::{Sought, Walk, Walked};
-use crate::text::{Failures, Patterns, Repository, Source, real_path, shortened, shown_path};
+use crate::text::{Failures, Patterns, Repository, Source, pattern, real_path, shortened, shown_path};
 
 const GO: Sought = Sought { is_wanted, is_whole: |_| false, is_unwanted: is_not_built };
 const NOT_BUILT: [&str; 2] = ["vendor", "testdata"];
@@ -21,18 +21,15 @@ const OTHER_SYSTEMS: [&str; 3] = ["_windows.go", "_darwin.go", "_freebsd.go"];
 const MAX_GENERATED_BYTES: usize = 16 << 10;
 const MAX_FILE_BYTES: usize = 4 << 20;
 
-static GENERATED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^// Code generated .*DO NOT EDIT").expect("the pattern is valid"));
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^// Code generated .*DO NOT EDIT"));
 static NOT_IN_A_POD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r#"(?mRx) ^//go:build\ (ignore|tools|e2e|integration|tests?|windows|darwin|!linux)\s*$
             | ^(import\ |\s+)(\S+\ )?"(testing|github\.com/onsi/(ginkgo|gomega)[^"]*)"\s*$"#,
     )
-    .expect("the pattern is valid")
 });
 
-static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^(import |[ \t]*)(?:\S+ )?"([^"\n]+/[^"\n]+)""#).expect("the pattern is valid"));
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^(import |[ \t]*)(?:\S+ )?"([^"\n]+/[^"\n]+)""#));
 
 pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>> {
     for folder in folders {

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node as Syntax;
 
+use crate::text::pattern;
+
 /// The later, the less certain it is that the code runs on OpenShift.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Guard {
@@ -16,14 +18,11 @@ pub enum Guard {
     Platform,
 }
 
-static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i:openshift|securitycontextconstraint|routeapi|\bocp|\bscc|\bokd)|OCP|SCC|Ocp|Scc")
-        .expect("the pattern is valid")
-});
+static PLATFORM: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i:openshift|securitycontextconstraint|routeapi|\bocp|\bscc|\bokd)|OCP|SCC|Ocp|Scc"));
 /// Both branches of these are the ordinary course of a reconciler.
 static COURSE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(err|ok|found|exists)\b|Err\b|NotFound|(?i:(securitycontext|secctx|\bp?sc) [!=]= nil)")
-        .expect("the pattern is valid")
+    pattern(r"\b(err|ok|found|exists)\b|Err\b|NotFound|(?i:(securitycontext|secctx|\bp?sc) [!=]= nil)")
 });
 
 impl Guard {

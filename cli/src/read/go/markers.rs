@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::code::File;
 use crate::model::{Marker, Place};
+use crate::text::pattern;
 
-static NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:^:?=|(\w+)"?:[ {\[]*)(\d+)\b"#).expect("the pattern is valid"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^:?=|(\w+)"?:[ {\[]*)(\d+)\b"#));
 
 /// The arguments of each marker that starts so, with its place.
 fn marked<'s>(file: &File<'s>, start: &'static str) -> impl Iterator<Item = (&'s str, Place)> {

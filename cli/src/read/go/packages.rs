@@ -6,12 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::text::Source;
+use crate::text::{Source, pattern};
 
-static PACKAGE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?mR)^package\s+(\w+)\s*(//.*|/\*.*|;.*)?$").expect("the pattern is valid"));
-static MODULE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^\s*module\s+"?([^\s"]+)"#).expect("the pattern is valid"));
+static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?mR)^package\s+(\w+)\s*(//.*|/\*.*|;.*)?$"));
+static MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^\s*module\s+"?([^\s"]+)"#));
 
 pub struct GoFile {
     pub source: Arc<Source>,

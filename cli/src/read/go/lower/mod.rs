@@ -15,13 +15,13 @@ use tree_sitter::{Node as Syntax, Parser};
 use super::code::{File, Id, Node, Role, Term, Variable};
 use super::guards::Guard;
 use super::packages::{GoFile, Packages};
+use crate::text::pattern;
 
 /// Deeper code counts as unreadable, so that no file can exhaust the stack.
 const MAX_DEPTH: usize = 250;
 
-static NEW: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bnew\((\*?(?:\[|map\b|chan\b)[^(){}]*\)|(?:struct|func|interface)\b)?").expect("the pattern is valid")
-});
+static NEW: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bnew\((\*?(?:\[|map\b|chan\b)[^(){}]*\)|(?:struct|func|interface)\b)?"));
 
 pub fn lower<'s>(number: u32, file: &'s GoFile, packages: &'s Packages) -> Result<File<'s>> {
     let text = &file.source.text;
