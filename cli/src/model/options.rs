@@ -57,6 +57,8 @@ pub struct Options {
 /// What a live cluster has listed, so that one which is not among the existing objects does not exist.
 #[derive(Clone, Copy, Default)]
 pub struct SeenInFull {
+    /// Outside the namespaces of [`Options::hidden_claims`].
+    pub claims: bool,
     pub csi_drivers: bool,
     pub roles: bool,
 }

@@ -40,6 +40,8 @@ pub enum Storage {
     Passing,
     /// The input makes its claims empty, which holds for a first install.
     New,
+    /// The same, and a live cluster shows that this is one.
+    SeenNew,
     /// The workload is installed with these volumes and names no IDs, so its data belongs to the assigned ones.
     OfAssignedIds,
     MayHoldData(Box<DataVolume>),

@@ -205,6 +205,7 @@ impl<'c> Facts<'c> {
     fn read_claims(&mut self) -> Result<()> {
         let cluster = self.cluster;
         let Some(resource) = cluster.kinds.find("", "PersistentVolumeClaim")? else { return Ok(()) };
+        self.seen_in_full.claims = true;
         if self.read_at_once(resource, "namespace")?.is_some() {
             return Ok(());
         }

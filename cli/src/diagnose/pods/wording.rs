@@ -3,7 +3,8 @@
 use clusterfit_policy::json::Change;
 use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::text::Shown;
-use clusterfit_policy::{self as engine, ImageUser, Release, Rule};
+use clusterfit_policy::{self as engine, Finding, ImageUser, Release, Rule};
+use indexmap::IndexMap;
 
 use super::attempts::foreseen_failures;
 use super::cases::{Case, Symptom};
@@ -93,18 +94,17 @@ impl Wording<'_> {
     }
 
     fn refused(&self, Ruling { refusals, repairs, pod, .. }: &Ruling, has_cures: bool) -> Diagnosis {
-        let findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
+        let is_of_owner = |finding: &Finding| matches!(finding.rule, Rule::OwnerFinalizers | Rule::OwnerUnknownKind);
+        let mut findings = Vec::from_iter(refusals.iter().flat_map(|report| &report.findings));
+        // A StatefulSet's claims are made before its pods, so their refusal is the one that its controller reports.
+        findings.sort_by_key(|finding| !is_of_owner(finding));
         let first = findings.first().map(|finding| finding.message()).unwrap_or_default();
-        let problem = match findings.first().map(|finding| finding.rule) {
-            Some(Rule::OwnerFinalizers | Rule::OwnerUnknownKind) => Problem::OwnerReference,
-            _ => Problem::PodsRefused,
-        };
+        let problem =
+            if findings.iter().any(|it| is_of_owner(it)) { Problem::OwnerReference } else { Problem::PodsRefused };
         let by =
             if findings.iter().all(|it| it.rule == Rule::PodSecurity) { "Pod Security refuses them: " } else { "" };
         let mut diagnosis = Diagnosis::new(self.name(), problem, format!("gets no pods, because {by}{first}"));
-        diagnosis
-            .notes
-            .extend(findings.iter().skip(1).take(SHOWN_FINDINGS).map(|it| format!("Also, {}.", it.message())));
+        diagnosis.notes.extend(other_faults(findings.get(1..).unwrap_or_default()));
         if repairs.iter().any(|edit| edit.change == Change::Remove) {
             diagnosis.notes.push("If its image needs those IDs, take a cure that keeps them.".into());
         }
@@ -150,4 +150,17 @@ impl Wording<'_> {
         let source = workload.installer.filter(|_| workload.operator().is_none())?;
         Some(format!("{source} manages {} and may undo a patch, so make the same change there.", workload.name))
     }
+}
+
+/// A sentence for each fault, however many containers have it.
+fn other_faults(findings: &[&Finding]) -> Vec<String> {
+    let mut alike = IndexMap::<_, (&Finding, usize)>::new();
+    for finding in findings {
+        alike.entry((finding.rule, &finding.problem)).and_modify(|(_, more)| *more += 1).or_insert((finding, 0));
+    }
+    let sentence = |(first, more): (&Finding, usize)| match more {
+        0 => format!("Also, {}.", first.message()),
+        _ => format!("Also, {}, and {more} more like it.", first.message()),
+    };
+    alike.into_values().take(SHOWN_FINDINGS).map(sentence).collect()
 }

@@ -68,8 +68,7 @@ fn hardening(case: PodProver<'_>) -> Option<Cure> {
     cure.losses.extend((stand_ins > 0 && pod.storage == Storage::New).then_some(Loss::DataOfEarlierInstall));
     // Root could write a new claim, and another user can only through this group.
     let has_group = spec.security_context.as_ref().is_some_and(|context| context.fs_group.is_some());
-    cure.edits.extend(
-        (stand_ins > 0 && !has_group && pod.storage == Storage::New).then(|| set(&pod.spec, "fsGroup", STAND_IN_UID)),
-    );
+    let is_new = matches!(pod.storage, Storage::New | Storage::SeenNew);
+    cure.edits.extend((stand_ins > 0 && !has_group && is_new).then(|| set(&pod.spec, "fsGroup", STAND_IN_UID)));
     Some(cure)
 }

@@ -8,14 +8,14 @@ use clusterfit_policy::model::claim::starts_filled;
 use serde_json::Value;
 
 use crate::cluster::Inventory;
-use crate::model::Stage;
+use crate::model::{Options, Stage, Storage};
 
 pub(super) struct Claims<'c> {
     /// By namespace and name.
     claims: HashMap<String, BTreeMap<String, Content>>,
     /// The storage classes of the PersistentVolumes that wait for any claim.
     stocked_classes: BTreeSet<String>,
-    hidden: &'c BTreeSet<String>,
+    options: &'c Options,
 }
 
 /// Of two objects for one claim, the greater counts.
@@ -27,12 +27,12 @@ enum Content {
 }
 
 impl<'c> Claims<'c> {
-    pub fn new(inventory: &Inventory<'_>, hidden: &'c BTreeSet<String>) -> Self {
+    pub fn new(inventory: &Inventory<'_>, options: &'c Options) -> Self {
         let of_kind = |kind| {
             let objects = inventory.objects.iter().filter(move |object| object.manifest.identity.is("", kind));
             objects.map(|object| (object, serde_json::from_str::<Value>(&object.manifest.json).unwrap_or_default()))
         };
-        let mut known = Self { claims: HashMap::new(), stocked_classes: BTreeSet::new(), hidden };
+        let mut known = Self { claims: HashMap::new(), stocked_classes: BTreeSet::new(), options };
         let mut reserved = Vec::new();
         for (_, volume) in of_kind("PersistentVolume") {
             match &volume["spec"]["claimRef"] {
@@ -88,8 +88,13 @@ impl<'c> Claims<'c> {
         found.or_else(|| self.unseen(namespace))
     }
 
+    /// Of a pod whose claims all start empty.
+    pub fn empty(&self) -> Storage {
+        if self.options.seen_in_full.claims { Storage::SeenNew } else { Storage::New }
+    }
+
     fn unseen(&self, namespace: &str) -> Option<DataVolume> {
-        self.hidden.contains(namespace).then_some(DataVolume::HiddenClaims)
+        self.options.hidden_claims.contains(namespace).then_some(DataVolume::HiddenClaims)
     }
 }
 

@@ -47,7 +47,7 @@ impl<'c> Admitter<'c> {
         let manifests = world.inventory.objects.iter().map(|object| object.manifest);
         let sccs = manifests.filter(|manifest| manifest.identity.kind == "SecurityContextConstraints");
         let sccs = sccs.map(|manifest| (manifest.identity.name.as_str(), manifest)).collect();
-        let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, &options.hidden_claims));
+        let (sender, claims) = (World::sender(options), Claims::new(&world.inventory, options));
         Self { world, options, sender, stored: world.inventory.stored(), sccs, claims }
     }
 

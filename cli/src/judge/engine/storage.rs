@@ -67,7 +67,7 @@ impl Volumes<'_> {
         match found.into_iter().min_by_key(|volume| !volume.takes_fs_group()) {
             Some(_) if is_all_stored && stored_pod.is_some_and(Ids::are_left_open) => Storage::OfAssignedIds,
             Some(volume) => Storage::MayHoldData(volume.into()),
-            None if has_claim => Storage::New,
+            None if has_claim => self.claims.empty(),
             None => Storage::Passing,
         }
     }

@@ -22,6 +22,8 @@ impl Caveats {
         let changed = || object.pods.iter().filter(|pod| pod.repairs.iter().any(|edit| edit.change == Change::Remove));
         if changed().any(|pod| pod.storage == Storage::New) {
             self.losses.push(Loss::DataOfEarlierInstall);
+        } else if changed().any(|pod| pod.storage == Storage::SeenNew) {
+            self.notes.push("The cluster has none of its claims yet, so no data there belongs to its IDs.".into());
         } else if changed().any(|pod| pod.storage == Storage::OfAssignedIds) {
             self.notes.push("The installed workload names no IDs, so its data belongs to the assigned ones.".into());
         }

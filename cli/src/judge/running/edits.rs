@@ -94,7 +94,7 @@ impl Subject<'_> {
         let loss = match self.storage {
             Storage::OfAssignedIds => Some(Loss::DataOfPresentIds),
             Storage::MayHoldData(_) => Some(Loss::DataOfAssignedUid),
-            Storage::Passing | Storage::New => None,
+            Storage::Passing | Storage::New | Storage::SeenNew => None,
         };
         Cure::editing(Step::RunAs(User::OwnByGrant { uid, is_written }), (!is_written).then(|| self.naming(uid)))
             .losing(loss.filter(|_| self.is_uid_assigned()))

@@ -28,7 +28,7 @@ fn fix_keeps_the_ids_if_a_claim_of_the_templates_exists_or_cannot_be_seen() {
     let cases = [
         (Server::new(shop([claim("data-web-0")])), true, "the claim data-web-0 exists"),
         (hiding, true, "you may not list the namespace's claims"),
-        (Server::new(shop([claim("data-api-0")])), false, "first install"),
+        (Server::new(shop([claim("data-api-0")])), false, "has none of its claims yet"),
         (Server::new(shop([claim("data-web-0"), stateful_set(json!({}))])), false, "the assigned ones"),
     ];
     for (server, stays, reason) in cases {

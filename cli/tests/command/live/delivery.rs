@@ -18,6 +18,19 @@ fn claim_templates_are_never_patched() {
 }
 
 #[test]
+fn a_refused_claim_is_the_cause_and_like_faults_of_its_pods_are_one_note() {
+    let template = with(json!({ "metadata": { "name": "data" } }), owned_by("example.com/v1", "Widget", "main"));
+    let container = |name| json!({ "name": name, "image": "db:1", "securityContext": { "runAsUser": 999 } });
+    let set = workload("StatefulSet", "web", json!({ "containers": (["db", "agent", "log"].map(container)) }));
+    let set = with(set, json!({ "spec": { "volumeClaimTemplates": [template] } }));
+    let server = Server::new(shop([set, event("apps/v1", "StatefulSet", "web", "FailedCreate", OWNER_REFUSAL)]));
+    let diagnosis = assert_one(&server, "owner-reference", "volumeClaimTemplates", &["widgets/finalizers"]);
+    let notes = diagnosis["notes"].to_string();
+    assert!(notes.matches("runAsUser is 999").count() == 1 && notes.contains("2 more like it"), "{notes}");
+    assert!(!diagnosis.to_string().contains("--live"), "{diagnosis:#}");
+}
+
+#[test]
 fn what_an_operator_writes_is_changed_through_its_resource() {
     let by_olm = json!({ "metadata": { "ownerReferences": [
         { "apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion", "name": "main", "uid": "main" },
