@@ -4,7 +4,7 @@ use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use serde::Serialize;
 
 use super::options::options_for;
-use crate::decision::{Decision, Outcome};
+use crate::decision::{Decision, Finding, Outcome};
 use crate::engine::judge;
 use crate::json::{Keys, Path, Raw, ReadError, Reader, read_struct, splice};
 use crate::lookup::Cluster;
@@ -59,7 +59,14 @@ pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> String {
         Err(Fault::Request(error)) => format!("clusterfit cannot read the request: {error}"),
         Err(Fault::Settings(error)) => format!("clusterfit's settings are invalid: {error}"),
     };
-    format!(r#"{{"accepted":false,"code":400,"message":{}}}"#, json(&message))
+    refusal("400", &message) + "}"
+}
+
+/// The start of a reply, with room for the rest.
+fn refusal(code: &str, message: &str) -> String {
+    let mut reply = String::with_capacity(message.len().saturating_add(256));
+    reply.extend([r#"{"accepted":false,"code":"#, code, r#","message":"#, &json(&message)]);
+    reply
 }
 
 fn is_delete(payload: &[u8]) -> bool {
@@ -85,8 +92,7 @@ fn reply(request: &Request<'_>, options: &Options, decision: &Decision) -> Resul
     let (mut reply, warnings) = if decision.reports.is_empty() {
         (ACCEPTED.to_owned(), Vec::new())
     } else if decision.is_refused() {
-        let message = json(&message::full(having(Outcome::Refused)));
-        ([r#"{"accepted":false,"code":403,"message":"#, &message].concat(), message::warnings(having(Outcome::Warned)))
+        (refusal("403", &message::full(having(Outcome::Refused))), message::warnings(having(Outcome::Warned)))
     } else {
         (ACCEPTED.to_owned(), message::warnings(decision.reports.iter()))
     };
@@ -115,7 +121,10 @@ fn audit_annotations(decision: &Decision) -> String {
         Some(_) => "repaired",
         None => "warned",
     };
-    let is_found = |rule: &&Rule| decision.reports.iter().flat_map(|it| &it.findings).any(|it| it.rule == **rule);
-    let rules = Vec::from_iter(Rule::ALL.iter().filter(is_found).map(|rule| rule.id())).join(",");
+    let mut found = [None; Rule::ALL.len()];
+    for Finding { rule, .. } in decision.reports.iter().flat_map(|report| &report.findings) {
+        found.get_mut(*rule as usize).into_iter().for_each(|slot| *slot = Some(rule.id()));
+    }
+    let rules = Vec::from_iter(found.into_iter().flatten()).join(",");
     [r#"{"outcome":""#, outcome, r#"","rules":""#, &rules, r#""}"#].concat()
 }

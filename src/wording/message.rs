@@ -57,15 +57,15 @@ fn lead(report: &Report) -> &'static str {
 }
 
 fn paragraph(report: &Report) -> Vec<String> {
-    let mut lines = vec![format!("{}:", report.headline)];
-    lines.extend(findings(report, LISTED_FINDINGS, MESSAGE_BYTES / 2).iter().map(|line| format!("  {line}")));
+    let mut lines = vec![[&report.headline, ":"].concat()];
+    lines.extend(findings(report, LISTED_FINDINGS, MESSAGE_BYTES / 2).iter().map(|line| ["  ", line].concat()));
     lines.extend(notes(report));
     match report.cures.as_slice() {
         [] => {}
-        [only] => lines.push(format!("{} {}", lead(report), cure(only))),
+        [only] => lines.push([lead(report), " ", &cure(only)].concat()),
         several => {
             lines.push("Any one of these fixes it, and the first is the best:".to_owned());
-            lines.extend(several.iter().map(|way| format!("  - {}", cure(way))));
+            lines.extend(several.iter().map(|way| ["  - ", &cure(way)].concat()));
         }
     }
     lines
