@@ -7,7 +7,7 @@ use super::scc::{Scc, SeLinuxRule, UserRule};
 enum Power {
     Privileged,
     Root,
-    AnyCapability,
+    Capabilities,
     OtherSeLinuxLabel,
     HostNetwork,
     HostPorts,
@@ -20,7 +20,7 @@ impl Power {
     const ALL: [Self; 9] = [
         Self::Privileged,
         Self::Root,
-        Self::AnyCapability,
+        Self::Capabilities,
         Self::OtherSeLinuxLabel,
         Self::HostNetwork,
         Self::HostPorts,
@@ -34,7 +34,7 @@ impl Power {
         match self {
             Self::Privileged => scc.allow_privileged,
             Self::Root => user.rule == Some(UserRule::RunAsAny) || user.uid == Some(0) || user.min == Some(0),
-            Self::AnyCapability => scc.allowed_capabilities.has("*"),
+            Self::Capabilities => further_capabilities(scc).next().is_some(),
             Self::OtherSeLinuxLabel => selinux.rule == Some(SeLinuxRule::RunAsAny) || !selinux.options.kind.is_empty(),
             Self::HostNetwork => scc.allow_host_network,
             Self::HostPorts => scc.allow_host_ports,
@@ -44,10 +44,13 @@ impl Power {
         }
     }
 
-    fn is_asked_by(self, pod: Pod<'_>, needs_root: bool) -> bool {
+    fn is_asked_by(self, scc: &Scc, pod: Pod<'_>, needs_root: bool) -> bool {
         let mut ports = pod.containers().flat_map(|(_, container)| &container.ports);
         match self {
-            Self::Privileged | Self::AnyCapability => false,
+            Self::Privileged => false,
+            Self::Capabilities => further_capabilities(scc).all(|name| {
+                pod.containers().any(|(_, container)| container.security.capabilities.add.iter().any(|it| it == name))
+            }),
             Self::Root => needs_root,
             Self::OtherSeLinuxLabel => pod.written(|security| security.selinux.as_ref(), |_| true).next().is_some(),
             Self::HostNetwork => pod.spec.host_network,
@@ -60,8 +63,14 @@ impl Power {
     }
 }
 
+/// What it allows or adds beyond the one capability that `restricted-v2` allows.
+fn further_capabilities(scc: &Scc) -> impl Iterator<Item = &str> {
+    let names = scc.allowed_capabilities.iter().chain(scc.default_add_capabilities.iter());
+    names.filter(|name| *name != "NET_BIND_SERVICE")
+}
+
 /// A privileged container has every power already.
 pub(crate) fn is_narrow_for(scc: &Scc, pod: Pod<'_>, needs_root: bool) -> bool {
     pod.is_privileged()
-        || Power::ALL.into_iter().all(|power| !power.is_given_by(scc) || power.is_asked_by(pod, needs_root))
+        || Power::ALL.into_iter().all(|power| !power.is_given_by(scc) || power.is_asked_by(scc, pod, needs_root))
 }

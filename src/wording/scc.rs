@@ -29,6 +29,8 @@ pub(super) fn allowances(scc: &Scc, release: Release) -> String {
         when(scc.allow_host_dir, "mounting any path of the node"),
         (!volumes.is_empty()).then(|| format!("volumes of type {}", list(volumes))),
         further(&scc.allowed_capabilities, &base.allowed_capabilities, "capability", "capabilities"),
+        further(&scc.default_add_capabilities, &base.default_add_capabilities, "capability", "capabilities")
+            .map(|added| added + " in every container"),
         when(!scc.required_drop_capabilities.has("ALL"), "most default capabilities"),
         when(scc.allow_escalation != Some(false), "privilege escalation"),
         when(scc.selinux.rule == Some(SeLinuxRule::RunAsAny), "any SELinux label"),

@@ -114,3 +114,24 @@ fn the_cure_passes_and_fails_without_any_one_of_its_allowances() {
     result.unwrap_or_else(|failure| panic!("{failure}"));
     assert!(written.get() > 80, "only {} SCCs were written", written.get());
 }
+
+#[test]
+fn an_scc_with_capabilities_that_the_pod_does_not_ask_for_is_not_the_least() {
+    let workload = deployment(&[("securityContext/runAsUser", json!(1234))]);
+    let granted = |field: &str, capability: &str| {
+        let scc = json!({
+            "apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints", "metadata": { "name": "vendor" },
+            "runAsUser": { "type": "MustRunAs", "uid": 1234 }, "seLinuxContext": { "type": "MustRunAs" },
+            "fsGroup": { "type": "MustRunAs" }, "supplementalGroups": { "type": "RunAsAny" }, "volumes": ["emptyDir", "projected"],
+            "requiredDropCapabilities": ["ALL"], "seccompProfiles": ["runtime/default"],
+            field: [capability],
+        });
+        let (input, options) = (input([&workload]), Options { existing: input([&scc]), ..Options::default() });
+        grants(&check(&input, &options).unwrap(), Severity::Error).yaml
+    };
+    for field in ["allowedCapabilities", "defaultAddCapabilities"] {
+        assert!(!granted(field, "SYS_ADMIN").contains("vendor"), "{field}");
+    }
+    let harmless = granted("defaultAddCapabilities", "NET_BIND_SERVICE");
+    assert!(harmless.contains("vendor") && harmless.contains("NET_BIND_SERVICE in every container"), "{harmless}");
+}
