@@ -84,7 +84,8 @@ pub(crate) fn stated<'s>(users: &'s BTreeMap<String, ImageUser>, image: &str) ->
 
 /// One spelling for `nginx`, `nginx:latest` and `docker.io/library/nginx`.
 fn spelled_out(reference: &str) -> Cow<'_, str> {
-    let reference = reference.strip_prefix("docker.io/").unwrap_or(reference);
+    const DOCKER_HUB: [&str; 3] = ["docker.io/", "index.docker.io/", "registry-1.docker.io/"];
+    let reference = DOCKER_HUB.iter().find_map(|host| reference.strip_prefix(host)).unwrap_or(reference);
     let reference = reference.strip_prefix("library/").unwrap_or(reference);
     let (name, digest) = reference.split_at_checked(reference.find('@').unwrap_or(reference.len())).unwrap_or_default();
     let has_tag = name.bytes().rev().take_while(|byte| *byte != b'/').any(|byte| matches!(byte, b':' | b'*'));
@@ -130,6 +131,8 @@ mod tests {
         let expected = [
             ("nginx", Some(0)),
             ("docker.io/library/nginx:1.27", Some(0)),
+            ("index.docker.io/library/nginx:1.27", Some(0)),
+            ("registry-1.docker.io/nginx:1.27", Some(0)),
             ("nginx@sha256:abc", Some(0)),
             ("nginx:1-unprivileged", Some(101)),
             ("localhost:5000/op:latest", Some(7)),
