@@ -115,8 +115,12 @@ impl Release {
         let files = self.layers.iter().map(|file| (file.value.clone(), file.is_secret));
         let mut secrets = Secrets::default();
         for (values, is_piped) in files.chain([(self.assigned(helm).clone(), false)]) {
-            let found = descendants(&values).into_iter().filter(|(key, _)| is_piped || names(key).any(names_a_secret));
-            secrets.extend(found.filter_map(|(_, value)| Some(value.as_str()?.into())));
+            for (key, value) in descendants(&values) {
+                let is_secret = is_piped || names(&key).any(names_a_secret) || names_a_secret(&key.to_string());
+                // A container's variable has its name beside its value.
+                let of_variable = value["name"].as_str().is_some_and(names_a_secret).then(|| &value["value"]);
+                secrets.extend(of_variable.or(is_secret.then_some(value)).and_then(as_credential));
+            }
         }
         secrets
     }
@@ -143,4 +147,10 @@ impl Release {
         let json = printed.lines().find_map(|line| line.strip_prefix("values: ")).context("helm printed no values")?;
         Ok(serde_json::from_str(json)?)
     }
+}
+
+/// A small number is none, and hiding it would hide the line numbers of an error.
+fn as_credential(value: &Value) -> Option<Vec<u8>> {
+    let number = value.as_u64().filter(|number| *number >= 1000).map(|number| number.to_string());
+    value.as_str().map(Vec::from).or(number.map(Vec::from))
 }

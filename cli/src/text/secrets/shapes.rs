@@ -18,7 +18,7 @@ const ORDINARY: &str = "a access authentication bad cannot connection context co
     the too true unable unauthorized undefined unexpected unknown unset value write wrong yes";
 
 /// How the name of a credential ends.
-const NAME: &str = r"(?:pass(?:word|wd|phrase)|(?:\b|_|require)(?:pass|pwd?)|secret|token|credentials?|(?:api|access|account|app|auth|client|encryption|license|master|private|secret|signing)[_.-]?key(?:[_-]base)?)";
+const NAME: &str = r"(?:pass(?:word|wd|phrase)|(?:\b|_|require)(?:pass|pwd?)|(?-i:[a-z](?:Pass|Pwd))|secret|token|credentials?|(?:api|access|account|app|auth|client|encryption|license|master|private|secret|signing)[_.-]?key(?:[_-]base)?)";
 /// In quotes, which a log may have escaped, or else up to where a value would end.
 const VALUE: &str = r#"(?:\\+"(?<escaped>.*?)(?:\\+"|$)|"(?<double>(?:[^"\\\n]|\\.)*)|'(?<single>[^'\n]*)|(?<bare>[^\s"'\\{\[](?:[^\s"\\]|\\[^\s"n])*))"#;
 
@@ -28,7 +28,8 @@ pub fn places_in(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Whether a key of this name holds a credential, or a map of them.
 pub fn names_a_secret(key: &str) -> bool {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| shape(&format!("(?:{NAME}s?|^stringData|^auth)$")));
+    static KEY: LazyLock<Regex> =
+        LazyLock::new(|| shape(&format!("(?:{NAME}s?|(?:ssh|tls)[_.-]?key|^stringData|^auth)[_-]?[0-9]*$")));
     KEY.is_match(key)
 }
 

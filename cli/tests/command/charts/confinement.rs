@@ -117,6 +117,17 @@ fn helms_error_quotes_no_secret_value() {
 }
 
 #[test]
+#[ignore = "needs helm"]
+fn a_secret_value_is_known_by_each_way_of_naming_it() {
+    let values = "{dbPass: tulips, adminPwd: roses, password2: asters, sshKey: lilies, tls: {key: daisies}, token: '83749202', \
+                  pin: {secret: 4711}, env: [{name: DB_PASSWORD, value: irises}], bypass: shown}";
+    let template = r#"{{ with .Values }}{{ fail (cat "got" .dbPass .adminPwd .password2 .sshKey .tls.key .token .pin.secret
+        (first .env).value .bypass) }}{{ end }}"#;
+    let run = Project::with_chart("", template).file("mine.yaml", values).run("helm", "check shop -f mine.yaml");
+    assert_says(&run, 2, &[&format!("got {}shown", "[secret] ".repeat(8))]);
+}
+
+#[test]
 #[ignore = "needs kustomize"]
 fn kustomizes_error_quotes_no_secret_value() {
     let kustomizations = [
