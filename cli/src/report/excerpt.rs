@@ -19,7 +19,7 @@ impl Excerpt {
         // Blanks keep the field in its column.
         let is_indentation = before.chars().all(|c| c.is_whitespace() || c == '-');
         let before = if is_indentation { before.to_owned() } else { " ".repeat(before.chars().count()) };
-        // In a line of Go, the value is between the braces.
+        // In Go the span is the one write, whose value may be between braces.
         let field = if finding.exhibit.is_some() { field.to_owned() } else { without_neighbours(field) };
         (!field.is_empty()).then(|| Self { marked: before.len()..before.len() + field.len(), text: before + &field })
     }

@@ -394,3 +394,36 @@ fn the_source_says_nothing_of_another_operator_in_the_input() {
     assert_eq!(severities, ["error", "warning"]);
     assert_eq!(checked.messages("rbac-finalizers").matches("(example.org)").count(), 2);
 }
+
+#[test]
+fn a_folder_for_tests_counts_through_any_chain_of_imports() {
+    let importing = |name| HEAD.replace("import (", &format!("import (\n\t_ \"example.com/op/testing/{name}\""));
+    let folder = module("");
+    folder.file("controllers/first.go", importing("a"));
+    folder.file("testing/a/a.go", importing("b"));
+    folder
+        .file("testing/b/b.go", format!("{HEAD}func Own(w *v1.Widget) {{ ctrl.SetControllerReference(w, nil, nil) }}"));
+    assert_eq!(owners_in(&folder), "error:widgets");
+}
+
+#[test]
+fn a_library_may_set_an_owner_and_a_logger_does_not() {
+    for (library, expected) in [("example.org/catalog/apply", "warning:widgets"), ("example.org/logging/apply", "")] {
+        let (folder, head) = (module(""), HEAD.replace("import (", &format!("import (\n\t\"{library}\"")));
+        folder.file("controllers/own.go", format!("{head}func f(w *v1.Widget) {{ apply.Do(w, &corev1.Pod{{}}) }}"));
+        assert_eq!(owners_in(&folder), expected, "{library}");
+    }
+}
+
+#[test]
+fn the_report_quotes_an_id_and_not_what_is_beside_it() {
+    let folder = module(
+        "func f() { _ = corev1.Container{Args: []string{\"tulips\"}, \
+         SecurityContext: &corev1.SecurityContext{RunAsUser: &[]int64{999}[0]}} } // roses",
+    );
+    let text = run(&["check", "--source", folder.path(), "-"], operator("")).stdout;
+    assert!(
+        text.contains("RunAsUser: &[]int64{999}[0]") && !text.contains("tulips") && !text.contains("roses"),
+        "{text}"
+    );
+}

@@ -70,14 +70,15 @@ pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>>
 
 /// Each file comes with whether its folder is named as one for tests.
 fn without_tests(files: Vec<(GoFile, bool)>) -> Vec<GoFile> {
-    let others = files.iter().filter(|(_, is_of_tests)| !is_of_tests);
-    let imports = others.flat_map(|(file, _)| IMPORT.captures_iter(&file.source.text));
-    let imported = HashSet::<_>::from_iter(imports.map(|found| found[2].to_owned()));
-    files
-        .into_iter()
-        .filter(|(file, is_of_tests)| !is_of_tests || imported.contains(&file.package))
-        .map(|it| it.0)
-        .collect()
+    let (mut of_tests, mut reached): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, is_of_tests)| *is_of_tests);
+    let mut kept = Vec::new();
+    while !reached.is_empty() {
+        let imports = reached.iter().flat_map(|(file, _)| IMPORT.captures_iter(&file.source.text));
+        let imported = HashSet::<_>::from_iter(imports.map(|found| found[2].to_owned()));
+        kept.extend(reached.drain(..).map(|(file, _)| file));
+        reached.extend(of_tests.extract_if(.., |(file, _)| imported.contains(&file.package)));
+    }
+    kept
 }
 
 fn is_wanted(file: &Path) -> bool {

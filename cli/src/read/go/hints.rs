@@ -29,8 +29,9 @@ fn watched(program: &Program<'_>, call: &Call<'_>) -> Option<Id> {
 /// The operator's own resource, where it goes to a third party's function with an object of Kubernetes.
 fn handed_to_library(program: &Program<'_>, kinds: &Kinds<'_, '_>, call: &Call<'_>) -> Option<Id> {
     let (Type::Foreign(Symbol { package, .. }) | Type::From(package)) = program.of(call.callee)? else { return None };
+    let is_logger = |name: &str| name.starts_with("log") || ["glog", "klog", "slog", "zerolog"].contains(&name);
     let host = package.split('/').next()?;
-    let is_third_party = host.contains('.') && !host.ends_with("k8s.io") && !package.contains("log");
+    let is_third_party = host.contains('.') && !host.ends_with("k8s.io") && !package.split('/').any(is_logger);
     is_third_party.then_some(())?;
     let is_own = |id: &&Id| matches!(program.of(**id), Some(Type::Own(_)));
     let objects = || call.arguments.iter().filter(|id| kinds.by_type(**id).is_some());

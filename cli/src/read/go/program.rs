@@ -161,6 +161,8 @@ impl<'s> Program<'s> {
 
     /// The line on which the node starts.
     pub fn place(&self, id: Id) -> Place {
-        Place::line_around(self.file(id).source, self[id].span.start as usize)
+        let (source, span) = (self.file(id).source, &self[id].span);
+        let start = span.start as usize;
+        Place { source: source.clone(), span: start..source.whole_line(start).end.min(span.end as usize) }
     }
 }
