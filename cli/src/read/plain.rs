@@ -17,7 +17,7 @@ fn texts_in(paths: &[PathBuf]) -> Result<Vec<Source>> {
     found.iter().map(|file| Source::read(file)).collect()
 }
 
-/// What has been saved from a cluster. A `kubectl get` that finds nothing still prints a list.
+/// What a command has saved, such as a cluster's objects. A `kubectl get` that finds nothing still prints a list.
 pub fn saved_in(paths: &[PathBuf]) -> Result<Input> {
     let texts = texts_in(paths)?;
     if let Some(empty) = texts.iter().find(|source| source.text.trim().is_empty()) {
@@ -29,9 +29,9 @@ pub fn saved_in(paths: &[PathBuf]) -> Result<Input> {
     Input::parse(texts)
 }
 
-/// Fails if the paths hold no object at all.
+/// The same, and fails if the paths hold no object at all.
 pub fn objects_in(paths: &[PathBuf]) -> Result<Input> {
-    let input = Input::parse(texts_in(paths)?)?;
+    let input = saved_in(paths)?;
     ensure!(input.manifests().next().is_some(), no_manifests(paths));
     Ok(input)
 }

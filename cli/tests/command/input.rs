@@ -274,12 +274,14 @@ fn a_workload_without_a_pod_template_is_not_admitted() {
 }
 
 #[test]
-fn an_empty_file_of_the_cluster_is_an_error_and_an_empty_list_is_none() {
+fn an_empty_file_of_saved_objects_is_an_error_and_an_empty_list_is_none() {
     let folder = Folder::new();
     let with_cluster = |path: &str| run(&["check", "--cluster", path, "-"], deployment(""));
     assert_eq!(with_cluster(&folder.file("none.yaml", "{apiVersion: v1, kind: List, items: []}")).code, 0);
     let empty = folder.file("sccs.yaml", "");
-    for failed in [with_cluster(&empty), with_cluster(folder.path())] {
+    let full = folder.file("web.yaml", deployment(""));
+    let beside = |flag| run(&["check", flag, &full, flag, &empty, "-"], deployment(""));
+    for failed in [with_cluster(&empty), with_cluster(folder.path()), beside("--baseline"), beside("--owners-from")] {
         assert!(failed.code == 2 && failed.stderr.contains("sccs.yaml is empty"), "{failed:?}");
     }
 }

@@ -88,6 +88,7 @@ impl<'c> Facts<'c> {
         facts.read_namespaces()?;
         facts.read_rbac()?;
         facts.read_claims()?;
+        facts.read_waiting_volumes()?;
         if cluster.platform == Platform::OpenShift {
             facts.seen_in_full.csi_drivers = facts.read_all("storage.k8s.io", "CSIDriver")?.is_some();
             // It is kept whole, since its status says which gates are on.
@@ -214,6 +215,19 @@ impl<'c> Facts<'c> {
                 cluster.api.list(&resource.collection(Some(name)), Detail::Metadata, "", |it| self.add(resource, it));
             self.hidden_claims.extend(if_visible(listed)?.is_none().then(|| name.clone()));
         }
+        Ok(())
+    }
+
+    /// A new claim may be bound to one of these, as after a restore.
+    fn read_waiting_volumes(&mut self) -> Result<()> {
+        let cluster = self.cluster;
+        let Some(resource) = cluster.kinds.find("", "PersistentVolume")? else { return Ok(()) };
+        let listed = cluster.api.list(&resource.collection(None), Detail::Whole, "", |volume: Value| {
+            if volume["status"]["phase"] != "Bound" {
+                self.add(resource, volume);
+            }
+        });
+        if_visible(listed)?;
         Ok(())
     }
 

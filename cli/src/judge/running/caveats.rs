@@ -23,7 +23,7 @@ impl Caveats {
         if changed().any(|pod| pod.storage == Storage::New) {
             self.losses.push(Loss::DataOfEarlierInstall);
         } else if changed().any(|pod| pod.storage == Storage::SeenNew) {
-            self.notes.push("The cluster has none of its claims yet, so no data there belongs to its IDs.".into());
+            self.notes.push("The cluster has none of its claims yet, so they are taken to start empty.".into());
         } else if changed().any(|pod| pod.storage == Storage::OfAssignedIds) {
             self.notes.push("The installed workload names no IDs, so its data belongs to the assigned ones.".into());
         }

@@ -25,7 +25,11 @@ fn cures(server: &Server) -> Vec<String> {
 fn fix_keeps_the_ids_if_a_claim_of_the_templates_exists_or_cannot_be_seen() {
     let input = with(stateful_set(runs_as(999)), json!({ "metadata": { "uid": null } })).to_string();
     let hiding = Server::with(shop([]), |it| it.path.ends_with("claims").then(|| status(403, "dana cannot list")));
+    let waiting = json!({ "claimRef": { "namespace": "shop", "name": "data-web-0" } });
+    let restored =
+        object("v1", "PersistentVolume", "rows", json!({ "metadata": { "namespace": null }, "spec": waiting }));
     let cases = [
+        (Server::new(shop([restored])), true, "data-web-0"),
         (Server::new(shop([claim("data-web-0")])), true, "the claim data-web-0 exists"),
         (hiding, true, "you may not list the namespace's claims"),
         (Server::new(shop([claim("data-api-0")])), false, "has none of its claims yet"),

@@ -12,10 +12,11 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Run, run_command};
 
 /// The apiVersion, the kind, the plural, and whether it is namespaced.
-const KINDS: [(&str, &str, &str, bool); 25] = [
+const KINDS: [(&str, &str, &str, bool); 26] = [
     ("v1", "ConfigMap", "configmaps", true),
     ("v1", "Event", "events", true),
     ("v1", "Namespace", "namespaces", false),
+    ("v1", "PersistentVolume", "persistentvolumes", false),
     ("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true),
     ("v1", "Pod", "pods", true),
     ("v1", "Secret", "secrets", true),
