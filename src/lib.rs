@@ -55,7 +55,7 @@ pub use model::crd::Crd;
 pub use model::grant::{Grant, Subject};
 pub use model::hazard::{DataVolume, Hazard};
 pub use model::image::ImageUser;
-pub use model::namespace::{LabelledNamespace, Namespace};
+pub use model::namespace::Namespace;
 pub use model::release::Release;
 pub use model::request::{Request, User};
 pub use model::rule::Rule;

@@ -14,7 +14,7 @@ use crate::model::access::Access;
 use crate::model::claim::Claim;
 use crate::model::crd::Crd;
 use crate::model::image::ImageUser;
-use crate::model::namespace::{LabelledNamespace, Namespace};
+use crate::model::namespace::Namespace;
 use crate::model::scc::Scc;
 use crate::text::{Shown, clip, is_invisible};
 
@@ -122,10 +122,6 @@ impl Kubewarden {
 
 impl Cluster for Kubewarden {
     fn namespace(&self, name: &str, freshness: Freshness) -> Lookup<Namespace> {
-        self.labelled_namespace(name, freshness).map(|labelled| labelled.namespace)
-    }
-
-    fn labelled_namespace(&self, name: &str, freshness: Freshness) -> Lookup<LabelledNamespace> {
         self.get(Source::Namespaces, None, name, freshness)
             .and_then(|found| found.ok_or(Cause::NotFound))
             .map_err(|cause| LookupError::new(Source::Namespaces, Shown(name), cause))

@@ -7,7 +7,7 @@ use crate::model::claim::Claim;
 use crate::model::crd::Crd;
 use crate::model::hazard::Hazard;
 use crate::model::image::ImageUser;
-use crate::model::namespace::{LabelledNamespace, Namespace};
+use crate::model::namespace::Namespace;
 use crate::model::scc::Scc;
 
 /// Whether an answer that is a few seconds old will do.
@@ -17,7 +17,7 @@ pub enum Freshness {
     Current,
 }
 
-/// The cluster that a request is judged for. A method that is added here has a default.
+/// The cluster that a request is judged for.
 pub trait Cluster {
     fn namespace(&self, name: &str, freshness: Freshness) -> Lookup<Namespace>;
     fn namespaces(&self) -> Lookup<Vec<Namespace>>;
@@ -26,11 +26,6 @@ pub trait Cluster {
     fn crds(&self) -> Lookup<Vec<Crd>>;
     fn can_i(&self, access: &Access, freshness: Freshness) -> Lookup<bool>;
     fn image_user(&self, image: &str) -> Lookup<ImageUser>;
-
-    /// By default, no namespace has the label that switches SCC admission off.
-    fn labelled_namespace(&self, name: &str, freshness: Freshness) -> Lookup<LabelledNamespace> {
-        self.namespace(name, freshness).map(|namespace| LabelledNamespace { namespace, is_scc_disabled: false })
-    }
 
     /// Whether this service account is known to mount its token into the pods that leave that open.
     fn mounts_token(&self, _namespace: &str, _account: &str) -> bool {

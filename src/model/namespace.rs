@@ -36,25 +36,16 @@ pub struct Namespace {
     pub name: String,
     pub ranges: RangeAnnotations,
     pub run_level: String,
-}
-
-/// A namespace, and the label that can take it out of SCC admission.
-#[derive(Clone, Debug, Default)]
-pub struct LabelledNamespace {
-    pub namespace: Namespace,
+    /// Whether it has the label that takes it out of SCC admission.
     pub is_scc_disabled: bool,
 }
 
-/// Whether OpenShift leaves the namespace's pods out of SCC admission because of its name or its run level.
-pub fn skips_scc(namespace: &Namespace) -> bool {
-    const SKIPPED: [&str; 6] =
-        ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
-    SKIPPED.contains(&namespace.name.as_str()) || matches!(namespace.run_level.as_str(), "0" | "1")
-}
-
-impl LabelledNamespace {
+impl Namespace {
+    /// Whether OpenShift leaves its pods out of SCC admission.
     pub fn skips_scc(&self) -> bool {
-        self.is_scc_disabled || skips_scc(&self.namespace)
+        const SKIPPED: [&str; 6] =
+            ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+        SKIPPED.contains(&self.name.as_str()) || matches!(self.run_level.as_str(), "0" | "1") || self.is_scc_disabled
     }
 }
 
@@ -82,16 +73,9 @@ read_struct!(Labels {
     "security.openshift.io/disable-securitycontextconstraints" => disable_sccs,
 });
 
-impl<'a> Read<'a> for LabelledNamespace {
-    fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
-        let Metadata { name, ranges, labels } = Stored::read(reader)?.metadata;
-        let is_scc_disabled = labels.disable_sccs == "true";
-        Ok(Self { namespace: Namespace { name, ranges, run_level: labels.run_level }, is_scc_disabled })
-    }
-}
-
 impl<'a> Read<'a> for Namespace {
     fn read(reader: &mut Reader<'a>) -> Result<Self, ReadError> {
-        LabelledNamespace::read(reader).map(|labelled| labelled.namespace)
+        let Metadata { name, ranges, labels } = Stored::read(reader)?.metadata;
+        Ok(Self { name, ranges, run_level: labels.run_level, is_scc_disabled: labels.disable_sccs == "true" })
     }
 }

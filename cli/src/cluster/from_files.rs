@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::model::namespace::skips_scc;
 use clusterfit_policy::model::stock;
 use clusterfit_policy::settings::Platform;
 use clusterfit_policy::{Crd, Namespace, Release, Scc, Source};
@@ -129,10 +128,6 @@ impl OfflineCluster {
     pub fn namespace(&self, name: &str) -> Namespace {
         let declared = self.namespaces.get(name).map(|declared| declared.named(name));
         declared.unwrap_or_else(|| Namespace { name: name.to_owned(), ..Namespace::default() })
-    }
-
-    pub fn skips_scc(&self, namespace: &str) -> bool {
-        skips_scc(&self.namespace(namespace)) || self.namespaces.get(namespace).is_some_and(|it| it.is_scc_disabled)
     }
 
     pub fn declared_namespace(&self, name: &str) -> Option<&DeclaredNamespace> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clusterfit_policy::{LabelledNamespace, Namespace};
+use clusterfit_policy::Namespace;
 
 use crate::model::{Labels, Manifest, Metadata, Stage};
 
@@ -14,9 +14,8 @@ const NO_SCC_LABEL: &str = "security.openshift.io/disable-securitycontextconstra
 pub struct DeclaredNamespace {
     /// Of its last manifest.
     pub(super) json: Arc<str>,
-    /// Most namespaces that people write have neither a range nor a run level, and need no room for them.
+    /// Most namespaces that people write have neither a range nor a label that counts, and need no room for them.
     facts: Option<Box<Namespace>>,
-    pub(super) is_scc_disabled: bool,
     /// As the cluster holds it, if it does.
     pub stored: Option<Box<Metadata>>,
     /// The labels that the input sets. Applying a manifest keeps the stored labels that it does not mention.
@@ -25,14 +24,15 @@ pub struct DeclaredNamespace {
 
 impl DeclaredNamespace {
     pub(super) fn read(manifest: &Manifest, stage: Stage) -> Result<Self> {
-        let LabelledNamespace { namespace: facts, is_scc_disabled } = manifest.parse()?;
+        let facts: Namespace = manifest.parse()?;
         let metadata = Metadata::of(manifest)?;
-        let facts = (facts.ranges != Default::default() || !facts.run_level.is_empty()).then(|| facts.into());
+        let is_plain = facts.ranges == Default::default() && facts.run_level.is_empty() && !facts.is_scc_disabled;
+        let facts = (!is_plain).then(|| facts.into());
         let (stored, written_labels) = match stage {
             Stage::Existing => (Some(metadata.into()), Labels::new()),
             Stage::Install | Stage::Hook(_) => (None, metadata.labels),
         };
-        Ok(Self { json: manifest.json.clone(), facts, is_scc_disabled, stored, written_labels })
+        Ok(Self { json: manifest.json.clone(), facts, stored, written_labels })
     }
 
     /// The namespace keeps the range and the labels that the later manifest does not mention.
@@ -42,10 +42,10 @@ impl DeclaredNamespace {
         if later.label(RUN_LEVEL_LABEL).is_none() {
             facts.run_level = before.run_level;
         }
-        (self.json, self.facts) = (later.json.clone(), Some(facts));
-        if later.label(NO_SCC_LABEL).is_some() {
-            self.is_scc_disabled = later.is_scc_disabled;
+        if later.label(NO_SCC_LABEL).is_none() {
+            facts.is_scc_disabled = before.is_scc_disabled;
         }
+        (self.json, self.facts) = (later.json.clone(), Some(facts));
         if later.stored.is_some() {
             self.stored.clone_from(&later.stored);
         }

@@ -86,7 +86,7 @@ impl<'m> World<'m> {
     pub fn skips_scc(&self, object: &ClusterObject<'_>, options: &Options) -> bool {
         options.platform == Platform::OpenShift
             && Self::is_namespace_chosen(object, options)
-            && object.namespace.as_ref().is_some_and(|name| self.cluster.skips_scc(name))
+            && object.namespace.as_ref().is_some_and(|name| self.cluster.namespace(name).skips_scc())
     }
 
     /// Who sends the objects, with the groups that the API server adds.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use clusterfit_policy::LabelledNamespace;
+use clusterfit_policy::Namespace;
 use clusterfit_policy::model::ids::IdRange;
 use clusterfit_policy::model::pod::SCC_ANNOTATION;
 use serde_json::Value;
@@ -25,7 +25,7 @@ impl AssignedIds {
         for manifest in objects.manifests() {
             let identity = &manifest.identity;
             if identity.is("", "Namespace") {
-                let claimed = manifest.parse::<LabelledNamespace>()?.namespace.ranges.claimed().collect();
+                let claimed = manifest.parse::<Namespace>()?.ranges.claimed().collect();
                 ranges.insert(identity.name.clone(), claimed);
             } else if identity.is("", "Pod") && Metadata::of(manifest)?.annotations.contains_key(SCC_ANNOTATION) {
                 ranges.entry(identity.namespace.clone().unwrap_or_default()).or_insert_with(|| vec![ASSIGNABLE]);

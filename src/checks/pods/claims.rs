@@ -37,7 +37,7 @@ pub(super) fn mark(context: &Context<'_>, action: Action) -> Verdict {
         return Verdict::default();
     }
     // The claim is empty whatever the range is, so a failed look-up need not hold it up.
-    let range = read_namespace(context).ok().and_then(|it| with_default_range(context, it.namespace.ranges).uids);
+    let range = read_namespace(context).ok().and_then(|it| with_default_range(context, it.ranges).uids);
     let mark = Edit::set(Path::annotation(RANGE_MARK), range.as_deref().unwrap_or(ANY_RANGE).into());
     Verdict { defaults: vec![mark], ..Verdict::default() }
 }

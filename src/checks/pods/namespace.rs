@@ -2,20 +2,20 @@
 
 use crate::checks::context::Context;
 use crate::lookup::{Freshness, Lookup};
-use crate::model::namespace::LabelledNamespace;
+use crate::model::namespace::Namespace;
 use crate::model::ranges::RangeAnnotations;
 
-pub(super) fn read_namespace(context: &Context<'_>) -> Lookup<LabelledNamespace> {
+pub(super) fn read_namespace(context: &Context<'_>) -> Lookup<Namespace> {
     let name = &context.request.namespace;
-    let cached = context.cluster.labelled_namespace(name, Freshness::Cached)?;
+    let cached = context.cluster.namespace(name, Freshness::Cached)?;
     // The range may have arrived since the host cached the namespace. With a default and no pool, none is expected.
     let is_expected = context.settings.pods.default_range.is_none() || context.settings.namespaces.pool.is_some();
-    if cached.namespace.ranges.uids.is_none()
+    if cached.ranges.uids.is_none()
         && is_expected
         && !context.awaits_ranges()
         && context.options.confirms_cached_refusals
     {
-        return context.cluster.labelled_namespace(name, Freshness::Current);
+        return context.cluster.namespace(name, Freshness::Current);
     }
     Ok(cached)
 }

@@ -10,7 +10,7 @@ use super::{kubelet, lasting};
 use crate::checks::context::Context;
 use crate::decision::Outcome;
 use crate::lookup::Lookup;
-use crate::model::namespace::{Namespace, skips_scc};
+use crate::model::namespace::Namespace;
 use crate::model::pod::{Pod, Scope};
 
 use crate::model::spec::MAX_CONTAINERS;
@@ -51,7 +51,7 @@ fn judge_all(context: &Context<'_>, action: Action, cases: &[Case<'_>]) -> Looku
     let mut namespace = None;
     if context.cluster_enforces() {
         let by_name = Namespace { name: context.request.namespace.to_string(), ..Namespace::default() };
-        if skips_scc(&by_name) || namespace.insert(read_namespace(context)?).skips_scc() {
+        if by_name.skips_scc() || namespace.insert(read_namespace(context)?).skips_scc() {
             return Ok(Verdict::default());
         }
     }
@@ -60,7 +60,7 @@ fn judge_all(context: &Context<'_>, action: Action, cases: &[Case<'_>]) -> Looku
     if namespace.is_none() && Needs::of(&profiles).any() {
         namespace = Some(read_namespace(context)?);
     }
-    let ranges = namespace.map(|labelled| with_default_range(context, labelled.namespace.ranges));
+    let ranges = namespace.map(|namespace| with_default_range(context, namespace.ranges));
     let judge = Judge { context, action, profiles: &profiles, ranges, images: ImageFacts::new(context) };
     let mut verdict = Verdict::default();
     for case in cases.iter().take_while(|_| !context.budget.is_spent()) {
