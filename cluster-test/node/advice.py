@@ -11,8 +11,14 @@ RESTART_SECONDS = 10
 TRIAL_VERDICTS = {"trial-failed": "failed", "trial-inconclusive": "inconclusive"}
 
 
-def report_of(command, text=""):
-    result = subprocess.run([*command, "--format", "json"], input=text, capture_output=True, text=True)
+def environment_of(namespace):
+    """As a flag, this machine's path would be in each recorded command."""
+    cache = namespace.kubeconfig.with_name("kubectl")
+    return os.environ | {"KUBECONFIG": str(namespace.kubeconfig), "KUBECACHEDIR": str(cache)}
+
+
+def report_of(command, text="", environment=None):
+    result = subprocess.run([*command, "--format", "json"], input=text, env=environment, capture_output=True, text=True)
     if not result.stdout:
         raise RuntimeError(f"clusterfit {command[1]} failed: {result.stderr}")
     return json.loads(result.stdout)
@@ -31,19 +37,18 @@ def trial(case, program, images, objects):
 
 def first_cure(namespace, program, images):
     """The commands of the first cure that has any, for each thing that is stuck."""
-    command = [program, "why", "--kubeconfig", namespace.kubeconfig, "-n", namespace.name, *image_flags(images)]
+    command = [program, "why", "-n", namespace.name, *image_flags(images)]
     # Between two crashes, a container with no probe counts as ready for a moment.
-    report = report_of(command)
+    report = report_of(command, environment=environment_of(namespace))
     if not report["stuck"]:
         time.sleep(RESTART_SECONDS)
-        report = report_of(command)
+        report = report_of(command, environment=environment_of(namespace))
     of_each = (next((cure["commands"] for cure in stuck["cures"] if cure["commands"]), []) for stuck in report["stuck"])
     return [command for commands in of_each for command in commands]
 
 
 def follow(namespace, commands):
     """None if the server accepts them all, and else its complaint."""
-    cache = namespace.kubeconfig.with_name("kubectl")
-    environment = os.environ | {"KUBECONFIG": str(namespace.kubeconfig), "KUBECACHEDIR": str(cache)}
-    result = subprocess.run(["bash", "-ec", "\n".join(commands)], env=environment, capture_output=True, text=True)
+    script = "\n".join(commands)
+    result = subprocess.run(["bash", "-ec", script], env=environment_of(namespace), capture_output=True, text=True)
     return result.stderr if result.returncode else None
