@@ -134,7 +134,7 @@ YAML
     kubectl -n kinds delete pods --force --field-selector spec.nodeName=node
     pod_of kinds "${kind#*:}" 'any(.spec.containers[0].volumeMounts[]; .mountPath == "/tmp")'
   done
-  kubectl -n kinds run bare --image bare -l app=bare --override-type strategic \
+  kubectl --as dana -n kinds run bare --image bare -l app=bare --override-type strategic \
     --overrides '{"spec": {"containers": [{"name": "bare", "securityContext": {"readOnlyRootFilesystem": true}}]}}'
   supply kinds bare "$RUNNING" 'touch: /tmp/a: Read-only file system'
   finds read-only-root 'Pod bare' -n kinds pod/bare

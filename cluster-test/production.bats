@@ -79,7 +79,8 @@ PYTHON
     [ "$(calls)" = "$before" ]
     kubectl --as alice create namespace "$name"
     fixed_uid "$name" | kubectl apply -f -
-    kubectl -n shop run "$name" --image example.com/app:1
+    # An admin's Pod would get anyuid, and so fail where Pod Security enforces restricted.
+    kubectl --as system:serviceaccount:kube-system:replicaset-controller -n shop run "$name" --image example.com/app:1
     owned_config_map "$name" v1 Secret
     [ "$(calls)" -gt "$before" ]
   done
