@@ -72,13 +72,13 @@ pub fn go_files(folders: &[PathBuf], excluded: &Patterns) -> Result<Vec<GoFile>>
 fn without_tests(files: Vec<(GoFile, bool)>) -> Vec<GoFile> {
     let (mut of_tests, mut reached): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, is_of_tests)| *is_of_tests);
     let mut kept = Vec::new();
-    while !reached.is_empty() {
+    while !reached.is_empty() && !of_tests.is_empty() {
         let imports = reached.iter().flat_map(|(file, _)| IMPORT.captures_iter(&file.source.text));
         let imported = HashSet::<_>::from_iter(imports.map(|found| found[2].to_owned()));
-        kept.extend(reached.drain(..).map(|(file, _)| file));
+        kept.append(&mut reached);
         reached.extend(of_tests.extract_if(.., |(file, _)| imported.contains(&file.package)));
     }
-    kept
+    kept.into_iter().chain(reached).map(|(file, _)| file).collect()
 }
 
 fn is_wanted(file: &Path) -> bool {

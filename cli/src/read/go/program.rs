@@ -159,7 +159,7 @@ impl<'s> Program<'s> {
         &self.files[id.file as usize]
     }
 
-    /// The line on which the node starts.
+    /// The node, up to the end of its first line.
     pub fn place(&self, id: Id) -> Place {
         let (source, span) = (self.file(id).source, &self[id].span);
         let start = span.start as usize;
