@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use clusterfit_policy::json::{Path, Step};
 use clusterfit_policy::{self as engine, Finding, Grant, Outcome, Rule, Value};
 
-use super::grouping::{distinct, grouped};
 use super::steps;
 use crate::model::{Cure, Judged, Report, Severity, Verdict};
+use crate::text::grouping::{distinct, grouped};
 
 #[derive(Clone, Copy)]
 pub(super) struct Member<'r> {

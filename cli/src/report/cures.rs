@@ -8,10 +8,10 @@ use clusterfit_policy::{self as engine, Rule};
 use super::advice::advice;
 use super::causes::{CureKey, Member, Section};
 use super::context::Detail;
-use super::grouping::{distinct, grouped};
 use super::steps;
 use super::summary::counted;
 use crate::model::{Cure, Proof, Severity};
+use crate::text::grouping::{distinct, grouped};
 
 const SHOWN_HEADLINES: usize = 3;
 const SHOWN_WAYS: usize = 10;

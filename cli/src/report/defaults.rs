@@ -3,9 +3,9 @@
 use clusterfit_policy::json::{Change, Path, Step, Value};
 use clusterfit_policy::text::{Shown, list};
 
-use super::grouping::{distinct, grouped};
 use super::uid::is_example;
 use crate::model::{Confinement, Judged, Pod};
+use crate::text::grouping::{distinct, grouped};
 
 pub(super) struct Filled<'c> {
     /// From the pod's spec, or from `metadata` for an annotation.

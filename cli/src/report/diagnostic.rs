@@ -6,10 +6,10 @@ use clusterfit_policy::Finding;
 use clusterfit_policy::text::is_invisible;
 
 use super::advice::advice;
-use super::grouping::distinct;
 use super::steps;
 use crate::model::{Cure, Judged, Report, Severity, Trace};
 use crate::text::Source;
+use crate::text::grouping::distinct;
 
 pub struct Diagnostic<'d> {
     pub object: &'d Judged<'d>,

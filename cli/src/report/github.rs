@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use clusterfit_policy::Rule;
 
 use super::diagnostic::Diagnostic;
-use super::grouping::{distinct, grouped};
 use super::hosted::HostedNames;
 use crate::model::{Judged, Severity};
 use crate::text::Failure;
+use crate::text::grouping::{distinct, grouped};
 
 /// GitHub shows only a few annotations of each step, so findings at one line, such as a chart's value, share one.
 pub(super) fn write(objects: &[Judged<'_>], failures: &[Failure], out: &mut impl Write) -> io::Result<()> {

@@ -9,7 +9,6 @@ mod diagnostic;
 mod excerpt;
 pub mod explain;
 mod github;
-mod grouping;
 mod hosted;
 mod json;
 mod json_cure;

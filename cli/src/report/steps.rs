@@ -5,9 +5,9 @@ use clusterfit_policy::model::sysctl::LOW_PORT_SYSCTL;
 use clusterfit_policy::text::{Shown, list};
 use clusterfit_policy::{self as engine, Change, Edit, OfferedProfile, Path, message};
 
-use super::grouping::distinct;
 use super::{new_rules, values};
 use crate::model::{Cure, Loss, Proof, Step, User};
+use crate::text::grouping::distinct;
 
 /// Who reads the cure.
 #[derive(Clone, Copy, PartialEq)]

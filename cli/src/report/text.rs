@@ -11,11 +11,11 @@ use super::context::{Context, Detail};
 use super::cures::Line;
 use super::diagnostic::Diagnostic;
 use super::excerpt::Excerpt;
-use super::grouping::{distinct, grouped};
 use super::summary::{Summary, counted};
 use super::{cures, defaults, table};
 use crate::model::{Judged, Severity, Verdict};
 use crate::read::PassedOver;
+use crate::text::grouping::{distinct, grouped};
 
 const LIST_WIDTH: usize = 110;
 const SHOWN_SECTIONS: usize = 100;

@@ -7,6 +7,7 @@ mod edits;
 mod expression;
 mod failure;
 mod file_name;
+pub(crate) mod grouping;
 pub mod json_patch;
 mod patterns;
 mod repository;

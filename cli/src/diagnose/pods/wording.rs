@@ -4,7 +4,6 @@ use clusterfit_policy::json::Change;
 use clusterfit_policy::message::data_at_stake;
 use clusterfit_policy::text::Shown;
 use clusterfit_policy::{self as engine, Finding, ImageUser, Release, Rule};
-use indexmap::IndexMap;
 
 use super::attempts::foreseen_failures;
 use super::cases::{Case, Symptom};
@@ -15,6 +14,7 @@ use super::template::Template;
 use crate::diagnose::answer::{Diagnosis, ObjectName, Offer, Problem};
 use crate::diagnose::judge::Ruling;
 use crate::model::{Cure, Step};
+use crate::text::grouping::grouped;
 
 const SHOWN_FINDINGS: usize = 6;
 
@@ -154,13 +154,10 @@ impl Wording<'_> {
 
 /// A sentence for each fault, however many containers have it.
 fn other_faults(findings: &[&Finding]) -> Vec<String> {
-    let mut alike = IndexMap::<_, (&Finding, usize)>::new();
-    for finding in findings {
-        alike.entry((finding.rule, &finding.problem)).and_modify(|(_, more)| *more += 1).or_insert((finding, 0));
-    }
-    let sentence = |(first, more): (&Finding, usize)| match more {
-        0 => format!("Also, {}.", first.message()),
-        _ => format!("Also, {}, and {more} more like it.", first.message()),
+    let sentence = |(_, alike): (_, Vec<&Finding>)| match alike.len() - 1 {
+        0 => format!("Also, {}.", alike[0].message()),
+        more => format!("Also, {}, and {more} more like it.", alike[0].message()),
     };
-    alike.into_values().take(SHOWN_FINDINGS).map(sentence).collect()
+    let faults = grouped(findings.iter().map(|finding| ((finding.rule, &finding.problem), *finding)));
+    faults.into_iter().take(SHOWN_FINDINGS).map(sentence).collect()
 }
